@@ -1,0 +1,32 @@
+// From a planned program to standalone source files.
+#pragma once
+
+#include "ir/program.h"
+#include "ir/target.h"
+
+namespace ingot {
+
+struct EmitOptions {
+  std::string name;  ///< A C identifier that starts every file name and public symbol.
+  Target target;
+  std::string options;     ///< Recorded in the header, as the user would type them.
+  std::string model_hash;  ///< Recorded in the header.
+};
+
+struct SourceFile {
+  std::string name;
+  std::string text;
+};
+
+/// Gives NAME.h, NAME.cpp, NAME_runtime.h and NAME_weights.cpp. With NAME in capitals for constants, the header has
+///
+///     NAME_ARENA_BYTES, NAME_ARENA_ALIGNMENT, NAME_OK, NAME_INDEX_OUT_OF_RANGE, NAME_SIZE_OUT_OF_RANGE
+///     int NAME_run(void* arena, const T* input..., T* output...);
+///
+/// An output that is in place has no parameter: its input is not const instead.
+std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& options);
+
+/// Any text, made into lower-case words and digits joined by underscores that start with a letter.
+std::string to_identifier(llvm::StringRef text);
+
+}  // namespace ingot

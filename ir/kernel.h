@@ -1,0 +1,81 @@
+// The kernel level: a fused group of nodes, held as one scalar expression over a loop domain.
+#pragma once
+
+#include "ir/access.h"
+#include "ir/scalar_op.h"
+
+namespace ingot {
+
+struct Axis {
+  std::string name;
+  IndexExpr extent;
+
+  IndexExpr variable() const { return counter(name, extent); }
+  int64_t max_extent() const { return extent.range().hi; }
+};
+
+/// One step of a kernel's expression.
+struct Term {
+  enum class Kind : uint8_t {
+    Literal,    ///< `literal`.
+    Index,      ///< The value of `access.index[0]`.
+    Subscript,  ///< Its operand, checked against and then known as `axes[0]`.
+    Load,       ///< `buffer[access]`, or `literal` where the guard fails. Its operands are the subscripts that it uses.
+    Map,        ///< `op` of its operands.
+    Reduce,     ///< Its operand, combined by `op` over `axes`, skipping where the guard fails.
+    Store,      ///< Writes its first operand to `buffer[access]`. The others are subscripts.
+  };
+  Kind kind = Kind::Literal;
+  DType dtype = DType::F32;
+  ScalarOp op = ScalarOp::Add;
+  std::vector<int> operands;  ///< Earlier terms.
+  int buffer = -1;
+  Access access;
+  Tensor literal;
+  std::vector<Axis> axes;
+  int lanes = 1;        ///< Above 1, a reduction runs in vectors along its last axis.
+  bool padded = false;  ///< A load that may read a whole vector past the end of an axis.
+
+  bool touches_memory() const { return kind == Kind::Load || kind == Kind::Store; }
+};
+
+/// How a kernel's domain is walked. The axes nest in their order, each in steps of one tile.
+struct Schedule {
+  std::string vector_axis;  ///< Empty for scalar code.
+  int lanes = 1;
+  int vectors = 1;       ///< Along the vector axis, in one register tile.
+  std::string row_axis;  ///< Empty if a tile has one row.
+  int rows = 1;
+  /// If there are any, the kernel is only a roll by one shift per axis, and is done by block copies.
+  Shape roll_shifts;
+
+  int64_t step(const std::string& axis) const;
+};
+
+struct Kernel {
+  /// `matmul`, `conv`, `depthwise`, `pool`, `reduce`, `map`, `gather`, `scatter`, `copy` or `roll`.
+  std::string kind;
+  std::vector<std::string> sources;  ///< The model's own nodes.
+  std::vector<Axis> axes;
+  std::vector<Term> terms;  ///< The last is the one store.
+  Schedule schedule;
+  bool in_place = false;  ///< It writes over something that it reads.
+
+  const Term& store() const { return terms.back(); }
+  /// The load, if the kernel only moves elements.
+  const Term* copied() const;
+  /// The reduction that is computed anew for every stored element, or -1.
+  int anchor() const;
+  /// For each term, the variables that its value depends on, leaving out symbols.
+  std::vector<Names> dependencies() const;
+  /// Which terms `root` is computed from, itself included.
+  std::vector<bool> needed_by(int root) const;
+  Names symbols() const;
+  /// Whether a subscript may be out of range.
+  bool can_fail() const;
+  void substitute(const Bindings& bindings);
+  /// Keeps what the term `root` needs, with operands before their users.
+  void compact(int root);
+};
+
+}  // namespace ingot

@@ -1,0 +1,70 @@
+// Element types, shapes and tensor types.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "ir/index_expr.h"
+
+namespace ingot {
+
+enum class DType : uint8_t { F32, F64, I8, I16, I32, I64, U8, U16, U32, U64, Bool };
+
+/// Calls `visit` with a zero of the C++ type that stores `dtype`.
+template <class Visit>
+decltype(auto) dispatch(DType dtype, Visit&& visit) {
+  switch (dtype) {
+    case DType::F32: return visit(float{});
+    case DType::F64: return visit(double{});
+    case DType::I8: return visit(int8_t{});
+    case DType::I16: return visit(int16_t{});
+    case DType::I32: return visit(int32_t{});
+    case DType::I64: return visit(int64_t{});
+    case DType::U8: return visit(uint8_t{});
+    case DType::U16: return visit(uint16_t{});
+    case DType::U32: return visit(uint32_t{});
+    case DType::U64: return visit(uint64_t{});
+    case DType::Bool: break;
+  }
+  return visit(bool{});
+}
+
+int64_t size_of(DType dtype);
+bool is_float(DType dtype);
+bool is_integer(DType dtype);
+/// As in the IR: `f32`.
+const char* name_of(DType dtype);
+/// As in C: `float`, `int8_t`.
+const char* c_name_of(DType dtype);
+std::optional<DType> dtype_named(llvm::StringRef name);
+
+using Shape = std::vector<IndexExpr>;
+using Ints = std::vector<int64_t>;
+
+/// Past these, a model is refused.
+constexpr int kMaxRank = 32;
+constexpr int64_t kMaxElements = int64_t{1} << 40;
+
+Shape to_shape(const Ints& sizes);
+/// Throws if a size is known only at run time.
+Ints to_ints(const Shape& shape);
+bool is_static(const Shape& shape);
+IndexExpr element_count(const Shape& shape);
+/// The most elements that a tensor of this shape can have.
+int64_t max_elements(const Shape& shape);
+
+struct Type {
+  DType dtype = DType::F32;
+  Shape shape;
+
+  int rank() const { return static_cast<int>(shape.size()); }
+  int64_t max_bytes() const { return max_elements(shape) * size_of(dtype); }
+  bool operator==(const Type&) const = default;
+};
+
+llvm::raw_ostream& operator<<(llvm::raw_ostream& out, DType dtype);
+/// As in the IR: `f32[1, 3]`.
+llvm::raw_ostream& operator<<(llvm::raw_ostream& out, const Type& type);
+
+}  // namespace ingot

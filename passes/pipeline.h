@@ -1,0 +1,35 @@
+// From a graph to a planned program.
+#pragma once
+
+#include "ir/graph.h"
+#include "ir/program.h"
+#include "ir/target.h"
+
+namespace ingot {
+
+struct PipelineOptions {
+  Target target;
+  /// Off, only the passes that are needed to get a program run.
+  bool optimize = true;
+  Names disabled;
+  /// Names of inputs and outputs for which the caller passes one buffer.
+  std::vector<std::pair<std::string, std::string>> in_place;
+  /// If set, gets the IR as read and after every pass, under names such as `04-fuse-roll.ir`. Graphs end in `.ir`,
+  /// programs in `.txt`.
+  std::function<void(const std::string& file_name, const std::string& text)> dump;
+};
+
+struct PassInfo {
+  std::string name;
+  std::string summary;
+};
+
+/// The passes that can be disabled or run alone, in the order in which they first run.
+std::vector<PassInfo> optional_passes();
+
+Program run_pipeline(Graph graph, const PipelineOptions& options);
+
+/// Runs only the named passes and prints the result: a graph, or a program if any of them works on kernels.
+std::string run_passes(Graph graph, const std::vector<std::string>& names, const PipelineOptions& options);
+
+}  // namespace ingot
