@@ -1,0 +1,16 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(LibArchive REQUIRED)
+include(GNUInstallDirs)
+
+ingot_component(driver ingot_frontend ingot_passes ingot_codegen)
+ingot_embed(ingot_driver harness harness/main.cpp harness/models.h)
+target_link_libraries(ingot_driver PRIVATE CLI11::CLI11 LibArchive::LibArchive)
+# Optimizing CLI11 would double the time to build it, for code that runs once.
+set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(ingot main.cpp)
+target_link_libraries(ingot PRIVATE ingot_driver)
+set_target_properties(ingot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+install(TARGETS ingot)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)

@@ -1,0 +1,274 @@
+#include "driver/arguments.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/Regex.h>
+
+#include <CLI/CLI.hpp>
+
+#include "driver/files.h"
+#include "ir/text.h"
+#include "passes/pipeline.h"
+
+namespace ingot {
+namespace {
+
+constexpr const char* kOverview = R"(Examples:
+  ingot compile model.onnx -o generated
+  ingot inspect model.onnx --dim batch=1
+  ingot verify model.onnx --inputs in.npz --expected out.npz
+
+`ingot COMMAND --help` gives a command's options.
+Exit status: 0 done, 1 refused or mismatch, 2 wrong usage.)";
+
+constexpr const char* kRunningHelp = R"(
+Arrays match inputs by name, or by position if they are called arr_0, arr_1, and so on. They also fix the sizes that
+the options leave open. The code is built with $CXX (default c++), -std=c++17 -O2, the target's flags and $CXXFLAGS.
+)";
+
+std::string list_passes() {
+  return "\nPasses:\n" + join(optional_passes(), "\n", [](const PassInfo& pass) {
+           return llvm::formatv("  {0,-22} {1}", pass.name, pass.summary).str();
+         });
+}
+
+std::string checked_pass(const std::string& name) {
+  const std::vector<PassInfo> passes = optional_passes();
+  require(std::ranges::find(passes, name, &PassInfo::name) != passes.end(), "there is no pass '", name,
+          "'; the passes are ", join(passes, ", ", [](const PassInfo& pass) { return pass.name; }));
+  return name;
+}
+
+int64_t parse_size(llvm::StringRef text) {
+  require(!text.contains(".."), "ranges of sizes are not supported; give one size");
+  int64_t size = 0;
+  require(llvm::to_integer(text, size, 10) && size >= 0, "'", text, "' is not a size");
+  return size;
+}
+
+Ints parse_shape(llvm::StringRef text) {
+  Ints shape;
+  if (text.empty()) return shape;
+  require(!text.contains(','), "write a shape as 1x3x224x224");
+  for (llvm::StringRef size : llvm::split(text, 'x')) shape.push_back(parse_size(size));
+  return shape;
+}
+
+/// Adds NAME=VALUE. A name may hold `=`, but a value never does.
+template <class T, class Parse>
+void add_setting(std::map<std::string, T>& settings, llvm::StringRef text, Parse parse) {
+  const auto [name, value_text] = text.rsplit('=');
+  require(text.contains('=') && !name.empty(), "'", text, "' is not a name, `=` and a value");
+  const T value = parse(value_text);
+  require(settings.emplace(name, value).first->second == value, "'", name, "' is given two values");
+}
+
+double parse_amount(llvm::StringRef text) {
+  double amount = 0;
+  require(llvm::to_float(text, amount) && std::isfinite(amount) && amount >= 0, "'", text,
+          "' is not a number of at least 0");
+  return amount;
+}
+
+/// For `verify`, a folder of ONNX test data may stand in the place of the model or of either array file.
+void settle_test_data(Arguments& arguments) {
+  for (std::string* path : {&arguments.inputs, &arguments.expected}) {
+    if (!llvm::sys::fs::is_directory(*path)) continue;
+    if (arguments.test_data.empty()) arguments.test_data = *path;
+    if (arguments.test_data == *path) path->clear();
+  }
+  const int files = !arguments.inputs.empty() + !arguments.expected.empty();
+  if (llvm::sys::fs::is_directory(arguments.model)) {
+    if (arguments.test_data.empty() && files == 0) arguments.test_data = arguments.model;
+    arguments.model = path_in(arguments.model, "model.onnx");
+  }
+  if (files != (arguments.test_data.empty() ? 2 : 0)) {
+    throw CLI::ValidationError("verify takes either --inputs and --expected, or one folder of ONNX test data");
+  }
+}
+
+class Parser {
+ public:
+  Parser() {
+    app_.set_version_flag("--version", "ingot " INGOT_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.footer(kOverview);
+    app_.get_formatter()->label("SUBCOMMAND", "COMMAND");
+    app_.failure_message([](const CLI::App* app, const CLI::Error& error) {
+      const auto commands = app->get_subcommands();
+      return cat("ingot: error: ", error.what(), "\nSee `ingot ", commands.empty() ? "" : commands[0]->get_name() + " ",
+                 "--help`.\n");
+    });
+    add_compile();
+    add_inspect();
+    add_run();
+    add_verify();
+    add_bench();
+    add_opt();
+    for (CLI::App* command : app_.get_subcommands({})) add_model_options(*command);
+  }
+
+  std::variant<Arguments, Exit> parse(int argc, const char* const* argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? Exit::Done : Exit::WrongUsage;
+    }
+    if (!app_.get_subcommands().empty()) return arguments_;
+    llvm::errs() << app_.help();
+    return Exit::WrongUsage;
+  }
+
+ private:
+  using Take = std::function<void(const std::string&)>;
+
+  /// An option with one value, which `take` refuses by throwing an Error.
+  static CLI::Option* add_value(CLI::App& app, const std::string& flag, const std::string& form,
+                                const std::string& help, const Take& take) {
+    const auto take_all = [flag, take](const CLI::results_t& values) {
+      try {
+        for (const std::string& value : values) take(value);
+      } catch (const Error& error) {
+        throw CLI::ValidationError(flag, error.what());
+      }
+      return true;
+    };
+    return app.add_option(flag, take_all, help)->type_name(form);
+  }
+
+  static CLI::Option* add_path(CLI::App& app, const std::string& flag, const std::string& form, const std::string& help,
+                               std::string& path) {
+    return add_value(app, flag, form, help, [&path](const std::string& text) {
+      require(!text.empty(), "the path is empty");
+      path = text;
+    });
+  }
+
+  CLI::App& add_command(Command command, const std::string& name, const std::string& summary,
+                        const std::string& examples) {
+    CLI::App& app = *app_.add_subcommand(name, summary)->group("Commands");
+    app.footer("Examples:\n" + examples + list_passes());
+    app.preparse_callback([this, command](size_t) { arguments_.command = command; });
+    add_path(app, "MODEL", "", "An .onnx file or IR text", arguments_.model)->required();
+    return app;
+  }
+
+  CLI::Option* add_inputs(CLI::App& app) {
+    return add_path(app, "--inputs", "IN.npz", "The arrays to run on", arguments_.inputs);
+  }
+
+  void add_compile() {
+    CLI::App& app = add_command(Command::Compile, "compile", "Write a model as standalone C++",
+                                "  ingot compile model.onnx -o generated --name detector\n"
+                                "  ingot compile model.onnx -o generated --target avx2 --shape images=1x3x416x416\n");
+    add_path(app, "-o,--output", "DIR", "Where NAME.h and the sources go", arguments_.output_folder)->required();
+    add_value(app, "--name", "NAME", "Starts every file name and symbol (default: after the model's file)",
+              [this](const std::string& name) {
+                require(llvm::Regex("^[A-Za-z][A-Za-z0-9_]*$").match(name), "'", name,
+                        "' is not a letter followed by letters, digits and underscores");
+                arguments_.name = name;
+              });
+  }
+
+  void add_inspect() {
+    add_command(Command::Inspect, "inspect", "Show a model's inputs, outputs, memory and kernels",
+                "  ingot inspect model.onnx\n"
+                "  ingot inspect model.onnx --dim batch=8 --json\n")
+        .add_flag("--json", arguments_.json, "Print JSON");
+  }
+
+  void add_run() {
+    CLI::App& app =
+        add_command(Command::Run, "run", "Compile a model, build it and run it once",
+                    cat("  ingot run model.onnx --inputs in.npz --outputs out.npz\n"
+                        "  CXXFLAGS=-fsanitize=address ingot run model.onnx --inputs in.npz --outputs out.npz\n",
+                        kRunningHelp));
+    add_inputs(app)->required();
+    add_path(app, "--outputs", "OUT.npz", "Where the outputs go, in the model's order", arguments_.outputs)->required();
+  }
+
+  void add_verify() {
+    CLI::App& app = add_command(Command::Verify, "verify", "Run a model and compare with expected outputs",
+                                cat("  ingot verify model.onnx --inputs in.npz --expected out.npz\n"
+                                    "  ingot verify model.onnx test_data_set_0 --tolerance 1e-3\n"
+                                    "  ingot verify test_conv    # A folder with model.onnx and test_data_set_N\n",
+                                    kRunningHelp));
+    add_path(app, "FOLDER", "", "ONNX test data, instead of --inputs and --expected", arguments_.test_data);
+    add_inputs(app);
+    add_path(app, "--expected", "OUT.npz", "The right outputs", arguments_.expected);
+    add_value(app, "--tolerance", "T", "Floats may be off by T times the largest expected value (default 1e-4)",
+              [this](const std::string& text) { arguments_.tolerance = parse_amount(text); });
+    app.final_callback([this] { settle_test_data(arguments_); });
+  }
+
+  void add_bench() {
+    CLI::App& app = add_command(Command::Bench, "bench", "Time a model's emitted code on one thread",
+                                cat("  ingot bench model.onnx\n"
+                                    "  CXX=clang++ ingot bench model.onnx --inputs in.npz --target avx2 --json\n",
+                                    kRunningHelp));
+    add_inputs(app)->description("The arrays to run on (default: made-up values)");
+    add_value(app, "--seconds", "S", "How long to measure (default 1)",
+              [this](const std::string& text) { arguments_.seconds = parse_amount(text); });
+    app.add_flag("--json", arguments_.json, "Print JSON");
+  }
+
+  void add_opt() {
+    CLI::App& app = add_command(Command::Opt, "opt", "Run single passes over IR text and print the result",
+                                "  ingot opt graph.ir --pass fuse-roll\n"
+                                "  ingot opt model.onnx    # The graph as read\n");
+    add_value(app, "--pass", "NAME", "A pass to run; repeatable", [this](const std::string& name) {
+      arguments_.passes.push_back(checked_pass(name));
+    })->take_all();
+  }
+
+  void add_model_options(CLI::App& app) {
+    app.option_defaults()->group("Model options");
+    add_value(app, "--target", "T", "native (default), portable, avx2 or avx512",
+              [this](const std::string& name) { arguments_.target = target_named(name); });
+    add_value(app, "-O", "LEVEL", "-O0 runs only the passes needed to get a program; 1 to 3 are the default",
+              [this](const std::string& level) {
+                require(llvm::Regex("^[0-3]$").match(level), "'", level, "' is not a level from 0 to 3");
+                arguments_.optimize = level != "0";
+              });
+    add_path(app, "--dump-ir", "DIR", "Write the IR as read and after every pass", arguments_.dump_folder);
+
+    app.option_defaults()->group("Repeatable model options")->take_all();
+    add_value(app, "--dim", "NAME=N", "Fix a symbolic size",
+              [this](const std::string& text) { add_setting(arguments_.read.dims, text, parse_size); });
+    add_value(app, "--shape", "INPUT=1x576", "Fix one input's shape",
+              [this](const std::string& text) { add_setting(arguments_.read.shapes, text, parse_shape); });
+    add_value(app, "--const", "INPUT=VALUE", "Turn an input into a constant: one value, or several between commas",
+              [this](const std::string& text) {
+                add_setting(arguments_.read.constants, text, [](llvm::StringRef value) { return value.str(); });
+              });
+    add_value(app, "--in-place", "IN=OUT", "The caller passes one buffer for both", [this](const std::string& text) {
+      require(llvm::Regex(".=.").match(text), "'", text, "' is not an input's name, `=` and an output's name");
+      arguments_.in_place.push_back(text);
+    });
+    add_value(app, "--disable-pass", "NAME", "Skip a pass",
+              [this](const std::string& name) { arguments_.disabled.insert(checked_pass(name)); });
+  }
+
+  CLI::App app_{"Ingot compiles trained neural networks to standalone C++.", "ingot"};
+  Arguments arguments_{.target = target_named("native")};
+};
+
+}  // namespace
+
+std::variant<Arguments, Exit> parse_arguments(int argc, const char* const* argv) { return Parser().parse(argc, argv); }
+
+std::string print_options(const Arguments& arguments) {
+  std::string text = "--target " + arguments.target.name;
+  const auto add = [&](llvm::StringRef flag, const std::string& value) {
+    text += cat(' ', flag, ' ', llvm::Regex("^[-+A-Za-z0-9_.,:/=]+$").match(value) ? value : quote(value));
+  };
+  for (const auto& [name, size] : arguments.read.dims) add("--dim", cat(name, '=', size));
+  for (const auto& [name, shape] : arguments.read.shapes) add("--shape", cat(name, '=', join(shape, "x")));
+  for (const auto& [name, value] : arguments.read.constants) add("--const", cat(name, '=', value));
+  for (const std::string& pair : arguments.in_place) add("--in-place", pair);
+  for (const std::string& pass : arguments.disabled) add("--disable-pass", pass);
+  return arguments.optimize ? text : text + " -O0";
+}
+
+}  // namespace ingot

@@ -1,0 +1,41 @@
+// The command line, checked as far as it can be without reading the model.
+#pragma once
+
+#include <variant>
+
+#include "frontend/read_model.h"
+#include "ir/target.h"
+
+namespace ingot {
+
+enum class Command : uint8_t { Compile, Inspect, Run, Verify, Bench, Opt };
+enum class Exit : uint8_t { Done = 0, Refused = 1, WrongUsage = 2 };
+
+/// Each command leaves what it does not take at the default.
+struct Arguments {
+  Command command = Command::Compile;
+  std::string model;
+  Target target;
+  ReadOptions read;
+  std::vector<std::string> in_place;  ///< As typed: only the model can tell which `=` parts the names.
+  bool optimize = true;
+  Names disabled;
+  std::string dump_folder;
+
+  std::string output_folder;
+  std::string name;
+  std::string inputs, outputs, expected;  ///< Paths.
+  std::string test_data;
+  double tolerance = 1e-4;
+  double seconds = 1;
+  bool json = false;
+  std::vector<std::string> passes;
+};
+
+/// Gives an exit status instead once it has printed help, the version, or what is wrong.
+std::variant<Arguments, Exit> parse_arguments(int argc, const char* const* argv);
+
+/// The options that shape the emitted code, in one order, as the user would type them.
+std::string print_options(const Arguments& arguments);
+
+}  // namespace ingot

@@ -1,0 +1,146 @@
+#include "driver/commands.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Path.h>
+
+#include "driver/compare.h"
+#include "driver/dumps.h"
+#include "driver/harness.h"
+#include "driver/npz.h"
+#include "driver/report.h"
+#include "driver/test_data.h"
+#include "ir/text.h"
+#include "passes/pipeline.h"
+
+namespace ingot {
+namespace {
+
+template <class... Parts>
+void note(const Parts&... parts) {
+  llvm::errs() << cat("ingot: note: ", parts..., '\n');
+}
+
+Model read(const Arguments& arguments, std::optional<std::vector<NamedTensor>> examples = std::nullopt) {
+  ReadOptions options = arguments.read;
+  options.examples = std::move(examples);
+  Model model = read_model(arguments.model, options);
+  for (const std::string& text : model.notes) note(text);
+  return model;
+}
+
+/// Parts IN=OUT at the `=` that leaves an input before it and an output after it.
+std::pair<std::string, std::string> in_place_pair(const Graph& graph, const std::string& text) {
+  for (size_t at = text.find('='); at != std::string::npos; at = text.find('=', at + 1)) {
+    std::pair pair{text.substr(0, at), text.substr(at + 1)};
+    if (llvm::is_contained(graph.input_names, pair.first) && llvm::is_contained(graph.output_names, pair.second)) {
+      return pair;
+    }
+  }
+  fail("--in-place ", text, " does not name an input and an output; the inputs are ",
+       join(graph.input_names, ", ", quote), " and the outputs ", join(graph.output_names, ", ", quote));
+}
+
+PipelineOptions pipeline_options(const Arguments& arguments, const Graph& graph) {
+  PipelineOptions options{.target = arguments.target, .optimize = arguments.optimize, .disabled = arguments.disabled};
+  for (const std::string& text : arguments.in_place) options.in_place.push_back(in_place_pair(graph, text));
+  if (!arguments.dump_folder.empty()) options.dump = DumpWriter(arguments.dump_folder);
+  return options;
+}
+
+/// Uses up the model's graph.
+Program plan(const Arguments& arguments, Model& model) {
+  const PipelineOptions options = pipeline_options(arguments, model.graph);
+  return run_pipeline(std::move(model.graph), options);
+}
+
+EmittedModel emit(const Arguments& arguments, Model& model, const std::string& name) {
+  Program program = plan(arguments, model);
+  std::vector<SourceFile> files = emit_cpp(program, {name, arguments.target, print_options(arguments), model.hash});
+  return {name, std::move(program), std::move(files)};
+}
+
+Harness build(const Arguments& arguments, Model& model) {
+  const bool runs = runs_here(arguments.target);
+  if (!runs) note("this processor lacks ", arguments.target.name, ", so the code is built through its portable path");
+  std::vector<EmittedModel> models;
+  models.push_back(emit(arguments, model, "model"));
+  return {std::move(models), runs ? arguments.target.flags : Words{}};
+}
+
+void compile(const Arguments& arguments) {
+  Model model = read(arguments);
+  const std::string name =
+      arguments.name.empty() ? to_identifier(llvm::sys::path::stem(arguments.model)) : arguments.name;
+  const EmittedModel emitted = emit(arguments, model, name);
+  replace_files(arguments.output_folder, emitted.files);
+  for (const SourceFile& file : emitted.files) llvm::outs() << path_in(arguments.output_folder, file.name) << '\n';
+  if (!arguments.target.flags.empty()) note("for full speed, build with -O2 ", join(arguments.target.flags, " "));
+}
+
+void inspect(const Arguments& arguments) {
+  Model model = read(arguments);
+  llvm::outs() << describe_program(plan(arguments, model), arguments.target, arguments.json);
+}
+
+void run(const Arguments& arguments) {
+  Model model = read(arguments, read_npz(arguments.inputs));
+  const std::vector<NamedTensor> outputs = build(arguments, model).run(0, model.inputs);
+  write_npz(arguments.outputs, outputs);
+}
+
+bool verify_one(const Arguments& arguments, const DataSet& data) {
+  // Each data set has a build of its own, because it may bind other sizes.
+  Model model = read(arguments, data.inputs);
+  const std::vector<Tensor> expected = expected_outputs(data, model.graph.output_names);
+  const std::vector<NamedTensor> outputs = build(arguments, model).run(0, model.inputs);
+  bool all_match = true;
+  for (const auto& [output, answer] : llvm::zip(outputs, expected)) {
+    const auto [matches, summary] = compare_tensors(output.tensor, answer, arguments.tolerance);
+    llvm::outs() << (matches ? "ok       " : "MISMATCH ") << quote(output.name) << ": " << summary << '\n';
+    all_match &= matches;
+  }
+  return all_match;
+}
+
+bool verify(const Arguments& arguments) {
+  if (arguments.test_data.empty()) {
+    return verify_one(arguments, {arguments.expected, read_npz(arguments.inputs), read_npz(arguments.expected)});
+  }
+  bool all_match = true;
+  for (const DataSet& data : read_onnx_test_data(arguments.test_data)) {
+    llvm::outs() << data.path << ":\n";
+    all_match &= verify_one(arguments, data);
+  }
+  return all_match;
+}
+
+void bench(const Arguments& arguments) {
+  require(runs_here(arguments.target), "this processor lacks ", arguments.target.name,
+          ", so that code cannot be timed here; choose another --target");
+  Model model = arguments.inputs.empty() ? read(arguments) : read(arguments, read_npz(arguments.inputs));
+  if (arguments.inputs.empty()) model.inputs = made_up_inputs(model.graph);
+  const std::vector<double> samples = build(arguments, model).time(0, model.inputs, arguments.seconds);
+  llvm::outs() << describe_timing(samples, arguments.target, arguments.json);
+}
+
+void opt(const Arguments& arguments) {
+  Model model = read(arguments);
+  const PipelineOptions options = pipeline_options(arguments, model.graph);
+  llvm::outs() << run_passes(std::move(model.graph), arguments.passes, options);
+}
+
+}  // namespace
+
+Exit run_command(const Arguments& arguments) {
+  switch (arguments.command) {
+    case Command::Compile: compile(arguments); break;
+    case Command::Inspect: inspect(arguments); break;
+    case Command::Run: run(arguments); break;
+    case Command::Verify: return verify(arguments) ? Exit::Done : Exit::Refused;
+    case Command::Bench: bench(arguments); break;
+    case Command::Opt: opt(arguments); break;
+  }
+  return Exit::Done;
+}
+
+}  // namespace ingot

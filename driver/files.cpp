@@ -1,0 +1,88 @@
+#include "driver/files.h"
+
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
+
+#include <csignal>
+#include <tuple>
+
+namespace ingot {
+namespace {
+
+namespace fs = llvm::sys::fs;
+
+volatile std::sig_atomic_t interrupted = 0;
+
+void check(std::error_code error, llvm::StringRef action, llvm::StringRef path) {
+  if (error) fail("cannot ", action, " ", path, ": ", error.message());
+}
+
+}  // namespace
+
+std::string path_in(llvm::StringRef folder, llvm::StringRef name) {
+  llvm::SmallString<128> path = folder;
+  llvm::sys::path::append(path, name);
+  return std::string(path);
+}
+
+std::string read_file(const std::string& path) {
+  auto buffer = llvm::MemoryBuffer::getFile(path);
+  check(buffer.getError(), "read", path);
+  return (*buffer)->getBuffer().str();
+}
+
+void write_file(const std::string& path, llvm::StringRef bytes) {
+  int descriptor = -1;
+  check(fs::openFileForWrite(path, descriptor), "write", path);
+  llvm::raw_fd_ostream out(descriptor, /*shouldClose=*/true);
+  out << bytes;
+  out.close();
+  const std::error_code error = out.error();
+  out.clear_error();  // Or the stream would abort the program.
+  check(error, "write", path);
+}
+
+void make_folder(const std::string& path) {
+  check(fs::create_directories(path, /*IgnoreExisting=*/true, fs::all_all), "make the folder", path);
+  require(fs::is_directory(path), path, " is not a folder");
+}
+
+void replace_files(const std::string& folder, const std::vector<SourceFile>& files) {
+  make_folder(folder);
+  std::vector<std::string> drafts;
+  const auto remove_drafts = llvm::make_scope_exit([&] {
+    for (const std::string& draft : drafts) std::ignore = fs::remove(draft);
+  });
+  for (const SourceFile& file : files) {
+    const std::string path = path_in(folder, file.name);
+    require(!fs::is_directory(path), "cannot write ", path, ": it is a folder");
+    llvm::SmallString<32> suffix;
+    fs::createUniquePath(".%%%%%%%%.tmp", suffix, /*MakeAbsolute=*/false);
+    drafts.push_back(cat(path, suffix));
+    write_file(drafts.back(), file.text);
+  }
+  for (size_t i = 0; i < files.size(); ++i) {
+    const std::string path = path_in(folder, files[i].name);
+    check(fs::rename(drafts[i], path), "write", path);
+  }
+}
+
+TemporaryFolder::TemporaryFolder() {
+  llvm::SmallString<128> parent;
+  llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, parent);
+  path_ = path_in(parent, "ingot-XXXXXX");
+  // LLVM's own function would open the folder to the user's group.
+  if (mkdtemp(path_.data()) == nullptr) check(llvm::errnoAsErrorCode(), "make a temporary folder in", parent);
+  earlier_handler_ = std::signal(SIGINT, [](int) { interrupted = 1; });
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::ignore = fs::remove_directories(path_);
+  std::signal(SIGINT, earlier_handler_);
+  if (interrupted != 0) std::raise(SIGINT);
+}
+
+}  // namespace ingot

@@ -1,0 +1,21 @@
+// What the harness's main program knows of the models that are built into it. The table is generated.
+#pragma once
+
+#include <stddef.h>
+
+namespace harness {
+
+struct Model {
+  int (*run)(void* arena, void* const* buffers);
+  size_t arena_bytes;
+  int index_out_of_range;  ///< A status.
+  int size_out_of_range;   ///< A status.
+  size_t input_count;
+  size_t buffer_count;  ///< The inputs, then the outputs that are not in place.
+  const size_t* buffer_bytes;
+  bool in_place;  ///< Whether a call overwrites some input.
+};
+
+extern const Model kModels[];
+
+}  // namespace harness

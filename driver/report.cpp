@@ -1,0 +1,101 @@
+#include "driver/report.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Format.h>
+#include <llvm/Support/FormatVariadic.h>
+
+#include <cmath>
+
+#include "driver/utf8.h"
+#include "ir/text.h"
+
+namespace ingot {
+namespace {
+
+namespace json = llvm::json;
+
+std::string print_json(const json::Value& value) { return cat(llvm::formatv("{0:2}", value), '\n'); }
+
+/// The input that shares the caller's memory with this output, or null.
+const Buffer* input_under(const Program& program, int buffer) {
+  const int owner = program.owner(buffer);
+  return owner != buffer && program.buffers[owner].storage == Storage::Input ? &program.buffers[owner] : nullptr;
+}
+
+json::Array buffers_as_json(const Program& program, const std::vector<int>& buffers) {
+  json::Array list;
+  for (int id : buffers) {
+    const Buffer& buffer = program.buffers[id];
+    json::Object entry{{"name", to_utf8(buffer.name)},
+                       {"type", name_of(buffer.type.dtype)},
+                       {"shape", to_ints(buffer.type.shape)},
+                       {"bytes", buffer.bytes()}};
+    if (const Buffer* input = input_under(program, id)) entry["in_place_of"] = to_utf8(input->name);
+    list.push_back(std::move(entry));
+  }
+  return list;
+}
+
+json::Value program_as_json(const Program& program, const Target& target) {
+  json::Array kernels;
+  for (const Kernel* kernel : program.kernels()) {
+    kernels.push_back(json::Object{{"kind", kernel->kind},
+                                   {"in_place", kernel->in_place},
+                                   {"sources", json::Array(llvm::map_range(kernel->sources, to_utf8))}});
+  }
+  return json::Object{{"target", target.name},
+                      {"inputs", buffers_as_json(program, program.inputs)},
+                      {"outputs", buffers_as_json(program, program.outputs)},
+                      {"arena_bytes", program.arena_bytes},
+                      {"arena_lower_bound_bytes", arena_lower_bound(program)},
+                      {"state_bytes", 0},
+                      {"weight_bytes", program.weight_bytes()},
+                      {"kernels", std::move(kernels)}};
+}
+
+std::string buffers_as_text(const Program& program, const std::vector<int>& buffers) {
+  return join(buffers, "", [&](int id) {
+    const Buffer* input = input_under(program, id);
+    return cat("  ", quote(program.buffers[id].name), ": ", program.buffers[id].type,
+               input != nullptr ? ", in place of " + quote(input->name) : "", '\n');
+  });
+}
+
+std::string program_as_text(const Program& program, const Target& target) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  out << "Target: " << target.name << "\n\nInputs:\n" << buffers_as_text(program, program.inputs);
+  out << "\nOutputs:\n" << buffers_as_text(program, program.outputs);
+  out << llvm::formatv("\nMemory:\n  arena   {0,13:N} bytes (lower bound {1:N})\n  weights {2,13:N} bytes\n",
+                       program.arena_bytes, arena_lower_bound(program), program.weight_bytes());
+  out << "\nKernels, in call order:\n";
+  const std::vector<const Kernel*> kernels = program.kernels();
+  for (const auto& [i, kernel] : llvm::enumerate(kernels)) {
+    out << llvm::formatv("{0,5}  {1,-9}  {2,-8}  {3}\n", i, kernel->kind, kernel->in_place ? "in place" : "",
+                         join(kernel->sources, ", ", quote));
+  }
+  return text;
+}
+
+double percentile_us(const std::vector<double>& samples, double share) {
+  return 1e6 * samples[static_cast<size_t>(std::ceil(share * samples.size())) - 1];
+}
+
+}  // namespace
+
+std::string describe_program(const Program& program, const Target& target, bool json) {
+  return json ? print_json(program_as_json(program, target)) : program_as_text(program, target);
+}
+
+std::string describe_timing(const std::vector<double>& samples, const Target& target, bool json) {
+  const double median = percentile_us(samples, 0.5);
+  const double p99 = percentile_us(samples, 0.99);
+  if (json) {
+    return print_json(
+        json::Object{{"target", target.name}, {"median_us", median}, {"p99_us", p99}, {"samples", samples.size()}});
+  }
+  return cat(llvm::format("median %.3f us, p99 %.3f us", median, p99), " (", samples.size(), " samples, ", target.name,
+             ", one thread)\n");
+}
+
+}  // namespace ingot

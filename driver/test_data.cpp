@@ -1,0 +1,85 @@
+#include "driver/test_data.h"
+
+#include <llvm/Support/FileSystem.h>
+
+#include <algorithm>
+#include <random>
+
+#include "driver/files.h"
+#include "frontend/read_model.h"
+
+namespace ingot {
+namespace {
+
+namespace fs = llvm::sys::fs;
+
+std::string positional_name(size_t position) { return cat("arr_", position); }
+
+std::vector<NamedTensor> read_numbered(const std::string& folder, llvm::StringRef prefix) {
+  std::vector<NamedTensor> arrays;
+  for (size_t k = 0;; ++k) {
+    const std::string path = path_in(folder, cat(prefix, k, ".pb"));
+    if (!fs::exists(path)) return arrays;
+    arrays.push_back({positional_name(k), read_onnx_tensor(path).tensor});
+  }
+}
+
+std::vector<std::string> data_set_folders(const std::string& folder) {
+  std::vector<std::string> found;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    const llvm::StringRef path = entry->path();
+    if (path.rsplit('/').second.starts_with("test_data_set_") && fs::is_directory(path)) found.push_back(path.str());
+  }
+  require(!error, "cannot read the folder ", folder, ": ", error.message());
+  std::ranges::sort(found, [](llvm::StringRef a, llvm::StringRef b) { return a.compare_numeric(b) < 0; });
+  return found.empty() ? std::vector{folder} : found;
+}
+
+template <class T>
+T made_up_element(std::mt19937& random) {
+  if constexpr (std::is_floating_point_v<T>) return std::uniform_real_distribution<T>(-1, 1)(random);
+  if constexpr (std::is_same_v<T, bool>) return random() % 2 == 0;
+  return static_cast<T>(sizeof(T) == 1 ? random() : 0);
+}
+
+}  // namespace
+
+std::vector<DataSet> read_onnx_test_data(const std::string& folder) {
+  std::vector<DataSet> sets;
+  for (const std::string& path : data_set_folders(folder)) {
+    sets.push_back({path, read_numbered(path, "input_"), read_numbered(path, "output_")});
+    require(!sets.back().expected.empty(), path, " is not ONNX test data: it has no output_0.pb or test_data_set_0");
+  }
+  return sets;
+}
+
+std::vector<Tensor> expected_outputs(const DataSet& data, const std::vector<std::string>& names) {
+  const std::string contents = join(data.expected, ", ", [](const NamedTensor& array) { return array.name; });
+  std::vector<Tensor> outputs;
+  for (const std::string& name : names) {
+    auto array = std::ranges::find(data.expected, name, &NamedTensor::name);
+    if (array == data.expected.end()) {
+      array = std::ranges::find(data.expected, positional_name(outputs.size()), &NamedTensor::name);
+    }
+    require(array != data.expected.end(), data.path, " has no array for output '", name, "'; it holds: ", contents);
+    outputs.push_back(array->tensor);
+  }
+  require(data.expected.size() <= names.size(), data.path, " holds more arrays (", contents,
+          ") than the model has outputs (", join(names), ")");
+  return outputs;
+}
+
+std::vector<Tensor> made_up_inputs(const Graph& graph) {
+  std::mt19937 random(1);
+  std::vector<Tensor> inputs;
+  for (const auto& input : graph.body.arguments) {
+    Tensor& tensor = inputs.emplace_back(input->dtype, to_ints(input->shape));
+    dispatch(input->dtype, [&]<class T>(T) {
+      std::ranges::generate(tensor.mutable_elements<T>(), [&] { return made_up_element<T>(random); });
+    });
+  }
+  return inputs;
+}
+
+}  // namespace ingot
