@@ -44,6 +44,7 @@ json::Value program_as_json(const Program& program, const Target& target) {
                                    {"sources", json::Array(llvm::map_range(kernel->sources, to_utf8))}});
   }
   return json::Object{{"target", target.name},
+                      {"compiler_flags", target.flags},
                       {"inputs", buffers_as_json(program, program.inputs)},
                       {"outputs", buffers_as_json(program, program.outputs)},
                       {"arena_bytes", program.arena_bytes},

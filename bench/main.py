@@ -1,0 +1,53 @@
+"""Time Ingot's emitted code beside ONNX Runtime, or its rolls beside memcpy, and print a Markdown table.
+
+The contenders take turns in one process, on one thread, once their outputs are checked. The emitted code is built
+with $CXX and $CXXFLAGS, as by `ingot run`.
+"""
+
+import argparse
+import json
+import re
+import sys
+from pathlib import Path
+
+from emitted import INGOT
+from models import compare_with_peer
+from native import ROOT, BenchError, compiler, output_of
+from roll import compare_rolls
+from workloads import find_workloads
+
+SAMPLE = ROOT / "samples" / "digits" / "model.onnx"
+
+
+def describe_setting(target: str, rounds: int) -> str:
+    processor = re.findall(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    resolved = json.loads(output_of(INGOT, "inspect", SAMPLE, "--target", target, "--json"))["target"]
+    version = output_of(*compiler(), "--version").splitlines()[0]
+    return f"{', '.join(processor[:1])}; target `{resolved}`; {version}; one thread; medians of {rounds} rounds.\n"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("paths", nargs="*", type=Path, help="ONNX files or folders of cases (default: the sample)")
+    parser.add_argument("--roll", action="store_true", help="time rolls instead of models")
+    parser.add_argument("--target", default="native", help="as for ingot (default: native)")
+    parser.add_argument("--rounds", type=int, default=51, help="turns for each contender (default: 51)")
+    arguments = parser.parse_args()
+    if arguments.roll and arguments.paths:
+        parser.error("--roll takes no models")
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    try:
+        print(describe_setting(arguments.target, arguments.rounds))
+        if arguments.roll:
+            compare_rolls(arguments.target, arguments.rounds)
+            return 0
+        workloads = [workload for path in arguments.paths or [SAMPLE] for workload in find_workloads(path)]
+        return 0 if compare_with_peer(workloads, arguments.target, arguments.rounds) else 1
+    except (BenchError, OSError) as error:
+        print(f"bench: {error}", file=sys.stderr)
+        return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,61 @@
+"""Builds and loads native code, and holds the memory that it works on."""
+
+import ctypes
+import os
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+ROOT = Path(__file__).resolve().parent.parent
+ALIGNMENT = 64
+
+Array = NDArray[Any]
+
+
+class BenchError(Exception):
+    """A workload cannot be timed; the message says why."""
+
+
+def output_of(*command: object) -> str:
+    words = [str(word) for word in command]
+    done = subprocess.run(words, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode != 0:
+        raise BenchError(done.stderr.strip() or f"{words[0]} ended with status {done.returncode}")
+    return done.stdout
+
+
+def compiler() -> list[str]:
+    return shlex.split(os.environ.get("CXX") or "c++")
+
+
+def build_library(sources: Sequence[Path], flags: Sequence[str] = ()) -> ctypes.CDLL:
+    """Build as `ingot run` does, but into a library that is loaded here."""
+    all_flags = ["-std=c++17", "-O2", *flags, *shlex.split(os.environ.get("CXXFLAGS", ""))]
+    with tempfile.TemporaryDirectory() as folder:
+        library = Path(folder) / "library.so"
+        # Hidden symbols are reached directly, as they would be in a program.
+        output_of(*compiler(), *all_flags, "-shared", "-fPIC", "-fvisibility=hidden", *sources, "-o", library)
+        return ctypes.CDLL(str(library))
+
+
+def aligned_zeros(shape: Sequence[int], dtype: DTypeLike) -> Array:
+    """NumPy's own large arrays ask for huge pages, which memory that a peer allocates would not have."""
+    count = int(np.prod(shape))
+    memory = ctypes.create_string_buffer(count * np.dtype(dtype).itemsize + ALIGNMENT)
+    return np.frombuffer(memory, dtype, count, -ctypes.addressof(memory) % ALIGNMENT).reshape(shape)
+
+
+def aligned_copy(array: Array) -> Array:
+    copy = aligned_zeros(array.shape, array.dtype)
+    copy[...] = array
+    return copy
+
+
+def address(array: Array) -> ctypes.c_void_p:
+    return ctypes.c_void_p(array.ctypes.data)
