@@ -10,7 +10,7 @@ from emitted import Emitted
 from native import Array, BenchError
 from peer import VERSION, Peer
 from timing import median_microseconds
-from workloads import Workload
+from workloads import Workload, constant_inputs
 
 
 def check_agreement(name: str, ours: Array, theirs: Array, tolerance: float) -> None:
@@ -25,7 +25,7 @@ def check_agreement(name: str, ours: Array, theirs: Array, tolerance: float) -> 
 
 def time_workload(workload: Workload, target: str, rounds: int) -> list[float]:
     ingot = Emitted(workload, target)
-    peer = Peer(workload.model, ingot.inputs, ingot.outputs)
+    peer = Peer(workload.model, ingot.inputs | constant_inputs(workload), ingot.outputs)
     ingot(1)
     peer(1)
     for name, array in ingot.outputs.items():

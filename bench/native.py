@@ -48,7 +48,7 @@ def aligned_zeros(shape: Sequence[int], dtype: DTypeLike) -> Array:
     """NumPy's own large arrays ask for huge pages, which memory that a peer allocates would not have."""
     count = int(np.prod(shape))
     memory = ctypes.create_string_buffer(count * np.dtype(dtype).itemsize + ALIGNMENT)
-    return np.frombuffer(memory, dtype, count, -ctypes.addressof(memory) % ALIGNMENT).reshape(shape)
+    return np.frombuffer(memoryview(memory), dtype, count, -ctypes.addressof(memory) % ALIGNMENT).reshape(shape)
 
 
 def aligned_copy(array: Array) -> Array:

@@ -1,5 +1,6 @@
 """What is timed: a model with its inputs. A suite of generated models is a function that yields workloads."""
 
+import itertools
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -36,6 +37,18 @@ def find_workloads(path: Path) -> Iterator[Workload]:
     if not cases:
         raise BenchError(f"{path} is neither a model nor a folder with a case.json")
     yield from (read_case(case.parent) for case in cases)
+
+
+def constant_inputs(workload: Workload) -> dict[str, Array]:
+    """What --const fixes for Ingot, and a peer must be given at every call."""
+    texts = dict(value.rsplit("=", 1) for flag, value in itertools.pairwise(workload.flags) if flag == "--const")
+    arrays = {}
+    for declared in onnx.load(workload.model, load_external_data=False).graph.input:
+        if declared.name in texts:
+            tensor = declared.type.tensor_type
+            values = np.array(texts[declared.name].split(","), onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type))
+            arrays[declared.name] = np.resize(values, [dim.dim_value or values.size for dim in tensor.shape.dim])
+    return arrays
 
 
 def save_model(graph: onnx.GraphProto, path: Path) -> Path:

@@ -1,0 +1,54 @@
+"""Write the files in this folder with NumPy and ONNX themselves, so that the tests read what users really have."""
+
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+HERE = Path(__file__).parent
+COUNT = np.arange(24).reshape(2, 3, 4)
+
+
+def write_arrays() -> None:
+    names = {"f32": "f4", "f64": "f8", "bool": "?"} | {f"{k}{8 * n}": f"{k}{n}" for k in "iu" for n in (1, 2, 4, 8)}
+    np.savez(HERE / "types.npz", **{name: np.array([0, 1, 100]).astype(code) for name, code in names.items()})
+    np.savez_compressed(
+        HERE / "compressed.npz",
+        plain=COUNT.astype("<i4"),
+        fortran=np.asfortranarray(COUNT.astype("<i4")),
+        big_endian=COUNT.astype(">i4"),
+        both=np.asfortranarray(COUNT.astype(">i4")),
+        scalar=np.float32(2.5),
+        empty=np.zeros((2, 0), "f4"),
+        **{"größe/a:0": np.int64(7)},
+    )
+    np.savez(HERE / "nothing.npz")
+    np.savez(HERE / "half.npz", x=np.zeros(2, "f2"))
+    with zipfile.ZipFile(HERE / "versions.npz", "w") as archive:
+        for version in (1, 2, 3):
+            with archive.open(f"v{version}.npy", "w") as entry:
+                np.lib.format.write_array(entry, COUNT.astype("i4"), version=(version, 0))
+
+
+def write_onnx_test_data() -> None:
+    """y = x + offset, with a symbolic size that differs between the data sets."""
+    folder = HERE / "test_add"
+    folder.mkdir(exist_ok=True)
+    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, ["n", 2]) for name in "xy")
+    offset = helper.make_tensor_value_info("offset", TensorProto.FLOAT, [2])
+    graph = helper.make_graph([helper.make_node("Add", ["x", "offset"], ["y"], "add")], "add", [x, offset], [y])
+    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+    onnx.save(model, folder / "model.onnx")
+    for index, rows in enumerate((1, 3)):
+        data = folder / f"test_data_set_{index}"
+        data.mkdir(exist_ok=True)
+        inputs = np.arange(2 * rows, dtype="f4").reshape(rows, 2), np.array([10, 20], "f4")
+        for name, array in {"input_0": inputs[0], "input_1": inputs[1], "output_0": np.add(*inputs)}.items():
+            onnx.save_tensor(numpy_helper.from_array(array), data / f"{name}.pb")
+
+
+if __name__ == "__main__":
+    write_arrays()
+    write_onnx_test_data()
