@@ -40,7 +40,8 @@ class IndexExpr {
   IndexExpr(int64_t factor, std::shared_ptr<const Atom> atom);
 
   /// A variable is known by its name. A name that starts with `$` is a symbol: one value for a whole tensor operation.
-  static IndexExpr variable(std::string name, Interval range);
+  /// `limit`, if it is not constant, is a run-time size that the variable stays below.
+  static IndexExpr variable(std::string name, Interval range, const IndexExpr& limit = 0);
 
   int64_t offset() const { return offset_; }
   const std::vector<Summand>& summands() const { return summands_; }
@@ -79,8 +80,8 @@ struct Atom {
   enum class Kind : uint8_t { Variable, Product, FloorDiv, Mod, Min, Max };
   Kind kind;
   Interval range;
-  std::string name;  ///< Of a variable.
-  IndexExpr left, right;
+  std::string name;       ///< Of a variable.
+  IndexExpr left, right;  ///< A variable keeps its limit on the right.
 };
 
 IndexExpr operator-(const IndexExpr& a);
@@ -93,6 +94,8 @@ IndexExpr mod(const IndexExpr& a, const IndexExpr& divisor);
 IndexExpr min(const IndexExpr& a, const IndexExpr& b);
 IndexExpr max(const IndexExpr& a, const IndexExpr& b);
 IndexExpr clamp(const IndexExpr& a, const IndexExpr& lo, const IndexExpr& hi);
+/// Whether a <= b for certain.
+bool at_most(const IndexExpr& a, const IndexExpr& b);
 /// Joins quotients with their remainders: `4 * (i / 4) + i % 4` becomes `i`.
 IndexExpr recombine(const IndexExpr& sum);
 

@@ -1,0 +1,18 @@
+// Arithmetic on whole tensors, for the evaluator.
+#pragma once
+
+#include "ir/scalar_op.h"
+
+namespace ingot {
+
+/// The operands have one shape.
+Tensor map_elements(ScalarOp op, DType result, const std::vector<Tensor>& operands);
+Tensor cast_elements(const Tensor& x, DType result);
+/// Combines each run of consecutive elements into one element of `shape`.
+Tensor reduce_runs(ScalarOp op, const Tensor& x, const Ints& shape);
+/// Combines element k of `updates` into element `positions[k]` of a copy of x.
+Tensor combine_at(ScalarOp op, const Tensor& x, const Tensor& updates, const Ints& positions);
+/// [batch, m, k] times [batch, n, k] gives [batch, m, n].
+Tensor multiply_matrices(const Tensor& a, const Tensor& b);
+
+}  // namespace ingot

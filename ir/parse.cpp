@@ -1,0 +1,308 @@
+#include <llvm/Support/Base64.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+#include <algorithm>
+
+#include "ir/builder.h"
+#include "ir/scanner.h"
+#include "ir/text.h"
+#include "ir/verify.h"
+
+namespace ingot {
+namespace {
+
+constexpr int kMaxNesting = 200;
+
+class Parser {
+ public:
+  Parser(llvm::StringRef text, llvm::StringRef file_name) : in_(text, file_name) {}
+
+  Graph parse() {
+    try {
+      return graph();
+    } catch (const Error& error) {
+      fail(in_.describe(in_.position(), error.what()));
+    }
+  }
+
+ private:
+  Graph graph() {
+    Graph graph;
+    in_.expect("ingot-ir");
+    require(in_.integer() == 1, "this Ingot reads version 1 of the IR");
+    while (in_.accept("input")) {
+      argument(graph.body);
+      graph.input_names.push_back(in_.string());
+    }
+    while (!in_.at_end() && !in_.sees("output")) node(graph.body);
+    do {
+      in_.expect("output");
+      graph.body.results.push_back(value());
+      graph.output_names.push_back(in_.string());
+    } while (in_.sees("output"));
+    while (!in_.at_end()) data();
+    if (!awaited_.empty()) fail("the data ", awaited_.begin()->first, " is missing");
+    verify(graph);
+    return graph;
+  }
+
+  void data() {
+    in_.expect("data");
+    const auto awaited = awaited_.extract(in_.word().str());
+    require(!awaited.empty(), "no constant needs this data");
+    std::vector<char> bytes;
+    if (llvm::Error error = llvm::decodeBase64(in_.string(), bytes)) fail(llvm::toString(std::move(error)));
+    Tensor tensor = awaited.mapped();
+    const Tensor read = Tensor::from_bytes(tensor.dtype(), tensor.shape(), {bytes.data(), bytes.size()});
+    std::ranges::copy(read.bytes(), tensor.mutable_data());
+  }
+
+  template <class Item>
+  void list(llvm::StringRef open, llvm::StringRef close, Item item) {
+    in_.expect(open);
+    if (in_.accept(close)) return;
+    do item();
+    while (in_.accept(","));
+    in_.expect(close);
+  }
+
+  [[nodiscard]] llvm::SaveAndRestore<int> nest() {
+    require(depth_ < kMaxNesting, "this is nested too deeply");
+    return {depth_, depth_ + 1};
+  }
+
+  IndexExpr call(IndexExpr (*function)(const IndexExpr&, const IndexExpr&)) {
+    const Shape sides = indices("(", ")");
+    require(sides.size() == 2, "expected two arguments");
+    return function(sides[0], sides[1]);
+  }
+
+  IndexExpr factor() {
+    const auto nested = nest();
+    if (in_.accept("-")) return -factor();
+    if (in_.sees_digit()) return in_.integer();
+    if (in_.accept("div")) return call(floor_div);
+    if (in_.accept("mod")) return call(mod);
+    if (in_.accept("min")) return call(min);
+    if (in_.accept("max")) return call(max);
+    if (in_.accept("(")) {
+      IndexExpr inner = index();
+      in_.expect(")");
+      return inner;
+    }
+    const std::string name = in_.word().str();
+    const Bindings& known = is_symbol(name) ? symbols_ : axes_;
+    require(known.contains(name), name, " is not defined here");
+    return known.at(name);
+  }
+
+  IndexExpr product() {
+    IndexExpr result = factor();
+    while (in_.accept("*")) result = result * factor();
+    return result;
+  }
+
+  IndexExpr index() {
+    IndexExpr sum = product();
+    while (in_.accept("+") || in_.sees("-")) sum = sum + product();
+    return sum;
+  }
+
+  Shape indices(llvm::StringRef open = "[", llvm::StringRef close = "]") {
+    Shape shape;
+    list(open, close, [&] { shape.push_back(index()); });
+    return shape;
+  }
+
+  Access access() {
+    Access access;
+    in_.expect("[");
+    while (!in_.sees("]") && !in_.sees("if")) {
+      if (!access.index.empty()) in_.expect(",");
+      access.index.push_back(index());
+    }
+    for (bool more = in_.accept("if"); more; more = in_.accept(",")) {
+      const IndexExpr left = index();
+      in_.expect(">=");
+      access.keep_if(left - index());
+    }
+    in_.expect("]");
+    return access;
+  }
+
+  std::pair<std::string, Type> declaration() {
+    require(in_.sees("%"), "expected a value, such as %0");
+    const std::string name = in_.word().str();
+    require(!values_.contains(name), name, " is defined twice");
+    in_.expect(":");
+    const std::optional<DType> dtype = dtype_named(in_.word());
+    if (!dtype) fail("expected an element type, such as f32");
+    return {name, {*dtype, indices()}};
+  }
+
+  void argument(Region& region) {
+    const auto [name, type] = declaration();
+    values_[name] = region.add_argument(type);
+  }
+
+  Value value() {
+    const std::string name = in_.word().str();
+    require(values_.contains(name), name, " is not defined here");
+    return values_.at(name);
+  }
+
+  Tensor element(DType dtype) {
+    const llvm::StringRef text = in_.element();
+    const std::optional<Tensor> parsed = parse_element(dtype, text);
+    if (!parsed) fail("`", text, "` is no ", dtype);
+    return *parsed;
+  }
+
+  Tensor constant(const Type& type) {
+    if (in_.sees("@")) {
+      const auto [entry, added] = awaited_.try_emplace(in_.word().str(), type.dtype, to_ints(type.shape));
+      return entry->second;
+    }
+    std::string bytes;
+    list("[", "]", [&] { bytes += element(type.dtype).bytes(); });
+    return Tensor::from_bytes(type.dtype, to_ints(type.shape), bytes);
+  }
+
+  ScalarOp scalar_op(llvm::StringRef name) {
+    const std::optional<ScalarOp> op = scalar_op_named(name);
+    if (!op) fail("unknown operation `", name, "`");
+    return *op;
+  }
+
+  void operands(Node& node) {
+    do {
+      node.inputs.push_back(value());
+      if (in_.sees("[")) node.accesses.push_back(access());
+    } while (in_.accept(","));
+  }
+
+  // A scatter's access comes before the updates that its axes range over, so they are looked up first.
+  Shape scatter_domain() {
+    const char* start = in_.position();
+    value();
+    while (!in_.accept("]")) {
+      if (!std::ranges::any_of(llvm::StringRef("[(),*+-"), [&](char c) { return in_.accept({&c, 1}); })) in_.word();
+    }
+    in_.expect(",");
+    Shape domain = value()->shape;
+    in_.go_to(start);
+    return domain;
+  }
+
+  void over(Node& node) {
+    if (node.op == Op::Reduce || node.op == Op::Scatter) node.scalar = scalar_op(in_.word());
+    in_.expect("over");
+    node.extents = indices();
+    if (node.op == Op::Scatter) axes_ = bind('i', axes_of(scatter_domain()));
+    const bool reduces = node.op == Op::Reduce || node.op == Op::Contract;
+    axes_ = reduces ? bind('r', reduction_axes_of(node.extents), axes_) : bind('g', subscripts_of(node.extents), axes_);
+    operands(node);
+  }
+
+  void symbol(Node& node) {
+    require(in_.sees("$"), "expected a symbol, such as $0");
+    node.symbol = in_.word();
+    if (node.op == Op::Loop) {
+      in_.expect("to");
+      node.extents = {index()};
+      node.conditional = in_.accept("while");
+      list("(", ")", [&] { node.inputs.push_back(value()); });
+      symbols_[node.symbol] = counter(node.symbol, node.extents[0]);
+      return;
+    }
+    in_.expect("in");
+    node.range.lo = in_.integer();
+    in_.expect("..");
+    node.range.hi = in_.integer();
+    in_.expect("=");
+    operands(node);
+    symbols_[node.symbol] = IndexExpr::variable(node.symbol, node.range);
+  }
+
+  void operation(Node& node) {
+    const llvm::StringRef name = in_.word();
+    if (name == "slice" || name == "reshape" || name == "transpose") {
+      node.op = Op::View;
+      return;
+    }
+    for (auto op = Op::Const; op <= Op::Loop; op = static_cast<Op>(static_cast<int>(op) + 1)) {
+      node.op = op;
+      if (op != Op::Map && name == name_of(op)) return;
+    }
+    node.op = Op::Map;
+    node.scalar = scalar_op(name);
+  }
+
+  void attributes(Node& node, const Type& type) {
+    axes_.clear();
+    if (node.op != Op::Roll && node.op != Op::Loop) axes_ = bind('i', axes_of(type.shape));
+    switch (node.op) {
+      case Op::Const: node.tensor = constant(type); return;
+      case Op::Iota: node.indices = {index()}; return;
+      case Op::Symbol:
+      case Op::Loop: return symbol(node);
+      case Op::Reduce:
+      case Op::Contract:
+      case Op::Gather:
+      case Op::Scatter: return over(node);
+      default: operands(node);
+    }
+    if (node.op == Op::View) node.tensor = in_.accept("else") ? element(type.dtype) : Tensor(type.dtype, {});
+    if (node.op == Op::Roll && in_.accept("by")) node.indices = indices();
+    if (node.op == Op::Concat) {
+      in_.expect("along");
+      node.axis = static_cast<int>(std::clamp<int64_t>(in_.integer(), -1, kMaxRank));
+    }
+  }
+
+  Region region() {
+    const auto nested = nest();
+    const llvm::SaveAndRestore outer_values(values_);
+    Region region;
+    if (in_.sees("|")) list("|", "|", [&] { argument(region); });
+    while (!in_.accept("yield")) node(region);
+    list("(", ")", [&] { region.results.push_back(value()); });
+    in_.expect("}");
+    return region;
+  }
+
+  void node(Region& into) {
+    const char* start = in_.position();
+    std::vector<std::string> names;
+    std::vector<Type> types;
+    while (in_.sees("%")) {
+      std::tie(names.emplace_back(), types.emplace_back()) = declaration();
+      if (!in_.accept(",")) in_.expect("=");
+    }
+    Node node;
+    operation(node);
+    attributes(node, types.empty() ? Type{} : types[0]);
+    axes_.clear();
+    for (bool more = in_.accept("from"); more; more = in_.accept(",")) node.sources.push_back(in_.string());
+    while ((node.op == Op::If || node.op == Op::Loop) && in_.accept("{")) node.regions.push_back(region());
+
+    // What the verifier finds is reported at the start of the node.
+    const char* end = in_.position();
+    in_.go_to(start);
+    const Node& made = Builder(into).append(std::move(node), types);
+    in_.go_to(end);
+    for (size_t k = 0; k < names.size(); ++k) values_[names[k]] = made.result(k);
+  }
+
+  Scanner in_;
+  std::map<std::string, Value> values_;
+  std::map<std::string, Tensor> awaited_;
+  Bindings symbols_, axes_;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+Graph parse_graph(llvm::StringRef text, llvm::StringRef file_name) { return Parser(text, file_name).parse(); }
+
+}  // namespace ingot

@@ -1,0 +1,138 @@
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Base64.h>
+
+#include <algorithm>
+
+#include "ir/text.h"
+
+namespace ingot {
+namespace {
+
+constexpr int64_t kMaxInlineElements = 16;
+
+// The common kinds of view go by the names that readers know them by.
+const char* view_name(const Node& node) {
+  const Access& access = node.accesses[0];
+  const Shape &from = node.inputs[0]->shape, &to = node.result()->shape, axes = axes_of(to);
+  if (!access.guard.empty()) return "view";
+  bool slice = from.size() == to.size();
+  for (size_t k = 0; slice && k < to.size(); ++k) {
+    Names names;
+    access.index[k].collect_variables(names);
+    std::erase_if(names, is_symbol);
+    slice = axes[k].is_constant() ? names.empty()
+                                  : names == Names{axes[k].name()} && access.index[k].stride(axes[k].name());
+  }
+  if (slice) return "slice";
+  if (element_count(from) != element_count(to)) return "view";
+  if (flatten(access.index, from) == flatten(axes, to)) return "reshape";
+  return std::ranges::is_permutation(access.index, axes) ? "transpose" : "view";
+}
+
+class Printer {
+ public:
+  std::string print(const Graph& graph) {
+    text_ = "ingot-ir 1\n";
+    for (size_t k = 0; k < graph.input_names.size(); ++k) {
+      text_ += cat("input ", define(graph.body.arguments[k].get()), " ", quote(graph.input_names[k]), "\n");
+    }
+    print_nodes(graph.body, "");
+    for (size_t k = 0; k < graph.output_names.size(); ++k) {
+      text_ += cat("output ", name(graph.body.results[k]), " ", quote(graph.output_names[k]), "\n");
+    }
+    for (size_t k = 0; k < data_.size(); ++k) text_ += cat("data @", k, " \"", llvm::encodeBase64(data_[k]), "\"\n");
+    return std::move(text_);
+  }
+
+ private:
+  std::string name(Value value) const { return cat("%", numbers_.at(value)); }
+
+  std::string names(const Values& values) const {
+    return join(values, ", ", [&](Value value) { return name(value); });
+  }
+
+  std::string define(Value value) {
+    numbers_.emplace(value, numbers_.size());
+    return cat(name(value), ": ", *value);
+  }
+
+  std::string define_all(const std::vector<std::unique_ptr<ValueDef>>& values) {
+    return join(values, ", ", [&](const auto& value) { return define(value.get()); });
+  }
+
+  std::string operands(const Node& node) const {
+    std::vector<std::string> parts;
+    for (size_t k = 0; k < node.inputs.size(); ++k) {
+      parts.push_back(name(node.inputs[k]) + (k < node.accesses.size() ? cat(node.accesses[k]) : ""));
+    }
+    return join(parts);
+  }
+
+  std::string elements(const Tensor& tensor) {
+    // Text would lose a NaN's payload.
+    bool exact = tensor.size() <= kMaxInlineElements;
+    std::vector<std::string> parts;
+    for (int64_t k = 0; exact && k < tensor.size(); ++k) {
+      exact = parse_element(tensor.dtype(), parts.emplace_back(print_element(tensor, k))) == tensor.element(k);
+    }
+    if (exact) return cat("[", join(parts), "]");
+    data_.push_back(tensor.bytes());
+    return cat("@", data_.size() - 1);
+  }
+
+  std::string operation(const Node& node) {
+    const std::string op = name_of(node.op), over = cat(" over [", join(node.extents), "] ");
+    switch (node.op) {
+      case Op::Const: return cat(op, " ", elements(node.tensor));
+      case Op::Iota: return cat(op, " ", node.indices[0]);
+      case Op::Symbol: return cat(op, " ", node.symbol, " in ", node.range.lo, "..", node.range.hi, " = ", operands(node));
+      case Op::View:
+        return cat(view_name(node), " ", operands(node),
+                   node.accesses[0].guard.empty() ? "" : " else " + print_element(node.tensor));
+      case Op::Roll: return cat(op, " ", operands(node), " by [", join(node.indices), "]");
+      case Op::Concat: return cat(op, " ", operands(node), " along ", node.axis);
+      case Op::Map: return cat(info(node.scalar).name, " ", operands(node));
+      case Op::Reduce:
+      case Op::Scatter: return cat(op, " ", info(node.scalar).name, over, operands(node));
+      case Op::Contract:
+      case Op::Gather: return cat(op, over, operands(node));
+      case Op::If: return cat(op, " ", operands(node));
+      case Op::Loop: break;
+    }
+    return cat(op, " ", node.symbol, " to ", node.extents[0], node.conditional ? " while" : "", " (", operands(node), ")");
+  }
+
+  void print_region(const Region& region, const std::string& indent) {
+    text_ += region.arguments.empty() ? " {\n" : cat(" { |", define_all(region.arguments), "|\n");
+    print_nodes(region, indent + "  ");
+    text_ += cat(indent, "  yield (", names(region.results), ")\n", indent, "}");
+  }
+
+  void print_nodes(const Region& region, const std::string& indent) {
+    for (const auto& node : region.nodes) {
+      text_ += indent + (node->results.empty() ? "" : define_all(node->results) + " = ");
+      text_ += operation(*node);
+      if (!node->sources.empty()) text_ += " from " + join(node->sources, ", ", quote);
+      for (const Region& inner : node->regions) print_region(inner, indent);
+      text_ += "\n";
+    }
+  }
+
+  std::string text_;
+  std::unordered_map<Value, size_t> numbers_;
+  std::vector<llvm::StringRef> data_;
+};
+
+}  // namespace
+
+std::string quote(llvm::StringRef name) {
+  std::string text = "\"";
+  for (const char c : name) {
+    text += llvm::isPrint(c) && c != '"' && c != '\\' ? std::string(1, c) : "\\" + llvm::toHex(llvm::StringRef(&c, 1));
+  }
+  return text + '"';
+}
+
+std::string print_graph(const Graph& graph) { return Printer().print(graph); }
+
+}  // namespace ingot

@@ -1,0 +1,54 @@
+#include "ir/scalar_op.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include <cmath>
+
+namespace ingot {
+namespace {
+
+using enum ScalarInfo::Accepts;
+
+const std::vector<ScalarInfo>& table() {
+  static const std::vector<ScalarInfo> rows = {
+#define INGOT_ROW(name, function, ...) {llvm::convertToSnakeFromCamelCase(#name), #function, __VA_ARGS__},
+      INGOT_SCALAR_OPS(INGOT_ROW)
+#undef INGOT_ROW
+          {"select", "select", 3, All, false, 1},
+      {"cast", "cast", 1, All, false, 0},
+      {"replace", "", 2, All, false, 0}};
+  return rows;
+}
+
+}  // namespace
+
+const ScalarInfo& info(ScalarOp op) { return table()[static_cast<size_t>(op)]; }
+
+std::optional<ScalarOp> scalar_op_named(llvm::StringRef name) {
+  for (size_t k = 0; k < table().size(); ++k) {
+    if (name == table()[k].name) return static_cast<ScalarOp>(k);
+  }
+  return std::nullopt;
+}
+
+bool accepts(ScalarOp op, DType dtype) {
+  switch (info(op).accepts) {
+    case Floats: return is_float(dtype);
+    case Numbers: return dtype != DType::Bool;
+    case Bits: return !is_float(dtype);
+    case All: break;
+  }
+  return true;
+}
+
+Tensor identity_of(ScalarOp op, DType dtype) {
+  switch (op) {
+    case ScalarOp::Add: return Tensor::scalar(dtype, 0);
+    case ScalarOp::Mul: return Tensor::scalar(dtype, 1);
+    case ScalarOp::Min: return Tensor::scalar(dtype, HUGE_VAL);
+    case ScalarOp::Max: return Tensor::scalar(dtype, dtype == DType::Bool ? 0 : -HUGE_VAL);
+    default: fail("`", info(op).name, "` does not reduce");
+  }
+}
+
+}  // namespace ingot

@@ -1,0 +1,224 @@
+#include "ir/verify.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "ir/builder.h"
+
+namespace ingot {
+namespace {
+
+void check_type(const Type& type) {
+  require(type.rank() <= kMaxRank, "rank ", type.rank(), " is past the limit of ", kMaxRank);
+  for (const IndexExpr& size : type.shape) require(size.range().hi >= 0, type, " has a negative size");
+  require(max_elements(type.shape) <= kMaxElements, type, " is past the limit of 2^40 elements");
+}
+
+void check_counts(const Node& node, size_t inputs, size_t accesses, size_t results = 1) {
+  require(node.inputs.size() == inputs && node.accesses.size() == accesses && node.results.size() == results, "`",
+          name_of(node.op), "` takes ", inputs, " operands and gives ", results, " results");
+}
+
+void check_dtype(Value value, DType dtype) { require(value->dtype == dtype, *value, " should be of type ", dtype); }
+
+void check_condition(Value value) {
+  require(value->dtype == DType::Bool && element_count(value->shape) == 1, "a condition is one bool, not ", *value);
+}
+
+void check_broadcasts(Value value, const Shape& shape) {
+  require(broadcast_shapes(value->shape, shape) == shape, *value, " does not broadcast to [", join(shape), "]");
+}
+
+// Bisects the variables' ranges, for a limited number of steps, in search of a point that is read out of bounds.
+bool escapes(const IndexExpr& position, int64_t size, const Access& access, Ranges box, int& steps) {
+  const Interval range = position.range(box);
+  if ((range.lo >= 0 && range.hi < size) || --steps < 0) return false;
+  if (std::ranges::any_of(access.guard, [&](const IndexExpr& e) { return e.range(box).hi < 0; })) return false;
+  const auto widest = std::ranges::max_element(box, {}, [](const auto& e) { return e.second.hi - e.second.lo; });
+  if (widest == box.end() || widest->second.lo == widest->second.hi) return true;
+  const Interval whole = widest->second;
+  const int64_t middle = whole.lo + (whole.hi - whole.lo) / 2;
+  widest->second.hi = middle;
+  if (escapes(position, size, access, box, steps)) return true;
+  widest->second = {middle + 1, whole.hi};
+  return escapes(position, size, access, box, steps);
+}
+
+void check_bounds(Value operand, const Access& access) {
+  Ranges box;
+  const auto add_to_box = [&](const Atom& atom) {
+    if (atom.kind == Atom::Kind::Variable) box[atom.name] = atom.range;
+  };
+  for (int axis = 0; axis < operand->rank(); ++axis) {
+    Access needed{{}, access.guard};
+    needed.keep_within(access.index[axis], operand->shape[axis]);
+    if (needed.guard.size() == access.guard.size()) continue;
+    box.clear();
+    for (const IndexExpr& condition : needed.guard) condition.for_each_atom(add_to_box);
+    // A symbol's range says too little about how it is tied to other symbols.
+    if (std::ranges::any_of(box, [](const auto& entry) { return is_symbol(entry.first); })) continue;
+    int steps = 2000;
+    require(!escapes(access.index[axis], operand->shape[axis].constant(), access, box, steps), "index ",
+            access.index[axis], " leaves axis ", axis, " of ", *operand);
+  }
+}
+
+void check_accesses(const Node& node, const Shape& domain) {
+  const bool certainly_reads = is_static(domain) && is_static(node.extents) && max_elements(domain) > 0 &&
+                               max_elements(node.extents) > 0;
+  for (size_t k = 0; k < node.accesses.size(); ++k) {
+    const Value operand = node.inputs[k];
+    check_dtype(operand, node.result()->dtype);
+    require(std::ssize(node.accesses[k].index) == operand->rank(), *operand, " needs ", operand->rank(), " indices");
+    if (certainly_reads && is_static(operand->shape)) check_bounds(operand, node.accesses[k]);
+  }
+}
+
+void check_concat(const Node& node) {
+  require(node.results.size() == 1 && node.axis >= 0 && node.axis < node.result()->rank(), "concat has a bad axis");
+  IndexExpr total;
+  for (const Value part : node.inputs) {
+    Type expected = *node.result();
+    if (part->rank() == expected.rank()) expected.shape[node.axis] = part->shape[node.axis];
+    require(expected == *part, "cannot join ", *part, " into ", *node.result(), " along axis ", node.axis);
+    total = total + part->shape[node.axis];
+  }
+  require(total == node.result()->shape[node.axis], "the parts of ", *node.result(), " add up to ", total);
+}
+
+void check_map(const Node& node) {
+  const ScalarInfo& op = info(node.scalar);
+  check_counts(node, op.operands, 0);
+  const DType dtype = node.inputs.back()->dtype;
+  require(accepts(node.scalar, dtype) && node.scalar != ScalarOp::Replace, "`", op.name, "` does not take ", dtype);
+  Shape shape;
+  for (size_t k = 0; k < node.inputs.size(); ++k) {
+    check_dtype(node.inputs[k], node.scalar == ScalarOp::Select && k == 0 ? DType::Bool : dtype);
+    shape = broadcast_shapes(shape, node.inputs[k]->shape);
+  }
+  require(shape == node.result()->shape, "`", op.name, "` gives the shape [", join(shape), "]");
+  if (node.scalar != ScalarOp::Cast) check_dtype(node.result(), op.gives_bool ? DType::Bool : dtype);
+}
+
+void check_indexed(const Node& node) {
+  const size_t first = node.op == Op::Scatter ? 2 : 1;
+  check_counts(node, first + node.extents.size(), 1);
+  const Value domain = node.op == Op::Scatter ? node.inputs[1] : node.result();
+  check_dtype(domain, node.result()->dtype);
+  check_accesses(node, domain->shape);
+  require(node.accesses[0].guard.empty(), "`", name_of(node.op), "` takes no guard");
+  for (size_t k = first; k < node.inputs.size(); ++k) {
+    require(is_integer(node.inputs[k]->dtype), "indices must be integers, not ", *node.inputs[k]);
+    check_broadcasts(node.inputs[k], domain->shape);
+  }
+  if (node.op == Op::Gather) return;
+  require(Type(*node.result()) == *node.inputs[0], "a scatter keeps its operand's type");
+  if (node.scalar != ScalarOp::Replace) identity_of(node.scalar, domain->dtype);
+  require(accepts(node.scalar, domain->dtype), "`", info(node.scalar).name, "` does not take ", domain->dtype);
+}
+
+void check_branch(const Node& node) {
+  require(node.inputs.size() == 1 && node.regions.size() == 2, "`if` takes a condition and two regions");
+  check_condition(node.inputs[0]);
+  for (const Region& region : node.regions) {
+    require(region.arguments.empty() && region.results.size() == node.results.size(),
+            "the branches give different numbers of results");
+    for (size_t k = 0; k < node.results.size(); ++k) {
+      require(Type(*region.results[k]) == *node.result(k), "the branches give different types: ", *node.result(k),
+              " and ", *region.results[k]);
+    }
+  }
+}
+
+void check_loop(const Node& node) {
+  require(node.regions.size() == 1 && node.extents.size() == 1, "`loop` takes a trip count and a region");
+  const Region& body = node.regions[0];
+  const size_t carried = node.inputs.size();
+  require(body.arguments.size() == carried && body.results.size() == node.results.size() &&
+              carried <= node.results.size() && carried >= (node.conditional ? 1 : 0),
+          "a loop's operands, arguments and results do not match up");
+  if (node.conditional) check_condition(node.inputs[0]);
+  for (size_t k = 0; k < node.results.size(); ++k) {
+    Type type = *body.results[k];
+    if (k >= carried) type.shape.insert(type.shape.begin(), node.extents[0]);
+    require(k >= carried || (type == *node.inputs[k] && type == *body.arguments[k]), "carried value ", k,
+            " changes its type to ", type);
+    require(type == *node.result(k), "result ", k, " of the loop is ", type);
+  }
+  require(!symbols_used(node).contains(node.symbol), "a loop's result changes size from trip to trip");
+}
+
+struct Scope {
+  std::unordered_set<Value> values;
+  Names symbols;
+};
+
+void check_defined(const Values& values, const Scope& scope) {
+  for (const Value value : values) require(scope.values.contains(value), "a value is used where it is not defined");
+}
+
+void check_region(const Region& region, Scope scope) {
+  for (const auto& argument : region.arguments) {
+    check_type(*argument);
+    scope.values.insert(argument.get());
+  }
+  for (const auto& node : region.nodes) {
+    verify(*node);
+    check_defined(node->inputs, scope);
+    for (const std::string& name : symbols_used(*node)) {
+      require(scope.symbols.contains(name), name, " is used where it is not defined");
+    }
+    if (!node->symbol.empty()) require(scope.symbols.insert(node->symbol).second, node->symbol, " is defined twice");
+    for (const Region& inner : node->regions) check_region(inner, scope);
+    if (node->op == Op::Loop) scope.symbols.erase(node->symbol);
+    for (const auto& result : node->results) scope.values.insert(result.get());
+  }
+  check_defined(region.results, scope);
+}
+
+}  // namespace
+
+void verify(const Node& node) {
+  for (const auto& result : node.results) check_type(*result);
+  switch (node.op) {
+    case Op::Const:
+      check_counts(node, 0, 0);
+      return require(node.tensor.type() == *node.result(), "the constant is ", node.tensor.type());
+    case Op::Iota: return check_counts(node, 0, 0);
+    case Op::Symbol:
+      check_counts(node, 1, 0, 0);
+      require(node.range.lo <= node.range.hi, node.symbol, " has an empty range");
+      return require(is_integer(node.inputs[0]->dtype) && element_count(node.inputs[0]->shape) == 1,
+                     "a size or shift is one integer, not ", *node.inputs[0]);
+    case Op::View:
+      check_counts(node, 1, 1);
+      require(node.tensor.dtype() == node.result()->dtype, "the fill should be of type ", node.result()->dtype);
+      return check_accesses(node, node.result()->shape);
+    case Op::Roll:
+      check_counts(node, 1, 0);
+      return require(Type(*node.result()) == *node.inputs[0] && std::ssize(node.indices) == node.result()->rank(),
+                     "a roll keeps its operand's type and has one shift per axis");
+    case Op::Concat: return check_concat(node);
+    case Op::Map: return check_map(node);
+    case Op::Reduce:
+    case Op::Contract:
+      check_counts(node, node.op == Op::Reduce ? 1 : 2, node.inputs.size());
+      check_type({DType::F32, node.extents});
+      identity_of(node.scalar, node.result()->dtype);
+      require(accepts(node.scalar, node.result()->dtype), "`", info(node.scalar).name, "` does not take bool");
+      return check_accesses(node, node.result()->shape);
+    case Op::Gather:
+    case Op::Scatter: return check_indexed(node);
+    case Op::If: return check_branch(node);
+    case Op::Loop: return check_loop(node);
+  }
+}
+
+void verify(const Graph& graph) {
+  require(graph.input_names.size() == graph.body.arguments.size() &&
+              graph.output_names.size() == graph.body.results.size(),
+          "every input and output needs a name");
+  check_region(graph.body, {});
+}
+
+}  // namespace ingot

@@ -1,0 +1,98 @@
+// Standard headers, compiler hints and index arithmetic.
+#pragma once
+
+#pragma push_macro("min")
+#pragma push_macro("max")
+#pragma push_macro("abs")
+#undef min
+#undef max
+#undef abs
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+// The widest vector of floats that this build has instructions for. Wider ones are plain arrays.
+#if !defined(__GNUC__) || defined(INGOT_PLAIN)
+#define INGOT_LANES 1
+#elif defined(__AVX512F__) && defined(__AVX512VL__) && defined(__AVX512DQ__) && defined(__FMA__)
+#define INGOT_LANES 16
+#include <immintrin.h>
+#elif defined(__AVX2__) && defined(__FMA__)
+#define INGOT_LANES 8
+#include <immintrin.h>
+#elif defined(__SSE2__)
+#define INGOT_LANES 4
+#include <emmintrin.h>
+#elif defined(__ARM_NEON)
+#define INGOT_LANES 4
+#else
+#define INGOT_LANES 1
+#endif
+#pragma pop_macro("abs")
+#pragma pop_macro("max")
+#pragma pop_macro("min")
+
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#define INGOT_INLINE inline __attribute__((always_inline))
+#else
+#define INGOT_INLINE inline
+#endif
+
+// Kernels stay apart: that builds faster, and lets them use the same arena bytes as different types.
+#if defined(__GNUC__)
+#define INGOT_KERNEL __attribute__((noinline))
+#else
+#define INGOT_KERNEL
+#endif
+
+namespace ingot::rt {
+
+/// Index: a position, size or address.
+using Index = std::ptrdiff_t;
+
+/// floor_div: rounds down. The divisor is positive.
+INGOT_INLINE Index floor_div(Index a, Index divisor) { return a / divisor - (a % divisor < 0 ? 1 : 0); }
+
+/// floor_mod: never negative. The divisor is positive.
+INGOT_INLINE Index floor_mod(Index a, Index divisor) { return a % divisor + (a % divisor < 0 ? divisor : 0); }
+
+/// lesser: of two indices.
+INGOT_INLINE Index lesser(Index a, Index b) { return a < b ? a : b; }
+
+/// greater: of two indices.
+INGOT_INLINE Index greater(Index a, Index b) { return a < b ? b : a; }
+
+/// read: a value from memory of any type and alignment.
+template <class T>
+INGOT_INLINE T read(const void* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+/// bits_as: the same bits as another type.
+template <class To, class From>
+INGOT_INLINE To bits_as(const From& value) {
+  static_assert(sizeof(To) == sizeof(From));
+  return read<To>(&value);
+}
+
+/// within: whether an integer of any type lies in lo to hi.
+template <class T>
+INGOT_INLINE bool within(T value, int64_t lo, int64_t hi) {
+  const auto wide = static_cast<int64_t>(value);
+  return wide >= lo && wide <= hi && (std::is_signed_v<T> || wide >= 0);
+}
+
+/// checked: a subscript. One that is out of range clears `valid` and becomes 0, which is safe to read.
+template <class T>
+INGOT_INLINE Index checked(T subscript, Index extent, bool& valid) {
+  if (within(subscript, 0, extent - 1)) return static_cast<Index>(subscript);
+  valid = false;
+  return 0;
+}
+
+}  // namespace ingot::rt

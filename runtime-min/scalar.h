@@ -1,0 +1,234 @@
+// What the IR's arithmetic means. Integers wrap, and no operand has undefined behaviour.
+#pragma once
+
+#include "runtime-min/vector.h"
+
+namespace ingot::rt {
+
+/// wrapping: an integer as an unsigned one that C++ will not promote; anything else as it is.
+template <class T>
+INGOT_INLINE auto wrapping(T x) {
+  if constexpr (std::is_integral_v<T>) {
+    return static_cast<std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>>(x);
+  } else {
+    return x;
+  }
+}
+
+/// add: a + b.
+template <class V>
+INGOT_INLINE V add(V a, V b) {
+  return static_cast<V>(wrapping(a) + wrapping(b));
+}
+
+/// sub: a - b.
+template <class V>
+INGOT_INLINE V sub(V a, V b) {
+  return static_cast<V>(wrapping(a) - wrapping(b));
+}
+
+/// mul: a * b.
+template <class V>
+INGOT_INLINE V mul(V a, V b) {
+  return static_cast<V>(wrapping(a) * wrapping(b));
+}
+
+/// bits_of: floats as their bit patterns.
+template <class V>
+INGOT_INLINE Like<uint32_t, V> bits_of(V x) {
+  return bits_as<Like<uint32_t, V>>(x);
+}
+
+/// neg: -x.
+template <class V>
+INGOT_INLINE V neg(V x) {
+  if constexpr (std::is_class_v<V>) {
+    return bits_as<V>(bits_of(x) ^ 0x80000000U);
+  } else if constexpr (std::is_integral_v<V>) {
+    return sub(V{}, x);
+  } else {
+    return -x;
+  }
+}
+
+/// magnitude: the absolute value.
+template <class V>
+INGOT_INLINE V magnitude(V x) {
+  if constexpr (std::is_unsigned_v<V>) {
+    return x;
+  } else if constexpr (std::is_integral_v<V>) {
+    return x < 0 ? neg(x) : x;
+  } else if constexpr (std::is_floating_point_v<V>) {
+    return std::fabs(x);
+  } else {
+    return bits_as<V>(bits_of(x) & 0x7FFFFFFFU);
+  }
+}
+
+/// with_sign_of: the magnitude of x with the sign of y, for floats.
+template <class V>
+INGOT_INLINE V with_sign_of(V x, V y) {
+  return bits_as<V>((bits_of(x) & 0x7FFFFFFFU) | (bits_of(y) & 0x80000000U));
+}
+
+/// divide: a / b. Integers truncate, and give 0 for a divisor of 0.
+template <class V>
+INGOT_INLINE V divide(V a, V b) {
+  if constexpr (std::is_integral_v<V>) {
+    if (b == 0) return 0;
+    if (std::is_signed_v<V> && b == static_cast<V>(-1)) return neg(a);
+  }
+  return static_cast<V>(a / b);
+}
+
+/// rem: the remainder, with the sign of a.
+template <class T>
+INGOT_INLINE T rem(T a, T b) {
+  if constexpr (std::is_integral_v<T>) {
+    return b == 0 ? T{} : sub(a, mul(divide(a, b), b));
+  } else {
+    return std::fmod(a, b);
+  }
+}
+
+/// modulo: the remainder, with the sign of b.
+template <class T>
+INGOT_INLINE T modulo(T a, T b) {
+  const T rest = rem(a, b);
+  return rest != 0 && (rest > 0) != (b > 0) ? add(rest, b) : rest;
+}
+
+/// power: a to the b. For integers, a negative power truncates.
+template <class T>
+inline T power(T a, T b) {
+  if constexpr (std::is_integral_v<T>) {
+    T result = 1;
+    if constexpr (std::is_signed_v<T>) {
+      if (b < 0) a = divide(result, a);
+    }
+    for (; b != 0; b = static_cast<T>(b / 2), a = mul(a, a)) {
+      if (b % 2 != 0) result = mul(result, a);
+    }
+    return result;
+  } else {
+    return std::pow(a, b);
+  }
+}
+
+/// equal: a == b.
+template <class V>
+INGOT_INLINE auto equal(V a, V b) {
+  return a == b;
+}
+
+/// less: a < b.
+template <class V>
+INGOT_INLINE auto less(V a, V b) {
+  return a < b;
+}
+
+/// less_equal: a <= b.
+template <class V>
+INGOT_INLINE auto less_equal(V a, V b) {
+  return a <= b;
+}
+
+/// maximum: NaN if either is.
+template <class V>
+INGOT_INLINE V maximum(V a, V b) {
+  return select(equal(b, b), at_least(a, b), b);
+}
+
+/// minimum: NaN if either is.
+template <class V>
+INGOT_INLINE V minimum(V a, V b) {
+  return select(equal(b, b), at_most(a, b), b);
+}
+
+/// round_even: to the nearest integer, and a tie to the even one.
+template <class V>
+INGOT_INLINE V round_even(V x) {
+  if constexpr (std::is_same_v<V, double>) {
+    return std::nearbyint(x);
+  } else {
+    // From 2^23 on, a float has no fraction, and its low bits count in ones.
+    const V whole = splat<V>(8388608.0f), size = magnitude(x);
+    const V rounded = convert<float>(bits_as<Like<int32_t, V>>(bits_of(size + whole) - bits_of(whole)));
+    return select(size < whole, with_sign_of(rounded, x), x);
+  }
+}
+
+/// floor: rounds down.
+template <class V>
+INGOT_INLINE V floor(V x) {
+  const V nearest = round_even(x);
+  return select(x < nearest, nearest - 1, nearest);
+}
+
+/// ceil: rounds up.
+template <class V>
+INGOT_INLINE V ceil(V x) {
+  return neg(floor(neg(x)));
+}
+
+/// bit_not: of a bool, its opposite.
+template <class V>
+INGOT_INLINE V bit_not(V x) {
+  if constexpr (std::is_same_v<V, bool>) {
+    return !x;
+  } else if constexpr (std::is_integral_v<V>) {
+    return static_cast<V>(~x);
+  } else {
+    return x ^ -1;
+  }
+}
+
+/// bit_and: a & b.
+template <class V>
+INGOT_INLINE V bit_and(V a, V b) {
+  return static_cast<V>(a & b);
+}
+
+/// bit_or: a | b.
+template <class V>
+INGOT_INLINE V bit_or(V a, V b) {
+  return static_cast<V>(a | b);
+}
+
+/// bit_xor: a ^ b.
+template <class V>
+INGOT_INLINE V bit_xor(V a, V b) {
+  return static_cast<V>(a ^ b);
+}
+
+/// shift_left: by the type's width or more, gives 0.
+template <class T>
+INGOT_INLINE T shift_left(T a, T count) {
+  const auto shifted = wrapping(count) < 8 * sizeof(T) ? wrapping(a) << wrapping(count) : 0U;
+  return static_cast<T>(shifted);
+}
+
+/// shift_right: keeps the sign. By the type's width or more, only the sign is left.
+template <class T>
+INGOT_INLINE T shift_right(T a, T count) {
+  constexpr unsigned kLast = 8 * sizeof(T) - 1;
+  if (wrapping(count) <= kLast) return static_cast<T>(a >> wrapping(count));
+  return std::is_signed_v<T> ? static_cast<T>(a >> kLast) : T{};
+}
+
+/// cast: floats truncate and saturate to integers, with NaN as 0. Integers wrap.
+template <class To, class From>
+INGOT_INLINE To cast(From x) {
+  if constexpr (std::is_same_v<To, bool>) {
+    return x != From{};
+  } else {
+    if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
+      constexpr To kLowest = std::numeric_limits<To>::lowest(), kHighest = (std::numeric_limits<To>::max)();
+      if (x >= static_cast<From>(kHighest)) return kHighest;
+      if (!(x > static_cast<From>(kLowest))) return x < 0 ? kLowest : To{};
+    }
+    return static_cast<To>(x);
+  }
+}
+
+}  // namespace ingot::rt

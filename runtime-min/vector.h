@@ -1,0 +1,201 @@
+// The vector type. Whatever takes a vector `V` also takes a single number.
+#pragma once
+
+#include "runtime-min/core.h"
+
+namespace ingot::rt {
+
+/// Lanes: a vector as a plain array, for widths that the processor lacks. Comparisons give -1 or 0 in each lane.
+template <class T, int N>
+struct Lanes {
+  T lane[static_cast<size_t>(N)];
+
+  Lanes() = default;
+  Lanes(T value) {  // NOLINT(google-explicit-constructor): numbers mix with vectors.
+    for (T& element : lane) element = value;
+  }
+  T& operator[](Index k) { return lane[k]; }
+  const T& operator[](Index k) const { return lane[k]; }
+
+#define INGOT_LANEWISE(op, Result, value)                               \
+  friend Lanes<Result, N> operator op(const Lanes& a, const Lanes& b) { \
+    Lanes<Result, N> result;                                            \
+    for (int k = 0; k < N; ++k) result[k] = value(a[k] op b[k]);        \
+    return result;                                                      \
+  }
+  INGOT_LANEWISE(+, T, static_cast<T>)
+  INGOT_LANEWISE(-, T, static_cast<T>)
+  INGOT_LANEWISE(*, T, static_cast<T>)
+  INGOT_LANEWISE(/, T, static_cast<T>)
+  INGOT_LANEWISE(&, T, static_cast<T>)
+  INGOT_LANEWISE(|, T, static_cast<T>)
+  INGOT_LANEWISE(^, T, static_cast<T>)
+  INGOT_LANEWISE(<<, T, static_cast<T>)
+  INGOT_LANEWISE(>>, T, static_cast<T>)
+  INGOT_LANEWISE(<, int32_t, -static_cast<int32_t>)
+  INGOT_LANEWISE(<=, int32_t, -static_cast<int32_t>)
+  INGOT_LANEWISE(==, int32_t, -static_cast<int32_t>)
+#undef INGOT_LANEWISE
+};
+
+/// is_native: whether N lanes are one of the processor's registers.
+template <int N>
+constexpr bool is_native = N >= 4 && N <= INGOT_LANES;
+
+/// VectorOf: N elements of T, in a register where there is one that wide.
+template <class T, int N, bool = is_native<N>>
+struct VectorOf {
+  using Type = std::conditional_t<N == 1, T, Lanes<T, N>>;
+};
+#if INGOT_LANES > 1
+template <class T, int N>
+struct VectorOf<T, N, true> {
+  typedef T Type __attribute__((vector_size(sizeof(T) * N)));  // NOLINT(modernize-use-using): GCC needs a typedef.
+};
+#endif
+
+/// Vec: N floats.
+template <int N>
+using Vec = typename VectorOf<float, N>::Type;
+
+/// lanes_of: how many elements V holds.
+template <class V>
+constexpr int lanes_of = std::is_arithmetic_v<V> ? 1 : static_cast<int>(sizeof(V) / sizeof(float));
+
+/// Like: as many T as V has lanes.
+template <class T, class V>
+using Like = typename VectorOf<T, lanes_of<V>>::Type;
+
+/// Mask: what comparing N floats gives.
+template <int N>
+using Mask = typename VectorOf<int32_t, N>::Type;
+
+/// splat: one value in every lane.
+template <class V, class T>
+INGOT_INLINE V splat(T value) {
+  if constexpr (std::is_same_v<T, bool> && lanes_of<V> > 1) {
+    return V{} - static_cast<int32_t>(value);
+  } else {
+    return static_cast<V>(value - V{});  // Unlike adding zero, this keeps -0.
+  }
+}
+
+/// each_lane: the vector whose lane k is `element(k)`.
+template <class V, class Element>
+INGOT_INLINE V each_lane(Element element) {
+  if constexpr (lanes_of<V> == 1) {
+    return element(0);
+  } else {
+    V result{};
+    for (int k = 0; k < lanes_of<V>; ++k) result[k] = element(k);
+    return result;
+  }
+}
+
+/// select: `a` where the condition holds, `b` elsewhere.
+template <class Condition, class V>
+INGOT_INLINE V select(Condition condition, V a, V b) {
+  if constexpr (std::is_class_v<Condition>) {
+    return each_lane<V>([&](int k) { return condition[k] ? a[k] : b[k]; });
+  } else {
+    return condition ? a : b;
+  }
+}
+
+/// convert: each lane as a T, which must be able to hold it.
+template <class T, class V>
+INGOT_INLINE Like<T, V> convert(V x) {
+  if constexpr (lanes_of<V> == 1) {
+    return static_cast<T>(x);
+#if INGOT_LANES > 1
+  } else if constexpr (is_native<lanes_of<V>>) {
+    return __builtin_convertvector(x, Like<T, V>);
+#endif
+  } else {
+    return each_lane<Like<T, V>>([&](int k) { return static_cast<T>(x[k]); });
+  }
+}
+
+/// mul_add: a * b + c, in one instruction where there is one.
+template <class V>
+INGOT_INLINE V mul_add(V a, V b, V c) {
+#if INGOT_LANES >= 16
+  if constexpr (lanes_of<V> == 16) return _mm512_fmadd_ps(a, b, c);
+#endif
+#if INGOT_LANES >= 8
+  if constexpr (lanes_of<V> == 8) return _mm256_fmadd_ps(a, b, c);
+  if constexpr (lanes_of<V> == 4) return _mm_fmadd_ps(a, b, c);
+#endif
+  return a * b + c;
+}
+
+/// at_least: the greater of x and `limit`. A NaN in x stays; one in `limit` is ignored.
+template <class V>
+INGOT_INLINE V at_least(V x, V limit) {
+#if INGOT_LANES >= 16
+  // GCC 12 warns of an uninitialized value inside the unmasked forms.
+  if constexpr (lanes_of<V> == 16) return _mm512_maskz_max_ps(0xFFFF, limit, x);
+#endif
+#if INGOT_LANES >= 8
+  if constexpr (lanes_of<V> == 8) return _mm256_max_ps(limit, x);
+#endif
+#if INGOT_LANES >= 4 && defined(__SSE2__)
+  if constexpr (lanes_of<V> == 4) return _mm_max_ps(limit, x);
+#endif
+  return select(x < limit, limit, x);
+}
+
+/// at_most: the lesser of x and `limit`. A NaN in x stays; one in `limit` is ignored.
+template <class V>
+INGOT_INLINE V at_most(V x, V limit) {
+#if INGOT_LANES >= 16
+  if constexpr (lanes_of<V> == 16) return _mm512_maskz_min_ps(0xFFFF, limit, x);
+#endif
+#if INGOT_LANES >= 8
+  if constexpr (lanes_of<V> == 8) return _mm256_min_ps(limit, x);
+#endif
+#if INGOT_LANES >= 4 && defined(__SSE2__)
+  if constexpr (lanes_of<V> == 4) return _mm_min_ps(limit, x);
+#endif
+  return select(limit < x, limit, x);
+}
+
+/// sqrt: the square root.
+template <class V>
+INGOT_INLINE V sqrt(V x) {
+#if INGOT_LANES >= 16
+  if constexpr (lanes_of<V> == 16) return _mm512_maskz_sqrt_ps(0xFFFF, x);
+#endif
+#if INGOT_LANES >= 8
+  if constexpr (lanes_of<V> == 8) return _mm256_sqrt_ps(x);
+#endif
+#if INGOT_LANES >= 4 && defined(__SSE2__)
+  if constexpr (lanes_of<V> == 4) return _mm_sqrt_ps(x);
+#endif
+  if constexpr (lanes_of<V> == 1) {
+    return std::sqrt(x);
+  } else {
+    return each_lane<V>([&](int k) { return std::sqrt(x[k]); });
+  }
+}
+
+/// first_lanes: x in the first `count` lanes, `rest` in the others.
+template <class V>
+INGOT_INLINE V first_lanes(V x, Index count, V rest) {
+  const auto numbers = each_lane<Like<int32_t, V>>([](int k) { return k; });
+  return select(numbers < static_cast<int32_t>(count), x, rest);
+}
+
+/// fold_lanes: all lanes combined into one number, by halves.
+template <class V, class Combine>
+INGOT_INLINE float fold_lanes(V x, Combine combine) {
+  if constexpr (lanes_of<V> == 4) {
+    return combine(combine(x[0], x[2]), combine(x[1], x[3]));
+  } else {
+    using Half = Vec<lanes_of<V> / 2>;
+    const auto* bytes = reinterpret_cast<const unsigned char*>(&x);
+    return fold_lanes(combine(read<Half>(bytes), read<Half>(bytes + sizeof(Half))), combine);
+  }
+}
+
+}  // namespace ingot::rt
