@@ -18,6 +18,7 @@ include(cmake/Component.cmake)
 include(cmake/Embed.cmake)
 
 add_subdirectory(ir)
+add_subdirectory(frontend)
 
 if(INGOT_TESTS)
   enable_testing()

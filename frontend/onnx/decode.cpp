@@ -1,0 +1,297 @@
+#include "frontend/onnx/decode.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MathExtras.h>
+#include <llvm/Support/Path.h>
+
+#include <cstring>
+
+#include "onnx.pb.h"
+
+namespace ingot::frontend {
+namespace {
+
+namespace fs = llvm::sys::fs;
+namespace path = llvm::sys::path;
+
+enum AttributeKind : uint8_t {
+  kReal = 1,
+  kInteger = 2,
+  kText = 3,
+  kTensor = 4,
+  kGraph = 5,
+  kReals = 6,
+  kIntegers = 7,
+  kTexts = 8,
+  kSparseTensor = 11
+};
+
+bool parse(google::protobuf::MessageLite& message, llvm::StringRef bytes) {
+  require(llvm::isUInt<31>(bytes.size()), "an ONNX file holds at most 2 GiB; larger weights belong in external data");
+  return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
+}
+
+template <class To, class Field>
+To copy_of(const Field& field) {
+  return To(field.begin(), field.end());
+}
+
+std::string domain_of(const std::string& name) { return name == "ai.onnx" ? "" : name; }
+
+Opsets opsets_of(const google::protobuf::RepeatedPtrField<proto::Opset>& opsets) {
+  Opsets versions;
+  for (const proto::Opset& opset : opsets) versions[domain_of(opset.domain())] = opset.version();
+  return versions;
+}
+
+uint64_t count_elements(const Ints& shape) {
+  uint64_t count = 1;
+  for (const int64_t size : shape) {
+    require(size >= 0, "it has the negative size ", size);
+    count = llvm::SaturatingMultiply<uint64_t>(count, size);
+  }
+  require(count <= kMaxElements, "its shape [", join(shape), "] is too large");
+  return count;
+}
+
+template <class Field>
+Tensor from_numbers(DType dtype, const Ints& shape, const Field& numbers) {
+  require(std::cmp_equal(numbers.size(), count_elements(shape)), "it holds ", numbers.size(),
+          " elements, but its shape is [", join(shape), "]");
+  Tensor tensor(dtype, shape);
+  dispatch(dtype, [&]<class T>(T) {
+    llvm::transform(numbers, tensor.mutable_elements<T>().begin(), [](auto number) { return static_cast<T>(number); });
+  });
+  return tensor;
+}
+
+/// Follows links before it compares, so that none leads out of the folder.
+std::string locate_external(llvm::StringRef folder, llvm::StringRef location) {
+  const std::string outside = cat("its external data '", location, "' is outside the model's folder");
+  llvm::SmallString<256> relative(location);
+  path::remove_dots(relative, /*remove_dot_dot=*/true);
+  require(!relative.empty(), "its external data has no location");
+  require(!path::is_absolute(relative) && *path::begin(relative) != "..", outside);
+
+  llvm::SmallString<256> root;
+  llvm::SmallString<256> file;
+  const bool found = !fs::real_path(folder.empty() ? "." : folder, root) && !fs::real_path(root + "/" + relative, file);
+  require(found, "its external data '", location, "' is missing; it belongs beside the model");
+  if (!root.ends_with("/")) root += "/";
+  require(file.starts_with(root), outside);
+  require(fs::is_regular_file(file), "its external data '", location, "' is not a file");
+  return file.str().str();
+}
+
+/// Takes the elements out of the messages as it goes, so that the weights are never all held twice.
+class Decoder {
+ public:
+  Decoder(llvm::StringRef folder, llvm::SHA256& hash) : folder_(folder), hash_(&hash) {}
+
+  ModelDef model(proto::Model& message) {
+    ModelDef model;
+    model.opsets = opsets_of(message.opsets());
+    model.graph = graph(*message.mutable_graph());
+    for (const proto::Port& port : message.graph().inputs()) {
+      if (llvm::is_contained(model.graph.inputs, port.name())) {
+        deferring("input", port.name(), [&] { model.inputs.push_back(declared_input(port)); });
+      }
+    }
+    for (proto::Function& each : *message.mutable_functions()) {
+      model.functions[{domain_of(each.domain()), each.name(), each.overload()}] = function(each);
+    }
+    model.fault = fault_;
+    return model;
+  }
+
+  Tensor tensor(proto::Tensor& stored) {
+    proto::Tensor message;
+    message.Swap(&stored);
+    const DType dtype = dtype_from_onnx(message.element_type());
+    const auto shape = copy_of<Ints>(message.sizes());
+    const uint64_t bytes = count_elements(shape) * size_of(dtype);
+    if (message.is_external() != 0) return from_raw(dtype, shape, external_data(message, bytes)->getBuffer());
+    if (message.has_raw()) {
+      require(message.raw().size() == bytes, "it holds ", message.raw().size(), " bytes, but needs ", bytes);
+      return from_raw(dtype, shape, message.raw());
+    }
+    switch (dtype) {
+      case DType::F32: return from_numbers(dtype, shape, message.floats());
+      case DType::F64: return from_numbers(dtype, shape, message.doubles());
+      case DType::I64: return from_numbers(dtype, shape, message.integers());
+      case DType::U32:
+      case DType::U64: return from_numbers(dtype, shape, message.unsigned_integers());
+      default: return from_numbers(dtype, shape, message.narrow_integers());
+    }
+  }
+
+ private:
+  static Tensor from_raw(DType dtype, const Ints& shape, llvm::StringRef bytes) {
+    return dtype == DType::Bool ? from_numbers(dtype, shape, bytes) : Tensor::from_bytes(dtype, shape, bytes);
+  }
+
+  static DeclaredInput declared_input(const proto::Port& port) {
+    require(port.type().has_tensor(), "it is not a tensor; sequences, maps and optionals cannot be a model's inputs");
+    const proto::Type::OfTensor& type = port.type().tensor();
+    DeclaredInput input{port.name(), dtype_from_onnx(type.element_type()), std::nullopt};
+    if (!type.has_shape()) return input;
+    input.shape.emplace();
+    for (const proto::Type::Size& size : type.shape().sizes()) {
+      const bool fixed = size.has_value() && size.value() >= 0;  // Some exporters write -1 for an open size.
+      input.shape->push_back({fixed ? std::optional(size.value()) : std::nullopt, size.name()});
+    }
+    return input;
+  }
+
+  void deferring(const char* kind, const std::string& name, llvm::function_ref<void()> read) {
+    try {
+      read();
+    } catch (const Error& error) {
+      if (fault_.empty()) fault_ = cat(kind, " '", name, "': ", error.what());
+    }
+  }
+
+  std::unique_ptr<llvm::MemoryBuffer> external_data(const proto::Tensor& message, uint64_t bytes) {
+    std::map<std::string, std::string> settings = {{"offset", "0"}, {"length", cat(bytes)}};
+    for (const proto::Tensor::Setting& setting : message.external()) settings[setting.key()] = setting.value();
+    const std::string what = cat("its external data '", settings["location"], "'");
+    uint64_t offset = 0;
+    require(!llvm::StringRef(settings["offset"]).getAsInteger(10, offset), what, " has the offset ",
+            settings["offset"]);
+    require(settings["length"] == cat(bytes), what, " has the length ", settings["length"], ", but needs ", bytes);
+
+    const std::string file = locate_external(folder_, settings["location"]);
+    uint64_t size = 0;
+    require(!fs::file_size(file, size), what, " cannot be read");
+    const auto slice = [&](uint64_t start, uint64_t length) {
+      auto data = llvm::MemoryBuffer::getFileSlice(file, length, start);
+      if (!data) fail(what, " cannot be read: ", data.getError().message());
+      return std::move(*data);
+    };
+    require(!is_lfs_pointer(slice(0, std::min<uint64_t>(size, 64))->getBuffer()), what,
+            " is a Git LFS pointer; fetch it with `git lfs pull`");
+    require(offset <= size && bytes <= size - offset, what, " is too short: it has ", size, " bytes, and ", bytes,
+            " are needed from offset ", offset);
+    std::unique_ptr<llvm::MemoryBuffer> data = slice(offset, bytes);
+    hash_->update(data->getBuffer());
+    return data;
+  }
+
+  /// The indices are either row-major positions or rows of coordinates.
+  Tensor dense(proto::SparseTensor& message) {
+    const Tensor values = tensor(*message.mutable_values());
+    const Tensor indices = tensor(*message.mutable_indices());
+    const auto shape = copy_of<Ints>(message.sizes());
+    const auto count = static_cast<int64_t>(count_elements(shape));
+    const Ints extents = indices.shape().size() == 2 ? shape : Ints{count};
+    require(indices.size() == values.size() * std::ssize(extents), "its sparse indices do not match its values");
+    Tensor result(values.dtype(), shape);
+    const int64_t width = size_of(values.dtype());
+    for (int64_t i = 0, next = 0; i < values.size(); ++i) {
+      int64_t position = 0;
+      for (const int64_t extent : extents) {
+        const int64_t index = indices.as_int(next++);
+        require(index >= 0 && index < extent, "its sparse index ", index, " is out of range");
+        position = position * extent + index;
+      }
+      std::memcpy(result.mutable_data() + position * width, values.data() + i * width, width);
+    }
+    return result;
+  }
+
+  Attribute attribute(proto::Attribute& message) {
+    if (!message.parameter().empty()) return Parameter{message.parameter()};
+    switch (message.kind()) {
+      case kReal: return double{message.real()};
+      case kInteger: return message.integer();
+      case kText: return message.text();
+      case kTensor: return tensor(*message.mutable_tensor());
+      case kGraph: return std::make_shared<const GraphDef>(graph(*message.mutable_graph()));
+      case kReals: return copy_of<Reals>(message.reals());
+      case kIntegers: return copy_of<Ints>(message.integers());
+      case kTexts: return copy_of<Texts>(message.texts());
+      case kSparseTensor: return dense(*message.mutable_sparse_tensor());
+      default: return {};
+    }
+  }
+
+  AttributeMap attributes(google::protobuf::RepeatedPtrField<proto::Attribute>& messages, const std::string& owner) {
+    AttributeMap all;
+    for (proto::Attribute& message : messages) {
+      deferring("node", owner, [&] {
+        require(all.emplace(message.name(), attribute(message)).second, "it has two attributes '", message.name(), "'");
+      });
+    }
+    return all;
+  }
+
+  void add_nodes(GraphDef& graph, google::protobuf::RepeatedPtrField<proto::Node>& messages) {
+    for (proto::Node& message : messages) {
+      NodeDef node{message.name(),     domain_of(message.domain()),      message.op_type(),
+                   message.overload(), copy_of<Texts>(message.inputs()), copy_of<Texts>(message.outputs())};
+      if (node.name.empty()) {
+        const auto output = llvm::find_if(node.outputs, [](const std::string& name) { return !name.empty(); });
+        node.name = cat(node.op_type, "_", output == node.outputs.end() ? "" : *output);
+      }
+      node.attributes = attributes(*message.mutable_attributes(), node.name);
+      graph.nodes.push_back(std::move(node));
+    }
+    sort_nodes(graph);
+  }
+
+  GraphDef graph(proto::Graph& message) {
+    GraphDef graph;
+    Names weights;
+    const auto add_weight = [&](const std::string& name, llvm::function_ref<Tensor()> read) {
+      const std::string& kept = *weights.insert(name).first;  // Reading takes the message's own copy away.
+      deferring("tensor", kept, [&] { graph.weights.push_back({kept, read()}); });
+    };
+    for (proto::Tensor& weight : *message.mutable_weights()) add_weight(weight.name(), [&] { return tensor(weight); });
+    for (proto::SparseTensor& weight : *message.mutable_sparse_weights()) {
+      add_weight(weight.values().name(), [&] { return dense(weight); });
+    }
+    for (const proto::Port& port : message.inputs()) {
+      if (!weights.contains(port.name())) graph.inputs.push_back(port.name());
+    }
+    for (const proto::Port& port : message.outputs()) graph.outputs.push_back(port.name());
+    add_nodes(graph, *message.mutable_nodes());
+    return graph;
+  }
+
+  FunctionDef function(proto::Function& message) {
+    FunctionDef function{{copy_of<Texts>(message.inputs()), copy_of<Texts>(message.outputs())},
+                         opsets_of(message.opsets()),
+                         copy_of<Names>(message.parameters()),
+                         attributes(*message.mutable_defaults(), message.name())};
+    add_nodes(function.body, *message.mutable_nodes());
+    return function;
+  }
+
+  llvm::StringRef folder_;
+  llvm::SHA256* hash_;
+  std::string fault_;
+};
+
+}  // namespace
+
+ModelDef decode_model(std::unique_ptr<llvm::MemoryBuffer> file, llvm::StringRef folder, llvm::SHA256& hash) {
+  proto::Model message;
+  const bool parsed = parse(message, file->getBuffer());
+  file.reset();
+  require(message.ir_version() > 0 || (parsed && message.has_graph()), "this is neither an ONNX model nor IR text");
+  require(parsed, "the ONNX model is truncated or damaged");
+  require(message.has_graph(), "the file has no graph; it is truncated, or not an ONNX model");
+  require(!message.opsets().empty(), "the model names no opset; it is truncated or damaged");
+  return Decoder(folder, hash).model(message);
+}
+
+NamedTensor decode_tensor(llvm::StringRef bytes, llvm::StringRef folder) {
+  proto::Tensor message;
+  require(parse(message, bytes) && message.has_element_type(), "this is not an ONNX tensor, or it is truncated");
+  llvm::SHA256 unused;
+  return {message.name(), Decoder(folder, unused).tensor(message)};
+}
+
+}  // namespace ingot::frontend

@@ -1,0 +1,158 @@
+#include "frontend/onnx/importer.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "frontend/onnx/operator_table.h"
+
+namespace ingot::frontend {
+namespace {
+
+/// An input with more elements than two per axis is data, whatever depends on it.
+constexpr int64_t kMaxShapeElements = int64_t{2} * kMaxRank;
+
+Names symbols_in_shapes(const Data& data) {
+  Names symbols;
+  for (const Datum& datum : data) {
+    if (const Value* tensor = std::get_if<Value>(&datum)) {
+      for (const IndexExpr& size : (*tensor)->shape) size.collect_variables(symbols);
+    }
+  }
+  return symbols;
+}
+
+/// The node's attributes, with those of the call in place of parameters.
+AttributeMap attributes_of(const NodeDef& node, const Scope& scope) {
+  AttributeMap attributes;
+  for (const auto& [name, attribute] : node.attributes) {
+    const auto* parameter = std::get_if<Parameter>(&attribute);
+    if (parameter == nullptr) {
+      attributes.emplace(name, attribute);
+      continue;
+    }
+    require(scope.parameters != nullptr, "attribute '", name, "' refers to a function's, but is in no function");
+    if (scope.parameters->contains(parameter->name)) attributes.emplace(name, scope.parameters->at(parameter->name));
+  }
+  return attributes;
+}
+
+Graph make_graph(const ModelDef& model, const std::vector<Input>& inputs) {
+  Graph graph;
+  Importer importer(model, graph.body);
+  Data arguments;
+  for (const Input& input : inputs) {
+    if (input.constant) {
+      arguments.emplace_back(importer.builder.constant(*input.constant));
+      continue;
+    }
+    const Value argument = graph.body.add_argument({input.dtype, to_shape(input.shape)});
+    require(input.shape.size() <= kMaxRank && max_elements(argument->shape) <= kMaxElements, "input '", input.name,
+            "' is too large: ", *argument);
+    arguments.emplace_back(argument);
+    graph.input_names.push_back(input.name);
+    importer.input_names[argument] = input.name;
+  }
+
+  const Data outputs = importer.import_graph(model.graph, arguments, {.opsets = &model.opsets});
+  graph.output_names = model.graph.outputs;
+  for (const auto& [name, output] : llvm::zip(graph.output_names, outputs)) {
+    graph.body.results.push_back(tensor_in(output, cat("output '", name, "'")));
+    if (const Names symbols = symbols_in_shapes({output}); !symbols.empty()) {
+      importer.needs_constant(cat("the shape of output '", name, "' is known only at run time"), {}, symbols);
+    }
+  }
+  return graph;
+}
+
+}  // namespace
+
+Value tensor_in(const Datum& datum, const std::string& what) {
+  require(!std::holds_alternative<std::monostate>(datum), what, " is missing");
+  require(std::holds_alternative<Value>(datum), what, " is a sequence, but must be a tensor");
+  return std::get<Value>(datum);
+}
+
+const Datum& Scope::find(const std::string& name) const {
+  for (const Scope* scope = this; scope != nullptr; scope = scope->outer) {
+    if (const auto found = scope->names.find(name); found != scope->names.end()) return found->second;
+  }
+  fail("nothing defines '", name, "'");
+}
+
+Data Importer::import_graph(const GraphDef& graph, const Data& inputs, Scope scope) {
+  require(inputs.size() == graph.inputs.size(), "the subgraph takes ", graph.inputs.size(), " inputs, but is given ",
+          inputs.size());
+  const std::vector<std::string> sources = std::exchange(builder.sources, {});
+  for (const auto& [name, input] : llvm::zip(graph.inputs, inputs)) scope.names[name] = input;
+  for (const auto& [name, tensor] : graph.weights) scope.names[name] = builder.constant(tensor);
+  for (const NodeDef& node : graph.nodes) import_node(node, scope);
+  builder.sources = sources;
+
+  Data outputs;
+  for (const std::string& name : graph.outputs) outputs.push_back(scope.find(name));
+  return outputs;
+}
+
+void Importer::needs_constant(const std::string& message, const Values& values, const Names& symbols) const {
+  Names inputs;
+  for (const Value argument : integers.arguments_behind(values, symbols)) {
+    const auto name = input_names.find(argument);
+    if (name == input_names.end()) continue;
+    if (max_elements(argument->shape) > kMaxShapeElements) {
+      throw NeedsConstant(cat(message, ", since it depends on the data in input '", name->second, "'"), {});
+    }
+    inputs.insert(name->second);
+  }
+  throw NeedsConstant(message, inputs);
+}
+
+void Importer::import_node(const NodeDef& node, Scope& scope) {
+  builder.sources = {scope.prefix + node.name};
+  const auto located = [&](const Error& error) {
+    return cat("node '", node.name, "' (", node.op_type, "): ", error.what());
+  };
+  Data inputs;
+  try {
+    for (const std::string& name : node.inputs) inputs.push_back(name.empty() ? Datum{} : scope.find(name));
+    const Data outputs = apply(node, inputs, scope);
+    for (const auto& [position, name] : llvm::enumerate(node.outputs)) {
+      if (name.empty()) continue;
+      require(position < outputs.size(), "its output ", position, ", '", name, "', is not supported");
+      scope.names[name] = outputs[position];
+    }
+  } catch (const NeedsConstant& need) {
+    throw NeedsConstant(located(need), need.inputs);
+  } catch (const Error& error) {
+    // Sizes that could not be proved to agree may well agree once they are known.
+    if (const Names symbols = symbols_in_shapes(inputs); !symbols.empty()) needs_constant(located(error), {}, symbols);
+    fail(located(error));
+  }
+}
+
+Data Importer::apply(const NodeDef& node, const Data& inputs, const Scope& scope) {
+  if (const FunctionDef* function = model_->function_for(node)) return call(*function, node, inputs, scope);
+  NodeContext context(*this, scope, node, inputs, attributes_of(node, scope));
+  Data outputs = find_operator(node.domain, node.op_type, context.opset())->apply(context);
+  context.require_all_read();
+  return outputs;
+}
+
+Data Importer::call(const FunctionDef& function, const NodeDef& node, Data inputs, const Scope& scope) {
+  AttributeMap parameters = attributes_of(node, scope);
+  for (const auto& [name, attribute] : parameters) {
+    require(function.parameters.contains(name) || function.defaults.contains(name), "the function has no attribute '",
+            name, "'");
+  }
+  parameters.insert(function.defaults.begin(), function.defaults.end());
+  if (inputs.size() < function.body.inputs.size()) inputs.resize(function.body.inputs.size());
+  return import_graph(function.body, inputs, {nullptr, &function.opsets, &parameters, scope.prefix + node.name + "/"});
+}
+
+Model import_onnx(const ModelDef& model, const ReadOptions& options) {
+  require_supported_operators(model);
+  require(model.fault.empty(), model.fault);
+  require(!model.graph.outputs.empty(), "the model has no outputs");
+  return bind_inputs(model.inputs, options,
+                     [&](const std::vector<Input>& inputs) { return make_graph(model, inputs); });
+}
+
+}  // namespace ingot::frontend

@@ -1,0 +1,55 @@
+// Walks ONNX graphs, handing each node to its operator.
+#pragma once
+
+#include "frontend/onnx/decode.h"
+#include "frontend/ops/array.h"
+#include "frontend/ops/integers.h"
+
+namespace ingot::frontend {
+
+/// What an ONNX name stands for. Sequences and optionals exist only at compile time: a sequence is its tensors, and an
+/// optional is its content or nothing.
+using Datum = std::variant<std::monostate, Value, Values>;
+using Data = std::vector<Datum>;
+
+/// Throws unless it is a tensor.
+Value tensor_in(const Datum& datum, const std::string& what);
+
+/// The names of one graph or function body.
+struct Scope {
+  const Scope* outer = nullptr;
+  const Opsets* opsets = nullptr;
+  const AttributeMap* parameters = nullptr;  ///< Of the function call that this is in.
+  std::string prefix;                        ///< Tells the nodes of one call from those of another.
+  std::map<std::string, Datum> names;
+
+  Scope inner() const { return {this, opsets, parameters, prefix}; }
+  const Datum& find(const std::string& name) const;
+};
+
+class Importer {
+ public:
+  Importer(const ModelDef& model, Region& region) : builder(region), integers(builder), model_(&model) {}
+
+  Builder builder;
+  Integers integers;
+  /// The model's inputs that a constant could stand in for.
+  std::map<Value, std::string> input_names;
+
+  const ModelDef& model() const { return *model_; }
+  /// Appends the graph's nodes, and gives its outputs.
+  Data import_graph(const GraphDef& graph, const Data& inputs, Scope scope);
+  /// Throws NeedsConstant for the inputs behind these values and symbols.
+  [[noreturn]] void needs_constant(const std::string& message, const Values& values, const Names& symbols = {}) const;
+
+ private:
+  void import_node(const NodeDef& node, Scope& scope);
+  Data apply(const NodeDef& node, const Data& inputs, const Scope& scope);
+  Data call(const FunctionDef& function, const NodeDef& node, Data inputs, const Scope& scope);
+
+  const ModelDef* model_;
+};
+
+Model import_onnx(const ModelDef& model, const ReadOptions& options);
+
+}  // namespace ingot::frontend

@@ -1,0 +1,114 @@
+#include "frontend/onnx/operator_table.h"
+
+#include <llvm/ADT/ArrayRef.h>
+
+namespace ingot::frontend {
+namespace {
+
+/// By name, then first opset.
+using Table = std::map<std::string, std::map<int64_t, Operator>>;
+
+struct Domain {
+  int64_t newest_opset;  ///< A later one may change the meaning of any operator.
+  Table operators;
+};
+
+Table table_of(std::initializer_list<Operators> families) {
+  Table table;
+  for (const Operators& family : families) {
+    for (const Operator& entry : family) table[entry.name].emplace(entry.since, entry);
+  }
+  return table;
+}
+
+const Domain* find_domain(const std::string& name) {
+  static const std::map<std::string, Domain> domains = {
+      {"",
+       {26, table_of({control_operators(), elementwise_operators(), indexing_operators(), layer_operators(),
+                      recurrent_operators(), reduction_operators(), sampling_operators(), sequence_operators(),
+                      shape_operators()})}}};
+  const auto found = domains.find(name);
+  return found == domains.end() ? nullptr : &found->second;
+}
+
+class Survey {
+ public:
+  explicit Survey(const ModelDef& model) : model_(&model) { visit(model.graph, model.opsets); }
+
+  /// Node names, by operator.
+  std::map<std::string, Texts> unsupported;
+  std::string opset_fault;
+
+ private:
+  void visit(const GraphDef& graph, const Opsets& opsets) {
+    for (const NodeDef& node : graph.nodes) {
+      for (const GraphDef* subgraph : subgraphs_of(node)) visit(*subgraph, opsets);
+      if (const FunctionDef* function = model_->function_for(node)) {
+        visit(*function, node);
+      } else {
+        visit(node, opsets);
+      }
+    }
+  }
+
+  void visit(const FunctionDef& function, const NodeDef& call) {
+    const auto [finished, is_new] = functions_.emplace(&function, false);
+    require(is_new || finished->second, "function '", call.op_type, "' calls itself");
+    if (is_new) visit(function.body, function.opsets);
+    finished->second = true;
+  }
+
+  void visit(const NodeDef& node, const Opsets& opsets) {
+    const std::string name = node.domain.empty() ? node.op_type : cat(node.domain, ".", node.op_type);
+    const Domain* domain = find_domain(node.domain);
+    const auto opset = opsets.find(node.domain);
+    if (domain == nullptr || !domain->operators.contains(node.op_type)) {
+      unsupported[name].push_back(node.name);
+    } else if (opset == opsets.end()) {
+      opset_fault = cat("the model names no opset for node '", node.name, "' (", name, "); it is truncated or damaged");
+    } else if (opset->second > domain->newest_opset) {
+      opset_fault = cat("the model uses opset ", opset->second, ", but the newest that Ingot knows is ",
+                        domain->newest_opset, "; export it with an older one");
+    } else if (find_operator(node.domain, node.op_type, opset->second) == nullptr) {
+      unsupported[cat(name, " in opset ", opset->second)].push_back(node.name);
+    }
+  }
+
+  const ModelDef* model_;
+  std::map<const FunctionDef*, bool> functions_;
+};
+
+std::string describe_uses(const std::pair<const std::string, Texts>& uses) {
+  constexpr size_t kShown = 5;
+  const Texts& nodes = uses.second;
+  const auto quoted = [](const std::string& name) { return cat("'", name, "'"); };
+  return cat("\n  ", uses.first, ": ", nodes.size() == 1 ? "node " : "nodes ",
+             join(llvm::ArrayRef(nodes).take_front(kShown), ", ", quoted),
+             nodes.size() > kShown ? cat(" and ", nodes.size() - kShown, " more") : "");
+}
+
+Data as_data(const Array& array) { return {array.value()}; }
+Data as_data(const Arrays& arrays) { return data_of(arrays); }
+Data as_data(Data data) { return data; }
+
+}  // namespace
+
+Data Operator::apply(NodeContext& node) const {
+  return std::visit([&](auto function) { return as_data(function(node)); }, decompose);
+}
+
+const Operator* find_operator(const std::string& domain, const std::string& name, int64_t opset) {
+  const Domain* found = find_domain(domain);
+  if (found == nullptr || !found->operators.contains(name)) return nullptr;
+  const auto& versions = found->operators.at(name);
+  const auto later = versions.upper_bound(opset);
+  return later == versions.begin() ? nullptr : &std::prev(later)->second;
+}
+
+void require_supported_operators(const ModelDef& model) {
+  const Survey survey(model);
+  require(survey.unsupported.empty(), "unsupported operators:", join(survey.unsupported, "", describe_uses));
+  require(survey.opset_fault.empty(), survey.opset_fault);
+}
+
+}  // namespace ingot::frontend

@@ -1,0 +1,33 @@
+// Finds an operator's decomposition by domain, name and opset.
+#pragma once
+
+#include "frontend/onnx/node_context.h"
+
+namespace ingot::frontend {
+
+struct Operator {
+  const char* name;
+  int since;  ///< Its first opset. It holds until another entry of the same name takes over.
+  std::variant<Array (*)(NodeContext&), Arrays (*)(NodeContext&), Data (*)(NodeContext&)> decompose;
+
+  Data apply(NodeContext& node) const;
+};
+using Operators = std::vector<Operator>;
+
+// Each file of onnx/operators lists its own.
+Operators control_operators();
+Operators elementwise_operators();
+Operators indexing_operators();
+Operators layer_operators();
+Operators recurrent_operators();
+Operators reduction_operators();
+Operators sampling_operators();
+Operators sequence_operators();
+Operators shape_operators();
+
+/// Null if there is none.
+const Operator* find_operator(const std::string& domain, const std::string& name, int64_t opset);
+/// Throws one Error that lists every operator without a decomposition, in subgraphs and functions too.
+void require_supported_operators(const ModelDef& model);
+
+}  // namespace ingot::frontend

@@ -1,0 +1,262 @@
+// Arithmetic, logic, activations, casts and quantization.
+#include <limits>
+
+#include "frontend/onnx/operator_table.h"
+#include "frontend/ops/activations.h"
+#include "frontend/ops/rearrange.h"
+
+namespace ingot::frontend {
+namespace {
+
+using enum ScalarOp;
+
+/// Before opset 7, the second operand lines up with the first from an axis of the node's choosing.
+std::pair<Array, Array> two_operands(NodeContext& node) {
+  const Array a = node.input(0);
+  const Array b = node.input(1);
+  if (node.opset() >= 7 || !node.flag("broadcast") || !node.attribute<int64_t>("axis")) return {a, b};
+  return {a, b.along(node.axis(a.rank()), a.rank())};
+}
+
+template <ScalarOp op>
+Array unary(NodeContext& node) {
+  return node.input(0).map(op);
+}
+
+template <Array (*function)(const Array&)>
+Array plain(NodeContext& node) {
+  return function(node.input(0));
+}
+
+template <ScalarOp op, bool swapped = false>
+Array binary(NodeContext& node) {
+  const auto [a, b] = two_operands(node);
+  return swapped ? combine(op, b, a) : combine(op, a, b);
+}
+
+template <ScalarOp op>
+Array variadic(NodeContext& node) {
+  Array result = node.input(0);
+  for (int position = 1; position < node.input_count(); ++position) result = combine(op, result, node.input(position));
+  return result;
+}
+
+Array onnx_pow(NodeContext& node) {
+  const auto [base, exponent] = two_operands(node);
+  return power(base, exponent);
+}
+
+Array onnx_mod(NodeContext& node) { return node.flag("fmod") ? binary<Rem>(node) : binary<Mod>(node); }
+
+Array bit_shift(NodeContext& node) {
+  node.text("direction");  // It has no default.
+  return node.choice("direction", {"LEFT", "RIGHT"}) == 0 ? binary<ShiftLeft>(node) : binary<ShiftRight>(node);
+}
+
+Array is_inf(NodeContext& node) {
+  const Array x = node.input(0);
+  const auto detects = [&](const char* side, double infinity) {
+    return node.flag(side, true) ? equal(x, infinity) : less(x, x);
+  };
+  const Array negative = detects("detect_negative", -kInfinity);
+  return negative | detects("detect_positive", kInfinity);
+}
+
+Array clip_by_attributes(NodeContext& node) {
+  const double largest = std::numeric_limits<float>::max();
+  return clip(node.input(0), node.real("min", -largest), node.real("max", largest));
+}
+
+Array clip_by_inputs(NodeContext& node) {
+  Array x = node.input(0);
+  if (node.has_input(1)) x = maximum(x, node.input(1).reshape({}));
+  if (node.has_input(2)) x = minimum(x, node.input(2).reshape({}));
+  return x;
+}
+
+Array prelu(NodeContext& node) {
+  const Array x = node.input(0);
+  const Array slope = node.input(1);
+  const bool per_channel = node.opset() < 7 && slope.rank() == 1 && x.rank() > 1;
+  return leaky_relu(x, per_channel ? slope.along(1, x.rank()) : slope);
+}
+
+Array selu(NodeContext& node) {
+  return elu(node.input(0), node.real("alpha", 1.6732632423543772)) * node.real("gamma", 1.0507009873554805);
+}
+
+Array celu(NodeContext& node) {
+  const Array x = node.input(0);
+  const double alpha = node.real("alpha", 1);
+  return where(less(x, 0), (x / alpha).map(Expm1) * alpha, x);
+}
+
+Array shrink(NodeContext& node) {
+  const Array input = node.input(0);
+  const Array x = is_float(input.dtype()) ? input : input.cast(DType::F64);
+  const double bias = node.real("bias", 0);
+  const double threshold = node.real("lambd", 0.5);
+  return where(less(x, -threshold), x + bias, where(less(threshold, x), x - bias, 0)).cast(input.dtype());
+}
+
+Array onnx_gelu(NodeContext& node) {
+  return node.choice("approximate", {"none", "tanh"}) == 0 ? gelu(node.input(0)) : gelu_by_tanh(node.input(0));
+}
+
+Array onnx_hard_sigmoid(NodeContext& node) {
+  return hard_sigmoid(node.input(0), node.real("alpha", 0.2), node.real("beta", 0.5));
+}
+
+Array swish(NodeContext& node) {
+  const Array x = node.input(0);
+  return x * (x * node.real("alpha", 1)).map(Sigmoid);
+}
+
+Array cast_to(NodeContext& node, DType dtype) {
+  // These two concern only 8-bit floats.
+  if (node.opset() >= 19) node.ignore("saturate");
+  if (node.opset() >= 24) node.ignore("round_mode");
+  return node.input(0).cast(dtype);
+}
+
+Array bit_cast(NodeContext& node) {
+  const Array x = node.input(0);
+  const DType to = node.dtype("to");
+  require(to == x.dtype() || (size_of(to) == size_of(x.dtype()) && is_integer(to) && !is_float(x.dtype())),
+          "reinterpreting ", x.dtype(), " as ", to, " is not supported");
+  return x.cast(to);
+}
+
+Arrays dropout(NodeContext& node) {
+  const Array x = node.input(0);
+  if (node.opset() < 7) node.ignore("is_test");
+  node.ignore(node.opset() < 12 ? "ratio" : "seed");
+  if (node.opset() >= 12) {
+    const bool training = node.has_input(2) && node.int_input(2) != 0;
+    const bool has_ratio = node.optional_input(1).has_value();
+    require(!training || (has_ratio && node.real_input(1) == 0), "dropping at random, for training, is not supported");
+  }
+  if (!node.wants_output(1)) return {x};
+  return {x, x.like(1).cast(node.opset() < 10 ? x.dtype() : DType::Bool).broadcast(x.shape())};
+}
+
+/// A scale or zero point, for the whole tensor, one axis or blocks of one axis, in a shape that broadcasts against it.
+std::optional<Array> quantization_parameter(NodeContext& node, int position) {
+  const int64_t named_axis = node.opset() >= 13 ? node.integer("axis", 1) : 1;
+  const int64_t block = node.opset() >= 21 ? node.integer("block_size", 0) : 0;
+  if (!node.has_input(position)) return std::nullopt;
+  const Array x = node.input(0);
+  const Array parameter = node.input(position);
+  if (element_count(parameter.shape()) == 1) return parameter.reshape({});
+  const int axis = resolve_axis(named_axis, x.rank());
+  const Array spread = block == 0 ? parameter : repeat(parameter, axis, block, x.size(axis));
+  require_shape(spread, block == 0 ? Shape{x.size(axis)} : x.shape(), "the scale or zero point");
+  return block == 0 ? spread.along(axis, x.rank()) : spread;
+}
+
+Array quantization_scale(NodeContext& node) {
+  require(is_float(node.input(1).dtype()), "the scale must be a float");
+  return *quantization_parameter(node, 1);
+}
+
+Array quantize_linear(NodeContext& node) {
+  Array scale = quantization_scale(node);
+  const std::optional<Array> zero_point = quantization_parameter(node, 2);
+  DType to = zero_point ? zero_point->dtype() : DType::U8;
+  if (node.opset() >= 19) node.ignore("saturate");  // Integers always saturate.
+  if (node.opset() >= 21) to = node.dtype("output_dtype", to);
+  if (node.opset() >= 23) scale = scale.cast(node.dtype("precision", scale.dtype()));
+  require(is_integer(to) && size_of(to) <= 2, "quantizing to ", to, " is not supported");
+  require(!zero_point || zero_point->dtype() == to, "the zero point must have the output's type, ", to);
+  return quantize(node.input(0), scale, zero_point, to);
+}
+
+Array dequantize_linear(NodeContext& node) {
+  Array scale = quantization_scale(node);
+  if (node.opset() >= 23) scale = scale.cast(node.dtype("output_dtype", scale.dtype()));
+  require(is_integer(node.input(0).dtype()), "the input must hold integers");
+  return dequantize(node.input(0), scale, quantization_parameter(node, 2));
+}
+
+}  // namespace
+
+Operators elementwise_operators() {
+  return {
+      {"Abs", 1, unary<Abs>},
+      {"Acos", 7, unary<Acos>},
+      {"Acosh", 9, unary<Acosh>},
+      {"Add", 1, binary<Add>},
+      {"And", 1, binary<And>},
+      {"Asin", 7, unary<Asin>},
+      {"Asinh", 9, unary<Asinh>},
+      {"Atan", 7, unary<Atan>},
+      {"Atanh", 9, unary<Atanh>},
+      {"BitCast", 26, bit_cast},
+      {"BitShift", 11, bit_shift},
+      {"BitwiseAnd", 18, binary<And>},
+      {"BitwiseNot", 18, unary<Not>},
+      {"BitwiseOr", 18, binary<Or>},
+      {"BitwiseXor", 18, binary<Xor>},
+      {"Cast", 6, [](NodeContext& node) { return cast_to(node, node.dtype("to")); }},
+      {"CastLike", 15, [](NodeContext& node) { return cast_to(node, node.input(1).dtype()); }},
+      {"Ceil", 1, unary<Ceil>},
+      {"Celu", 12, celu},
+      {"Clip", 1, clip_by_attributes},
+      {"Clip", 11, clip_by_inputs},
+      {"Cos", 7, unary<Cos>},
+      {"Cosh", 9, unary<Cosh>},
+      {"DequantizeLinear", 10, dequantize_linear},
+      {"Div", 1, binary<Div>},
+      {"Dropout", 1, dropout},
+      {"Elu", 1, [](NodeContext& node) { return elu(node.input(0), node.real("alpha", 1)); }},
+      {"Equal", 1, binary<Equal>},
+      {"Erf", 9, unary<Erf>},
+      {"Exp", 1, unary<Exp>},
+      {"Floor", 1, unary<Floor>},
+      {"Gelu", 20, onnx_gelu},
+      {"Greater", 1, binary<Less, true>},
+      {"GreaterOrEqual", 12, binary<LessEqual, true>},
+      {"HardSigmoid", 1, onnx_hard_sigmoid},
+      {"HardSwish", 14, [](NodeContext& node) { return node.input(0) * hard_sigmoid(node.input(0), 1.0 / 6, 0.5); }},
+      {"IsInf", 10, is_inf},
+      {"IsNaN", 9, plain<is_nan>},
+      {"LeakyRelu", 1, [](NodeContext& node) { return leaky_relu(node.input(0), node.real("alpha", 0.01)); }},
+      {"Less", 1, binary<Less>},
+      {"LessOrEqual", 12, binary<LessEqual>},
+      {"Log", 1, unary<Log>},
+      {"Max", 1, variadic<Max>},
+      {"Mean", 1, [](NodeContext& node) { return variadic<Add>(node) / node.input_count(); }},
+      {"Min", 1, variadic<Min>},
+      {"Mish", 18, [](NodeContext& node) { return node.input(0) * softplus(node.input(0)).map(Tanh); }},
+      {"Mod", 10, onnx_mod},
+      {"Mul", 1, binary<Mul>},
+      {"Neg", 1, unary<Neg>},
+      {"Not", 1, unary<Not>},
+      {"Or", 1, binary<Or>},
+      {"PRelu", 1, prelu},
+      {"Pow", 1, onnx_pow},
+      {"QuantizeLinear", 10, quantize_linear},
+      {"Reciprocal", 1, [](NodeContext& node) { return 1 / node.input(0); }},
+      {"Relu", 1, plain<relu>},
+      {"Round", 11, unary<Round>},
+      {"Selu", 1, selu},
+      {"Shrink", 9, shrink},
+      {"Sigmoid", 1, unary<Sigmoid>},
+      {"Sign", 9, plain<sign>},
+      {"Sin", 7, unary<Sin>},
+      {"Sinh", 9, unary<Sinh>},
+      {"Softplus", 1, plain<softplus>},
+      {"Softsign", 1, plain<softsign>},
+      {"Sqrt", 1, unary<Sqrt>},
+      {"Sub", 1, binary<Sub>},
+      {"Sum", 1, variadic<Add>},
+      {"Swish", 24, swish},
+      {"Tan", 7, unary<Tan>},
+      {"Tanh", 1, unary<Tanh>},
+      {"ThresholdedRelu", 10, [](NodeContext& node) { return thresholded_relu(node.input(0), node.real("alpha", 1)); }},
+      {"Where", 9, [](NodeContext& node) { return where(node.input(0), node.input(1), node.input(2)); }},
+      {"Xor", 1, binary<Xor>},
+  };
+}
+
+}  // namespace ingot::frontend

@@ -1,0 +1,49 @@
+#include "frontend/ops/activations.h"
+
+#include <cmath>
+#include <numbers>
+
+namespace ingot::frontend {
+
+Array relu(const Array& x) { return maximum(x, 0); }
+
+Array leaky_relu(const Array& x, const Operand& slope) { return where(less(x, 0), x * slope, x); }
+
+Array thresholded_relu(const Array& x, double threshold) { return where(less_equal(x, threshold), 0, x); }
+
+Array elu(const Array& x, double alpha) { return where(less(x, 0), x.map(ScalarOp::Expm1) * alpha, x); }
+
+Array hard_sigmoid(const Array& x, double slope, double offset) { return clip(x * slope + offset, 0, 1); }
+
+// The exponent is never positive, so nothing overflows.
+Array softplus(const Array& x) { return relu(x) + (-x.map(ScalarOp::Abs)).map(ScalarOp::Exp).map(ScalarOp::Log1p); }
+
+Array softsign(const Array& x) { return x / (x.map(ScalarOp::Abs) + 1); }
+
+Array gelu(const Array& x) { return (x * 0.5) * ((x * std::sqrt(0.5)).map(ScalarOp::Erf) + 1); }
+
+Array gelu_by_tanh(const Array& x) {
+  const Array inner = (x + x * x * x * 0.044715) * std::sqrt(2 / std::numbers::pi);
+  return (x * 0.5) * (inner.map(ScalarOp::Tanh) + 1);
+}
+
+Array sign(const Array& x) { return where(less(0, x), 1, where(less(x, 0), -1, x)); }
+
+Array is_nan(const Array& x) { return ~equal(x, x); }
+
+Array power(const Array& base, const Array& exponent) {
+  const DType working = is_float(exponent.dtype()) && !is_float(base.dtype()) ? DType::F64 : base.dtype();
+  return combine(ScalarOp::Pow, base.cast(working), exponent.cast(working)).cast(base.dtype());
+}
+
+Array quantize(const Array& x, const Array& scale, const std::optional<Array>& zero_point, DType to) {
+  const Array steps = (x.cast(scale.dtype()) / scale).map(ScalarOp::Round);
+  return (zero_point ? steps + zero_point->cast(scale.dtype()) : steps).cast(to);
+}
+
+Array dequantize(const Array& x, const Array& scale, const std::optional<Array>& zero_point) {
+  const Array steps = zero_point ? x.cast(DType::I32) - zero_point->cast(DType::I32) : x;
+  return steps.cast(scale.dtype()) * scale;
+}
+
+}  // namespace ingot::frontend

@@ -1,0 +1,30 @@
+// Elementwise functions that are not scalar operations of the IR. All of them propagate NaN.
+#pragma once
+
+#include <limits>
+
+#include "frontend/ops/array.h"
+
+namespace ingot::frontend {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+Array relu(const Array& x);
+Array leaky_relu(const Array& x, const Operand& slope);
+Array thresholded_relu(const Array& x, double threshold);
+Array elu(const Array& x, double alpha);
+Array hard_sigmoid(const Array& x, double slope, double offset);
+Array softplus(const Array& x);
+Array softsign(const Array& x);
+Array gelu(const Array& x);
+Array gelu_by_tanh(const Array& x);
+Array sign(const Array& x);
+Array is_nan(const Array& x);
+/// The exponent may have another type. The result has the base's.
+Array power(const Array& base, const Array& exponent);
+
+/// Rounds ties to even and saturates. The scale and zero point broadcast against x.
+Array quantize(const Array& x, const Array& scale, const std::optional<Array>& zero_point, DType to);
+Array dequantize(const Array& x, const Array& scale, const std::optional<Array>& zero_point);
+
+}  // namespace ingot::frontend

@@ -1,0 +1,166 @@
+#include "frontend/ops/array.h"
+
+#include <algorithm>
+
+namespace ingot::frontend {
+
+const IndexExpr& Array::size(int axis) const { return shape()[resolve_axis(axis, rank())]; }
+
+Arrays Array::with(const Values& others) const {
+  Arrays arrays;
+  for (const Value other : others) arrays.push_back(with(other));
+  return arrays;
+}
+
+Array Array::iota(DType dtype, const Shape& shape, const IndexExpr& element) const {
+  return with(builder_->iota(dtype, shape, element));
+}
+
+Array Array::positions(int axis, DType dtype) const {
+  const Shape line = replaced(Shape(rank(), 1), axis, size(axis));
+  return iota(dtype, line, axes_of(line)[axis]);
+}
+
+Array Array::view(const Shape& shape, const Access& access, const std::optional<Tensor>& fill) const {
+  return with(builder_->view(value_, shape, access, fill));
+}
+
+Array Array::reshape(const Shape& to) const { return to == shape() ? *this : with(builder_->reshape(value_, to)); }
+
+Array Array::broadcast(const Shape& to) const { return to == shape() ? *this : with(builder_->broadcast(value_, to)); }
+
+Array Array::slice(int axis, const IndexExpr& start, const IndexExpr& length, int64_t step) const {
+  return with(builder_->slice(value_, axis, start, length, step));
+}
+
+Array Array::pick(int axis, const IndexExpr& position) const {
+  resolve_axis(axis, rank());
+  const Shape rest = joined({part(shape(), 0, axis), part(shape(), axis + 1)});
+  Shape index = axes_of(rest);
+  index.insert(index.begin() + axis, position);
+  return view(rest, {index});
+}
+
+Array Array::unsqueeze(int axis) const { return reshape(joined({part(shape(), 0, axis), {1}, part(shape(), axis)})); }
+
+Array Array::move_axis(int from, int to) const {
+  if (resolve_axis(from, rank()) == resolve_axis(to, rank())) return *this;
+  Ints order = axis_range(0, rank());
+  order.erase(order.begin() + from);
+  order.insert(order.begin() + to, from);
+  return transpose(order);
+}
+
+Array Array::along(int axis, int rank) const {
+  require(axis + this->rank() <= rank, *value_, " does not fit from axis ", axis, " of a tensor of rank ", rank);
+  return reshape(joined({shape(), Shape(rank - axis - this->rank(), 1)}));
+}
+
+Array Array::reduce(ScalarOp op, const Ints& axes, bool keep_axes) const {
+  return axes.empty() ? *this : with(builder_->reduce(op, value_, axes, keep_axes));
+}
+
+Array Array::reduce(ScalarOp op, const Shape& shape, const Shape& extents, const Access& access) const {
+  return with(builder_->reduce(op, value_, shape, extents, access));
+}
+
+Array Array::mean(const Ints& axes, bool keep_axes) const {
+  IndexExpr count = 1;
+  for (const int64_t axis : axes) count = count * size(static_cast<int>(axis));
+  const Array total = sum(axes, keep_axes);
+  return total / number_like(total, count);
+}
+
+Array Array::gather(const Arrays& indices, const Shape& shape, const Shape& extents, const Access& access) const {
+  return with(builder_->gather(value_, values_of(indices), shape, extents, access));
+}
+
+Array Operand::beside(const Operand& other) const {
+  if (array_) return *array_;
+  if (!other.array_) fail("two numbers have no type to combine in");
+  return other.array_->like(number_);
+}
+
+Array combine(ScalarOp op, const Operand& a, const Operand& b) {
+  const Array left = a.beside(b);
+  return left.with(left.builder().map(op, {left.value(), b.beside(a).value()}));
+}
+
+Array where(const Array& condition, const Operand& if_true, const Operand& if_false) {
+  const Value first = if_true.beside(if_false).value();
+  return condition.with(condition.builder().select(condition.value(), first, if_false.beside(if_true).value()));
+}
+
+Array number_like(const Array& x, const IndexExpr& size) {
+  return size.is_constant() ? x.like(static_cast<double>(size.constant())) : x.iota(x.dtype(), {}, size);
+}
+
+Array concat(const Arrays& parts, int axis) {
+  require(!parts.empty(), "there is nothing to concatenate");
+  return parts.size() == 1 ? parts[0] : parts[0].with(parts[0].builder().concat(values_of(parts), axis));
+}
+
+Array stack(const Arrays& parts, int axis) {
+  Arrays rows;
+  for (const Array& each : parts) rows.push_back(each.unsqueeze(axis));
+  return concat(rows, axis);
+}
+
+Array contract(const Array& a, const Array& b, const Shape& shape, const Shape& extents, const Access& a_access,
+               const Access& b_access) {
+  return a.with(a.builder().contract(a.value(), b.value(), shape, extents, a_access, b_access));
+}
+
+Values values_of(const Arrays& arrays) {
+  Values values;
+  for (const Array& array : arrays) values.push_back(array.value());
+  return values;
+}
+
+Ints axis_range(int64_t first, int64_t end) {
+  Ints axes;
+  for (int64_t axis = first; axis < end; ++axis) axes.push_back(axis);
+  return axes;
+}
+
+Shape part(const Shape& shape, int first, std::optional<int> end) {
+  const int rank = static_cast<int>(shape.size());
+  const int last = end.value_or(rank);
+  require(0 <= first && first <= last && last <= rank, "a tensor of rank ", rank, " has too few axes");
+  return {shape.begin() + first, shape.begin() + last};
+}
+
+Shape joined(std::initializer_list<Shape> parts) {
+  Shape all;
+  for (const Shape& each : parts) all.insert(all.end(), each.begin(), each.end());
+  return all;
+}
+
+Shape replaced(Shape shape, int axis, const IndexExpr& entry) {
+  shape[resolve_axis(axis, static_cast<int>(shape.size()))] = entry;
+  return shape;
+}
+
+int resolve_axis(int64_t axis, int rank) {
+  require(-rank <= axis && axis < rank, "axis ", axis, " is out of range for rank ", rank);
+  return static_cast<int>(axis < 0 ? axis + rank : axis);
+}
+
+Ints resolve_axes(const Ints& axes, int rank) {
+  Ints resolved;
+  for (const int64_t axis : axes) {
+    require(std::ranges::count(resolved, resolve_axis(axis, rank)) == 0, "axis ", axis, " is named twice");
+    resolved.push_back(resolve_axis(axis, rank));
+  }
+  return resolved;
+}
+
+void require_rank(const Array& x, int rank, const char* what) {
+  require(x.rank() == rank, what, " is ", *x.value(), ", but must have rank ", rank);
+}
+
+void require_shape(const Array& x, const Shape& shape, const char* what) {
+  require(x.shape() == shape, what, " is ", *x.value(), ", but must have the shape [", join(shape), "]");
+}
+
+}  // namespace ingot::frontend

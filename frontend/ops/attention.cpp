@@ -1,0 +1,45 @@
+#include "frontend/ops/attention.h"
+
+#include "frontend/ops/activations.h"
+#include "frontend/ops/linear_algebra.h"
+#include "frontend/ops/normalize.h"
+#include "frontend/ops/rearrange.h"
+
+namespace ingot::frontend {
+
+Array split_heads(const Array& x, const IndexExpr& heads) {
+  require_rank(x, 3, "an input");
+  return x.reshape({x.size(0), x.size(1), heads, exact_div(x.size(2), heads, "the hidden size")}).move_axis(2, 1);
+}
+
+Array merge_heads(const Array& x) { return x.move_axis(1, 2).reshape({x.size(0), x.size(2), x.size(1) * x.size(3)}); }
+
+Attended attend(const Array& queries, const Array& keys, const Array& values, const AttentionOptions& options) {
+  const auto per_query_head = [&](const Array& x) {
+    require_rank(x, 4, "a key or value");
+    return repeat(x, 1, exact_div(queries.size(1), x.size(1), "the number of query heads").constant(), queries.size(1));
+  };
+  const Array scaled = matmul(queries * options.scale, per_query_head(keys), false, /*transpose_b=*/true);
+  Array masked = scaled;
+  for (const Array& mask : options.masks) {
+    masked = mask.dtype() == DType::Bool ? where(mask, masked, -kInfinity) : masked + mask.cast(masked.dtype());
+  }
+  require_shape(masked, scaled.shape(), "the mask, once broadcast,");
+  const Array capped = options.softcap > 0 ? (masked / options.softcap).map(ScalarOp::Tanh) * options.softcap : masked;
+  const Array weights = softmax(capped.cast(options.softmax_type.value_or(capped.dtype())), {3}).cast(capped.dtype());
+  return {matmul(weights, per_query_head(values).cast(weights.dtype())), {scaled, masked, capped, weights}};
+}
+
+Array rotate_pairs(const Array& x, const Array& cos, const Array& sin, bool neighbours) {
+  const IndexExpr& pairs = cos.size(-1);
+  const IndexExpr rest = x.size(3) - 2 * pairs;
+  require(rest.range().lo >= 0, "there are angles for ", 2 * pairs, " features, but a head has ", x.size(3));
+  const int64_t step = neighbours ? 2 : 1;
+  const Array first = x.slice(3, 0, pairs, step);
+  const Array second = x.slice(3, neighbours ? 1 : pairs, pairs, step);
+  const Arrays halves = {first * cos - second * sin, first * sin + second * cos};
+  const Array turned = neighbours ? stack(halves, 4).reshape(replaced(x.shape(), 3, 2 * pairs)) : concat(halves, 3);
+  return rest == 0 ? turned : concat({turned, x.slice(3, 2 * pairs, rest)}, 3);
+}
+
+}  // namespace ingot::frontend

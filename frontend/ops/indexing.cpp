@@ -1,0 +1,99 @@
+#include "frontend/ops/indexing.h"
+
+#include "frontend/ops/activations.h"
+
+namespace ingot::frontend {
+namespace {
+
+/// Coordinates in `x`, from `first_axis` on, as one index operand per axis that broadcasts against `shape`.
+struct Coordinates {
+  Coordinates(const Array& x, const Array& indices, int first_axis) {
+    const int rows = indices.rank() - 1;
+    require(first_axis >= 0 && first_axis <= rows, "the indices have too few axes");
+    const int count = static_cast<int>(indices.size(rows).constant());
+    extents = part(x.shape(), first_axis, first_axis + count);
+    shape = joined({part(indices.shape(), 0, rows), part(x.shape(), first_axis + count)});
+    for (int k = 0; k < count; ++k) {
+      operands.push_back(wrap_negative(indices.pick(rows, k), extents[k]).along(0, static_cast<int>(shape.size())));
+    }
+    const Shape i = axes_of(shape);
+    access.index = joined({part(i, 0, first_axis), subscripts_of(extents), part(i, rows)});
+  }
+
+  Shape shape;
+  Shape extents;
+  Arrays operands;
+  Access access;
+};
+
+Access access_along(const Array& x, const Array& indices, int axis) {
+  require_rank(indices, x.rank(), "the index tensor");
+  for (int other = 0; other < x.rank(); ++other) {
+    require(other == axis || (x.size(other) - indices.size(other)).range().lo >= 0, "the indices, ", *indices.value(),
+            ", are larger than the data, ", *x.value());
+  }
+  return {replaced(axes_of(indices.shape()), axis, subscripts_of({x.size(axis)})[0])};
+}
+
+}  // namespace
+
+Array wrap_negative(const Array& indices, const IndexExpr& size) {
+  require(is_integer(indices.dtype()), "the indices are ", *indices.value(), ", but must be integers");
+  return where(less(indices, 0), indices + number_like(indices, size), indices);
+}
+
+Array take(const Array& x, const Array& indices, int axis) {
+  const Shape shape = joined({part(x.shape(), 0, axis), indices.shape(), part(x.shape(), axis + 1)});
+  const Shape i = axes_of(shape);
+  const Shape extents = {x.size(axis)};
+  const Access access{joined({part(i, 0, axis), subscripts_of(extents), part(i, axis + indices.rank())})};
+  return x.gather({indices.along(axis, static_cast<int>(shape.size()))}, shape, extents, access);
+}
+
+Array take_along(const Array& x, const Array& indices, int axis) {
+  return x.gather({indices}, indices.shape(), {x.size(axis)}, access_along(x, indices, axis));
+}
+
+Array scatter_along(ScalarOp op, const Array& x, const Array& indices, const Array& updates, int axis) {
+  require_shape(updates, indices.shape(), "the update");
+  const Value subscripts = wrap_negative(indices, x.size(axis)).value();
+  return x.with(x.builder().scatter(op, x.value(), updates.value(), {subscripts}, {x.size(axis)},
+                                    access_along(x, indices, axis)));
+}
+
+Array gather_nd(const Array& x, const Array& indices, int batch_axes) {
+  const Coordinates at(x, indices, batch_axes);
+  require(part(x.shape(), 0, batch_axes) == part(indices.shape(), 0, batch_axes), "the batch axes of ", *x.value(),
+          " and ", *indices.value(), " differ");
+  return x.gather(at.operands, at.shape, at.extents, at.access);
+}
+
+Array scatter_nd(ScalarOp op, const Array& x, const Array& indices, const Array& updates) {
+  const Coordinates at(x, indices, 0);
+  require_shape(updates, at.shape, "the update");
+  return x.with(x.builder().scatter(op, x.value(), updates.value(), values_of(at.operands), at.extents, at.access));
+}
+
+Array arg_extreme(ScalarOp op, const Array& x, int axis, bool last) {
+  require(x.size(axis) != 0, "axis ", axis, " is empty");
+  Array hit = equal(x, x.reduce(op, {axis}));
+  if (is_float(x.dtype())) hit = hit | is_nan(x);
+  const Array positions = x.positions(axis);
+  const Array miss = number_like(positions, last ? 0 : x.size(axis) - 1);
+  return where(hit, positions, miss).reduce(last ? ScalarOp::Max : ScalarOp::Min, {axis});
+}
+
+Array cumulate(ScalarOp op, const Array& x, int axis, bool exclusive, bool reverse) {
+  if (x.size(axis) == 0) return x;
+  const Array steps = (reverse ? x.flip(axis) : x).move_axis(axis, 0);
+  const Array start = x.with(x.builder().constant(identity_of(op, x.dtype()))).broadcast(part(steps.shape(), 1));
+  const Values results =
+      x.builder().loop(x.size(axis), {start.value()}, [&](const IndexExpr& step, const Values& carried) {
+        const Value next = combine(op, x.with(carried[0]), steps.pick(0, step)).value();
+        return Values{next, exclusive ? carried[0] : next};
+      });
+  const Array running = x.with(results[1]).move_axis(0, axis);
+  return reverse ? running.flip(axis) : running;
+}
+
+}  // namespace ingot::frontend

@@ -1,0 +1,156 @@
+#include "frontend/ops/resize.h"
+
+#include <cmath>
+
+#include "frontend/ops/activations.h"
+#include "frontend/ops/indexing.h"
+
+namespace ingot::frontend {
+namespace {
+
+double as_real(const IndexExpr& size) { return static_cast<double>(size.constant()); }
+
+double scale_of(const ResizeAxis& axis, const IndexExpr& size) {
+  return axis.scale ? *axis.scale : as_real(axis.length) / as_real(size);
+}
+
+Rounding rounding_for(const ResizeAxis& axis, const IndexExpr& size, Rounding rounding) {
+  if (rounding != Rounding::ByDirection) return rounding;
+  return scale_of(axis, size) < 1 ? Rounding::Up : Rounding::Down;
+}
+
+/// Where output `i` of `length` lies among `size` inputs, as a numerator and a denominator.
+std::pair<IndexExpr, IndexExpr> exact_coordinate(const IndexExpr& i, const IndexExpr& size, const IndexExpr& length,
+                                                 Alignment alignment) {
+  if (alignment == Alignment::CentresOrFirst && length == 1) return {0, 1};
+  switch (alignment) {
+    case Alignment::Corners: return {i * (size - 1), max(length - 1, 1)};
+    case Alignment::Origins: return {i * size, length};
+    case Alignment::CentresUnshifted: return {(2 * i + 1) * size, 2 * length};
+    default: return {(2 * i + 1) * size - length, 2 * length};
+  }
+}
+
+IndexExpr round_ratio(const IndexExpr& numerator, const IndexExpr& denominator, Rounding rounding) {
+  switch (rounding) {
+    case Rounding::HalfDown: return ceil_div(2 * numerator - denominator, 2 * denominator);
+    case Rounding::HalfUp: return floor_div(2 * numerator + denominator, 2 * denominator);
+    case Rounding::Up: return ceil_div(numerator, denominator);
+    default: return floor_div(numerator, denominator);
+  }
+}
+
+/// One view, in integer arithmetic, so ties are exact.
+Array nearest_view(const Array& x, const std::vector<ResizeAxis>& axes, const ResizeOptions& options) {
+  Shape shape = x.shape();
+  for (const ResizeAxis& each : axes) shape[each.axis] = each.length;
+  Shape index = axes_of(shape);
+  for (const ResizeAxis& each : axes) {
+    const IndexExpr& size = x.size(each.axis);
+    const auto [numerator, denominator] = exact_coordinate(index[each.axis], size, each.length, options.alignment);
+    const Rounding rounding = rounding_for(each, size, options.rounding);
+    index[each.axis] = clamp(round_ratio(numerator, max(denominator, 1), rounding), 0, size - 1);
+  }
+  return x.view(shape, {index});
+}
+
+/// Where each output lies in the input, in f64.
+Array coordinates(const Array& x, const ResizeAxis& axis, Alignment alignment) {
+  const Array i = x.iota(DType::F64, {axis.length}, axes_of({axis.length})[0]);
+  const double size = as_real(x.size(axis.axis));
+  const double scale = scale_of(axis, x.size(axis.axis));
+  const double unrounded = axis.scale ? size * scale : as_real(axis.length);
+  const bool lone = axis.length == 1;
+  switch (alignment) {
+    case Alignment::CentresSymmetric:
+      return (i + 0.5) / scale + (size / 2 * (1 - as_real(axis.length) / unrounded) - 0.5);
+    case Alignment::Corners: return lone ? i : i * (size - 1) / (unrounded - 1);
+    case Alignment::Origins: return i / scale;
+    case Alignment::CentresUnshifted: return (i + 0.5) / scale;
+    case Alignment::Crop: {
+      const Array start = axis.crop[0].cast(DType::F64);
+      const Array fraction = lone ? i + 0.5 : i / (unrounded - 1);
+      return (start + fraction * (axis.crop[1].cast(DType::F64) - start)) * (size - 1);
+    }
+    default: return lone && alignment == Alignment::CentresOrFirst ? i : (i + 0.5) / scale - 0.5;
+  }
+}
+
+Array round_coordinates(const Array& at, Rounding rounding) {
+  switch (rounding) {
+    case Rounding::HalfDown: return (at - 0.5).map(ScalarOp::Ceil);
+    case Rounding::HalfUp: return (at + 0.5).map(ScalarOp::Floor);
+    case Rounding::Up: return at.map(ScalarOp::Ceil);
+    default: return at.map(ScalarOp::Floor);
+  }
+}
+
+Array within_axis(const Array& positions, const IndexExpr& size) {
+  return less_equal(0, positions) & less_equal(positions, as_real(size) - 1);
+}
+
+Array take_clamped(const Array& x, const Array& positions, int axis) {
+  return take(x, clip(positions.cast(DType::I32), 0, as_real(x.size(axis)) - 1), axis);
+}
+
+Array filter_axis(const Array& x, const ResizeAxis& axis, const Array& at, const ResizeOptions& options) {
+  const bool cubic = options.interpolation == Interpolation::Cubic;
+  const double narrowing = options.antialias ? std::min(scale_of(axis, x.size(axis.axis)), 1.0) : 1;
+  const auto reach = static_cast<int64_t>(std::ceil((cubic ? 2 : 1) / narrowing));
+  const Shape taps = {2 * reach, 1};
+  const Array positions = at.map(ScalarOp::Floor) + x.iota(DType::F64, taps, axes_of(taps)[0] + 1 - reach);
+  const Array distance = (positions - at).map(ScalarOp::Abs) * narrowing;
+  Array weights = cubic ? cubic_filter(distance, options.cubic_coefficient) : relu(1 - distance);
+  if (options.exclude_outside) weights = where(within_axis(positions, x.size(axis.axis)), weights, 0);
+  if (options.exclude_outside || options.antialias) weights = weights / weights.sum({0});
+  weights = weights.cast(x.dtype());
+
+  const auto term = [&](int64_t tap) {
+    const Array read = take_clamped(x, positions.pick(0, tap), axis.axis);
+    return read * weights.pick(0, tap).along(axis.axis, x.rank());
+  };
+  Array total = term(0);
+  for (int64_t tap = 1; tap < 2 * reach; ++tap) total = total + term(tap);
+  return total;
+}
+
+Array resize_axis(const Array& x, const ResizeAxis& axis, const ResizeOptions& options) {
+  if (axis.length == 0) return x.slice(axis.axis, 0, 0);
+  const IndexExpr& size = x.size(axis.axis);
+  const Array at = coordinates(x, axis, options.alignment);
+  const Array y = options.interpolation == Interpolation::Nearest
+                      ? take_clamped(x, round_coordinates(at, rounding_for(axis, size, options.rounding)), axis.axis)
+                      : filter_axis(x, axis, at, options);
+  if (options.alignment != Alignment::Crop) return y;
+  return where(within_axis(at, size).along(axis.axis, x.rank()), y, options.outside_crop);
+}
+
+}  // namespace
+
+Array resize(const Array& x, const std::vector<ResizeAxis>& axes, const ResizeOptions& options) {
+  const bool crops = options.alignment == Alignment::Crop;
+  const bool nearest = options.interpolation == Interpolation::Nearest;
+  const bool via_floats = !nearest && !is_float(x.dtype());
+  Array y = via_floats ? x.cast(size_of(x.dtype()) < 4 ? DType::F32 : DType::F64) : x;
+  std::vector<ResizeAxis> viewed;
+  for (const ResizeAxis& axis : axes) {
+    if (!crops && !axis.scale && axis.length == x.size(axis.axis)) continue;
+    require(axis.length.range().lo >= 0 && x.size(axis.axis) != 0, "cannot resize axis ", axis.axis, " from ",
+            x.size(axis.axis), " to ", axis.length);
+    if (nearest && !crops && !axis.scale) {
+      viewed.push_back(axis);
+    } else {
+      y = resize_axis(y, axis, options);
+    }
+  }
+  if (!viewed.empty()) y = nearest_view(y, viewed, options);
+  return via_floats ? y.map(ScalarOp::Round).cast(x.dtype()) : y;
+}
+
+Array cubic_filter(const Array& distance, double coefficient) {
+  const Array near = (distance * (coefficient + 2) - (coefficient + 3)) * distance * distance + 1;
+  const Array far = (((distance - 5) * distance + 8) * distance - 4) * coefficient;
+  return where(less_equal(distance, 1), near, where(less(distance, 2), far, 0));
+}
+
+}  // namespace ingot::frontend

@@ -1,0 +1,34 @@
+// Reading [batch, channels, spatial axes...] between its pixels, at coordinates that a tensor gives.
+#pragma once
+
+#include "frontend/ops/resize.h"
+#include "frontend/ops/windows.h"
+
+namespace ingot::frontend {
+
+/// What lies beyond an image's edge.
+enum class Border : uint8_t { Zeros, Edge, Reflect };
+
+/// The grid is [batch, output axes..., coordinates], the coordinates running from -1 to 1, last axis first. These ends
+/// are the centres of the corner pixels, or their outer edges.
+Array grid_sample(const Array& x, const Array& grid, Interpolation interpolation, Border border, bool align_corners);
+/// The grid for `grid_sample` that the matrices [batch, axes, axes + 1] make of a regular one.
+Array affine_grid(const Array& matrices, const Shape& lengths, bool align_corners);
+
+struct RoiAlignOptions {
+  Shape bins;           ///< Rows and columns of the output.
+  int64_t samples = 0;  ///< Per bin and axis. With 0, one for each pixel of the bin.
+  double scale = 1;     ///< From the regions' coordinates to pixels.
+  bool half_pixel = true;
+  bool maximum = false;  ///< Takes the largest weighted pixel instead of the mean.
+};
+
+/// Pools each of the regions, [regions, 4] as left, top, right and bottom, from the image that `images` names.
+Array roi_align(const Array& x, const Array& regions, const Array& images, const RoiAlignOptions& options);
+
+/// A convolution whose taps are moved by `offsets`, [batch, offset groups * taps * axes, windows...], and weighted by
+/// `mask`, [batch, offset groups * taps, windows...].
+Array convolve_deformed(const Array& x, const Array& weights, const Array& offsets, const std::optional<Array>& mask,
+                        const Window& window, int64_t groups, int64_t offset_groups);
+
+}  // namespace ingot::frontend

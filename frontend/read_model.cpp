@@ -1,0 +1,94 @@
+#include "frontend/read_model.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
+
+#include "frontend/onnx/importer.h"
+#include "ir/text.h"
+
+namespace ingot {
+namespace {
+
+using namespace frontend;
+
+std::unique_ptr<llvm::MemoryBuffer> open_file(const std::string& path) {
+  require(!llvm::sys::fs::is_directory(path), path, ": this is a folder, not a file");
+  auto file = llvm::MemoryBuffer::getFile(path);
+  if (!file) fail(path, ": cannot read the file: ", file.getError().message());
+  require((*file)->getBufferSize() > 0, path, ": the file is empty");
+  require(!is_lfs_pointer((*file)->getBuffer()), path,
+          ": this is a Git LFS pointer, not the file itself; fetch it with `git lfs pull`");
+  return std::move(*file);
+}
+
+template <class Read>
+auto naming_file(const std::string& path, const Read& read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    fail(path, ": ", error.what());
+  }
+}
+
+void refuse_other_formats(llvm::StringRef path, llvm::StringRef bytes) {
+  require(!bytes.substr(4).starts_with("TFL3"), "this is a TFLite model, which Ingot does not read yet");
+  require(!path.ends_with(".nnp") && !path.ends_with(".nntxt"),
+          "this is an nnabla model, which Ingot does not read yet");
+  require(!bytes.starts_with("PK\x03\x04"), "this is a zip archive, not an ONNX model; export the model to ONNX");
+}
+
+/// The constant's node takes the argument over as its result, so the readers stay as they are.
+void make_argument_constant(Graph& graph, size_t position, const Tensor& tensor) {
+  const auto offset = static_cast<std::ptrdiff_t>(position);
+  auto node = std::make_unique<Node>();
+  node->tensor = tensor;
+  node->results.push_back(std::move(graph.body.arguments[position]));
+  node->results[0]->node = node.get();
+  graph.body.nodes.insert(graph.body.nodes.begin(), std::move(node));
+  graph.body.arguments.erase(graph.body.arguments.begin() + offset);
+  graph.input_names.erase(graph.input_names.begin() + offset);
+}
+
+Model bind_parsed_graph(Graph graph, const ReadOptions& options) {
+  std::vector<DeclaredInput> declared;
+  for (const auto& [name, argument] : llvm::zip(graph.input_names, graph.body.arguments)) {
+    std::vector<DeclaredSize> sizes;
+    for (const int64_t size : to_ints(argument->shape)) sizes.push_back({size, ""});
+    declared.push_back({name, argument->dtype, sizes});
+  }
+  return bind_inputs(declared, options, [&](const std::vector<Input>& inputs) {
+    for (size_t i = inputs.size(); i-- > 0;) {
+      if (const std::optional<Tensor>& constant = inputs[i].constant) make_argument_constant(graph, i, *constant);
+    }
+    return std::move(graph);
+  });
+}
+
+}  // namespace
+
+Model read_model(const std::string& path, const ReadOptions& options) {
+  std::unique_ptr<llvm::MemoryBuffer> file = open_file(path);
+  llvm::SHA256 hash;
+  hash.update(file->getBuffer());
+  Model model;
+  if (file->getBuffer().ltrim().starts_with("ingot-ir")) {
+    Graph graph = parse_graph(file->getBuffer(), path);
+    model = naming_file(path, [&] { return bind_parsed_graph(std::move(graph), options); });
+  } else {
+    model = naming_file(path, [&] {
+      refuse_other_formats(path, file->getBuffer());
+      return import_onnx(decode_model(std::move(file), llvm::sys::path::parent_path(path), hash), options);
+    });
+  }
+  model.hash = llvm::toHex(hash.final(), /*LowerCase=*/true);
+  return model;
+}
+
+NamedTensor read_onnx_tensor(const std::string& path) {
+  const std::unique_ptr<llvm::MemoryBuffer> file = open_file(path);
+  return naming_file(path, [&] { return decode_tensor(file->getBuffer(), llvm::sys::path::parent_path(path)); });
+}
+
+}  // namespace ingot
