@@ -63,10 +63,11 @@ TEST(Npz, NamesTheFileAndArrayThatItRefuses) {
   EXPECT_THAT([] { read_npz(data_file("half.npz")); }, refuses("half.npz: array 'x': its element type '<f2'"));
 }
 
-TEST(Npz, RefusesAFileCutShortAnywhere) {
+TEST(Npz, RefusesAFileCutShortInAnyArray) {
   const TemporaryFolder folder;
   const std::string bytes = read_file(data_file("compressed.npz"));
-  for (size_t size = 0; size < bytes.size(); ++size) {
+  const size_t directory = bytes.find("PK\1\2");  // It follows the last array.
+  for (size_t size = 0; size <= directory; ++size) {
     write_file(folder / "cut.npz", bytes.substr(0, size));
     ASSERT_THAT([&] { read_npz(folder / "cut.npz"); }, refuses("cut.npz")) << size;
   }

@@ -1,0 +1,270 @@
+// Every command, through the real program.
+
+#include <llvm/Support/JSON.h>
+
+#include <filesystem>
+
+#include "driver/npz.h"
+#include "driver/process.h"
+#include "passes/pipeline.h"
+#include "tests/driver/support.h"
+
+namespace ingot {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr const char* kDigits = INGOT_SOURCE_DIR "/samples/digits/model.onnx";
+
+constexpr const char* kRoll = R"(ingot-ir 1
+input %0: f32[4] "in=/a:0"
+%1: f32[1] = slice %0[3] from "tail"
+%2: f32[3] = slice %0[i0] from "head"
+%3: f32[4] = concat %1, %2 along 0 from "join\FF"
+output %3 "/out=b:0"
+)";
+
+constexpr const char* kLookUp = R"(ingot-ir 1
+input %0: f32[3] "table"
+input %1: i64[2] "indices"
+%2: f32[2] = gather over [3] %0[g0], %1
+%3: f32[3] = add %0, %0
+output %2 "picked"
+output %3 "doubled"
+)";
+
+MATCHER_P2(Ends, status, text, cat("ends with status ", status, " and says: ", text)) {
+  *result_listener << "status " << arg.status << ", output: " << arg.output << ", errors: " << arg.errors;
+  return arg.status == status && (arg.output + arg.errors).find(text) != std::string::npos;
+}
+
+auto succeeds() { return Ends(0, ""); }
+
+/// File names with their contents.
+std::map<std::string, std::string> files_in(const std::string& folder) {
+  std::map<std::string, std::string> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    files[entry.path().filename()] = entry.is_directory() ? "" : read_file(entry.path());
+  }
+  return files;
+}
+
+class Commands : public testing::Test {
+ protected:
+  /// `settings` are NAME=VALUE for the environment.
+  static Outcome ingot(const Words& arguments, const Words& settings = {}) {
+    Words command = {"env"};
+    for (const Words& words : {settings, Words{INGOT_PROGRAM}, arguments}) llvm::append_range(command, words);
+    return run_process(command);
+  }
+
+  static llvm::json::Object json_from(const Words& arguments) {
+    const Outcome outcome = ingot(arguments);
+    require(outcome.status == 0, outcome.errors);
+    return *llvm::cantFail(llvm::json::parse(outcome.output)).getAsObject();
+  }
+
+  std::string file(const std::string& name, llvm::StringRef text) const {
+    write_file(folder / name, text);
+    return folder / name;
+  }
+
+  std::string npz(const std::string& name, const std::vector<NamedTensor>& arrays) const {
+    write_npz(folder / name, arrays);
+    return folder / name;
+  }
+
+  const TemporaryFolder folder;
+  const std::string roll = file("a roll's $text.ir", kRoll);
+  const std::string roll_inputs = npz("roll.npz", {{"in=/a:0", floats({1, 2, 3, 4})}});
+  const std::string look_up = file("look_up.ir", kLookUp);
+  const std::string out = folder / "out";
+};
+
+TEST_F(Commands, HelpAndVersionGoToStandardOutput) {
+  EXPECT_EQ(ingot({"--version"}).output, "ingot " INGOT_VERSION "\n");
+  for (const char* command : {"compile", "inspect", "run", "verify", "bench", "opt"}) {
+    EXPECT_THAT(ingot({"--help"}).output, HasSubstr(cat("  ", command, " ")));
+    const Outcome help = ingot({command, "--help"});
+    EXPECT_THAT(help, succeeds());
+    EXPECT_THAT(help.output, HasSubstr(cat("  ingot ", command, " ")));
+    EXPECT_THAT(help.output, HasSubstr(optional_passes().back().summary));
+  }
+}
+
+TEST_F(Commands, WrongUsageGivesStatusTwo) {
+  const std::pair<Words, std::string> cases[] = {
+      {{}, "Usage"},
+      {{"translate"}, "translate"},
+      {{"inspect"}, "MODEL"},
+      {{"inspect", roll, "second.onnx"}, "second.onnx"},
+      {{"inspect", roll, "--colour"}, "--colour"},
+      {{"inspect", roll, "--target", "z80"}, "portable"},
+      {{"inspect", roll, "--dim", "n"}, "--dim"},
+      {{"inspect", roll, "--dim", "n=-1"}, "'-1' is not a size"},
+      {{"inspect", roll, "--dim", "n=1..8"}, "give one size"},
+      {{"inspect", roll, "--dim", "n=1", "--dim", "n=2"}, "two values"},
+      {{"inspect", roll, "--shape", "x=1,3"}, "1x3"},
+      {{"inspect", roll, "--shape", "x=1x"}, "not a size"},
+      {{"inspect", roll, "--in-place", "x"}, "--in-place"},
+      {{"inspect", roll, "--disable-pass", "magic"}, optional_passes().front().name},
+      {{"inspect", roll, "-O9"}, "level"},
+      {{"compile", roll}, "--output"},
+      {{"compile", roll, "-o", out, "--name", "../up"}, "--name"},
+      {{"run", roll, "--inputs", roll_inputs}, "--outputs"},
+      {{"verify", roll, "--inputs", roll_inputs}, "--expected"},
+      {{"verify", data_file("test_add"), "--tolerance", "nan"}, "--tolerance"},
+      {{"opt", roll, "--pass", "magic"}, "no pass 'magic'"},
+  };
+  for (const auto& [arguments, complaint] : cases) {
+    const Outcome outcome = ingot(arguments);
+    EXPECT_THAT(outcome, Ends(2, complaint)) << join(arguments, " ");
+    EXPECT_EQ(outcome.output, "");
+  }
+}
+
+TEST_F(Commands, BadFilesGiveStatusOneAndAreNamed) {
+  for (const std::string& model : {folder / "missing.onnx", file("empty.onnx", ""), file("letter.onnx", "Dear all,"),
+                                   file("cut.onnx", read_file(kDigits).substr(0, 5000))}) {
+    EXPECT_THAT(ingot({"compile", model, "-o", out}), Ends(1, model));
+  }
+  EXPECT_THAT(ingot({"run", roll, "--inputs", roll, "--outputs", out}), Ends(1, "not an .npz file"));
+  EXPECT_THAT(ingot({"compile", roll, "-o", roll_inputs}), Ends(1, roll_inputs));
+  EXPECT_FALSE(std::filesystem::exists(out));
+}
+
+TEST_F(Commands, CompileWritesTheSameFilesEveryTime) {
+  const std::string model = data_file("test_add/model.onnx");
+  ASSERT_THAT(ingot({"compile", "--dim", "n=3", model, "-o", out, "--target", "portable"}), Ends(0, "model.h"));
+  ASSERT_THAT(ingot({"compile", model, "--target=portable", "--dim=n=3", "-o", folder / "a/b"}), succeeds());
+  EXPECT_EQ(files_in(out), files_in(folder / "a/b"));
+  EXPECT_THAT(files_in(out).at("model.h"), HasSubstr("--target portable --dim n=3"));
+}
+
+TEST_F(Commands, FailedCompileLeavesEarlierOutput) {
+  ASSERT_THAT(ingot({"compile", kDigits, "-o", out, "--name", "net"}), succeeds());
+  std::filesystem::remove(path_in(out, "net_weights.cpp"));
+  make_folder(path_in(out, "net_weights.cpp"));
+  const auto before = files_in(out);
+  EXPECT_THAT(ingot({"compile", data_file("test_add/model.onnx"), "-o", out, "--name", "net"}), Ends(1, "--dim"));
+  EXPECT_THAT(ingot({"compile", roll, "-o", out, "--name", "net"}), Ends(1, "net_weights.cpp"));
+  EXPECT_EQ(files_in(out), before);
+}
+
+TEST_F(Commands, DumpsReplaceOnlyEarlierDumps) {
+  ASSERT_THAT(ingot({"inspect", roll, "--dump-ir", out}), succeeds());
+  ASSERT_THAT(ingot({"inspect", roll, "--dump-ir", folder / "fresh", "-O0"}), succeeds());
+  for (const std::string& dumps : {out, folder / "fresh"}) write_file(path_in(dumps, "01-my-notes.txt"), "mine");
+  ASSERT_GT(files_in(out).size(), files_in(folder / "fresh").size());
+  ASSERT_THAT(ingot({"inspect", roll, "--dump-ir", out, "-O0"}), succeeds());
+  EXPECT_EQ(files_in(out), files_in(folder / "fresh"));
+}
+
+TEST_F(Commands, InspectGivesMemoryAndKernels) {
+  const llvm::json::Object report = json_from({"inspect", kDigits, "--json"});
+  EXPECT_GE(report.getInteger("arena_bytes").value(), report.getInteger("arena_lower_bound_bytes").value());
+  EXPECT_GE(report.getInteger("weight_bytes").value(), 4 * (64 * 48 + 48 * 10));
+  EXPECT_EQ(report.getInteger("state_bytes"), 0);
+  EXPECT_EQ(report.getArray("kernels")->front().getAsObject()->getString("kind"), "matmul");
+  EXPECT_THAT(ingot({"inspect", kDigits}).output, HasSubstr("\"probabilities\": f32[1, 10]"));
+}
+
+TEST_F(Commands, InspectShowsARollInPlaceUnderAnyNames) {
+  const llvm::json::Object report = json_from({"inspect", roll, "--json", "--in-place", "in=/a:0=/out=b:0"});
+  ASSERT_EQ(report.getArray("kernels")->size(), 1U);
+  const llvm::json::Object& kernel = *report.getArray("kernels")->front().getAsObject();
+  EXPECT_EQ(kernel.getString("kind"), "roll");
+  EXPECT_EQ(kernel.getBoolean("in_place"), true);
+  EXPECT_TRUE(llvm::is_contained(*kernel.getArray("sources"), llvm::json::Value("join\uFFFD")));
+  EXPECT_THAT(ingot({"inspect", roll, "--in-place", "x=y"}), Ends(1, "the inputs are \"in=/a:0\""));
+}
+
+TEST_F(Commands, RunGivesOneAnswerUnderAnyOptionsAndCleansUp) {
+  const std::string scratch = folder / "scratch";
+  make_folder(scratch);
+  for (const char* option : {"-O0", "--target=portable", "--target=avx512", "--in-place=in=/a:0=/out=b:0"}) {
+    ASSERT_THAT(ingot({"run", roll, option, "--inputs", roll_inputs, "--outputs", out}, {"TMPDIR=" + scratch}),
+                succeeds());
+    const std::vector<NamedTensor> outputs = read_npz(out);
+    ASSERT_THAT(names_of(outputs), ElementsAre("/out=b:0"));
+    EXPECT_EQ(outputs[0].tensor, floats({4, 1, 2, 3})) << option;
+    std::filesystem::remove(out);
+  }
+  EXPECT_TRUE(files_in(scratch).empty());
+}
+
+TEST_F(Commands, RunMatchesByPositionAndKeepsTheOrderOfOutputs) {
+  const std::string inputs = npz("in.npz", {{"arr_1", Tensor::of_ints({2, 0})}, {"arr_0", floats({5, 6, 7})}});
+  ASSERT_THAT(ingot({"run", look_up, "--inputs", inputs, "--outputs", out}, {"CXXFLAGS=-g -fsanitize=address"}),
+              succeeds());
+  const std::vector<NamedTensor> outputs = read_npz(out);
+  ASSERT_THAT(names_of(outputs), ElementsAre("picked", "doubled"));
+  EXPECT_EQ(outputs[0].tensor, floats({7, 5}));
+  EXPECT_EQ(outputs[1].tensor, floats({10, 12, 14}));
+}
+
+TEST_F(Commands, RunTakesConstantsAndNotesWhatItBinds) {
+  const std::string inputs = npz("in.npz", {{"x", tensor_of<float>(DType::F32, {1, 2}, {1, 2})}});
+  const Outcome outcome =
+      ingot({"run", data_file("test_add/model.onnx"), "--const", "offset=5,7", "--inputs", inputs, "--outputs", out});
+  ASSERT_THAT(outcome, Ends(0, "note: "));
+  EXPECT_EQ(outcome.output, "");
+  EXPECT_EQ(read_npz(out).at(0).tensor, tensor_of<float>(DType::F32, {1, 2}, {6, 9}));
+}
+
+TEST_F(Commands, RunReportsAnErrorStatus) {
+  const std::string inputs = npz("in.npz", {{"table", floats({5, 6, 7})}, {"indices", Tensor::of_ints({0, 3})}});
+  EXPECT_THAT(ingot({"run", look_up, "--inputs", inputs, "--outputs", out}), Ends(1, "an index is out of range"));
+  EXPECT_FALSE(std::filesystem::exists(out));
+}
+
+TEST_F(Commands, RunUsesTheUsersCompilerAndFlags) {
+  const Words run = {"run", roll, "--inputs", roll_inputs, "--outputs", out};
+  EXPECT_THAT(ingot(run, {"CXX=absent-compiler"}), Ends(1, "cannot find the C++ compiler 'absent-compiler'"));
+  EXPECT_THAT(ingot(run, {"CXXFLAGS=-include 'absent header.h'"}), Ends(1, "absent header.h"));
+}
+
+TEST_F(Commands, VerifyComparesWithinTheTolerance) {
+  const std::string expected = npz("expected.npz", {{"arr_0", floats({4, 1, 2.25, 3})}});
+  Words verify = {"verify", roll, "--inputs", roll_inputs, "--expected", expected};
+  EXPECT_THAT(ingot(verify), Ends(1, "worst at [2]: got 2"));
+  verify.emplace_back("--tolerance=0.1");
+  EXPECT_THAT(ingot(verify), Ends(0, "ok "));
+}
+
+TEST_F(Commands, VerifyNeedsExactlyTheModelsOutputs) {
+  const auto verify = [&](const std::vector<NamedTensor>& expected) {
+    return ingot({"verify", roll, "--inputs", roll_inputs, "--expected", npz("expected.npz", expected)});
+  };
+  EXPECT_THAT(verify({{"y", floats({4, 1, 2, 3})}}), Ends(1, "no array for output '/out=b:0'"));
+  EXPECT_THAT(verify({{"arr_0", floats({4, 1, 2, 3})}, {"arr_1", floats({})}}), Ends(1, "more arrays"));
+}
+
+TEST_F(Commands, VerifyTakesOnnxTestData) {
+  const std::string model = data_file("test_add/model.onnx");
+  EXPECT_THAT(ingot({"verify", data_file("test_add")}), Ends(0, "test_data_set_1:\nok "));
+  EXPECT_THAT(ingot({"verify", model, folder.path()}), Ends(1, "not ONNX test data"));
+
+  std::filesystem::copy(data_file("test_add/test_data_set_1"), out);
+  write_file(path_in(out, "output_0.pb"), read_file(path_in(out, "input_0.pb")));
+  EXPECT_THAT(ingot({"verify", model, "--expected", out}), Ends(1, "6 of 6 differ"));
+}
+
+TEST_F(Commands, BenchMakesUpValidInputs) {
+  const llvm::json::Object report = json_from({"bench", look_up, "--seconds", "0.01", "--json"});
+  EXPECT_GT(report.getNumber("median_us").value(), 0);
+  EXPECT_GE(report.getNumber("p99_us").value(), report.getNumber("median_us").value());
+  EXPECT_THAT(ingot({"bench", roll, "--seconds", "0", "--inputs", roll_inputs}), Ends(0, "median "));
+}
+
+TEST_F(Commands, OptRunsOnlyTheNamedPasses) {
+  EXPECT_THAT(ingot({"opt", roll}), Ends(0, "= concat"));
+  const Outcome fused = ingot({"opt", roll, "--pass", "fuse-roll"});
+  EXPECT_THAT(fused, Ends(0, "= roll %0 by [1]"));
+  EXPECT_THAT(fused.output, Not(HasSubstr("= concat")));
+}
+
+}  // namespace
+}  // namespace ingot
