@@ -19,6 +19,9 @@ include(cmake/Embed.cmake)
 
 add_subdirectory(ir)
 add_subdirectory(frontend)
+add_subdirectory(passes)
+add_subdirectory(codegen)
+add_subdirectory(driver)
 
 if(INGOT_TESTS)
   enable_testing()

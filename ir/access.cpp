@@ -42,6 +42,13 @@ bool Access::uses(const std::string& name) const {
   return std::ranges::any_of(index, uses_name) || std::ranges::any_of(guard, uses_name);
 }
 
+int Access::complexity() const {
+  int count = 0;
+  for (const IndexExpr& position : index) count += position.complexity();
+  for (const IndexExpr& condition : guard) count += condition.complexity();
+  return count;
+}
+
 IndexExpr counter(std::string name, const IndexExpr& extent) {
   return IndexExpr::variable(std::move(name), {0, extent.range().hi - 1}, extent);
 }

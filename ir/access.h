@@ -17,6 +17,7 @@ struct Access {
   Access substitute(const Bindings& bindings) const;
   void collect_variables(Names& names) const;
   bool uses(const std::string& name) const;
+  int complexity() const;
   bool operator==(const Access&) const = default;
 };
 
@@ -33,6 +34,8 @@ Bindings bind(char prefix, const Shape& values, Bindings others = {});
 
 /// The access that reads, through a view's `inner` access, what `outer` reads of the view.
 Access compose(const Access& outer, const Access& inner);
+/// Views are not composed past this, as indices can double in size with each one.
+constexpr int kMaxComplexity = 60;
 /// The row-major position of `index`.
 IndexExpr flatten(const Shape& index, const Shape& shape);
 Shape unflatten(const IndexExpr& position, const Shape& shape);

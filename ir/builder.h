@@ -8,6 +8,10 @@ namespace ingot {
 class Builder {
  public:
   explicit Builder(Region& region) : region_(&region) {}
+  /// For a region inside the one that `outer` is filling.
+  Builder(Region& region, const Builder& outer) : region_(&region), outer_(outer.outer_) {
+    outer_.push_back(outer.region_);
+  }
 
   /// Recorded on every node made from now on.
   std::vector<std::string> sources;
@@ -67,7 +71,7 @@ class Builder {
   Value select(Value condition, Value a, Value b) { return map(ScalarOp::Select, {condition, a, b}); }
 
   /// Where nodes go now.
-  const Region& region() const { return *region_; }
+  Region& region() const { return *region_; }
   /// Whether nodes made now may use what `region` defines.
   bool sees(const Region& region) const;
 

@@ -202,6 +202,12 @@ void IndexExpr::collect_variables(Names& names) const {
   });
 }
 
+int IndexExpr::complexity() const {
+  int count = 0;
+  for_each_atom([&](const Atom& atom) { count += atom.kind == Kind::Variable ? 0 : 1; });
+  return count;
+}
+
 IndexExpr IndexExpr::substitute(const Bindings& bindings) const {
   IndexExpr sum = offset_;
   for (const auto& [factor, atom] : summands_) {

@@ -60,6 +60,8 @@ class IndexExpr {
   /// Visits every atom, inner ones first.
   void for_each_atom(const std::function<void(const Atom&)>& visit) const;
   void collect_variables(Names& names) const;
+  /// How many atoms are not plain variables.
+  int complexity() const;
   /// Replaces variables, all at once, and simplifies.
   IndexExpr substitute(const Bindings& bindings) const;
 

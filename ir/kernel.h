@@ -12,6 +12,7 @@ struct Axis {
 
   IndexExpr variable() const { return counter(name, extent); }
   int64_t max_extent() const { return extent.range().hi; }
+  bool operator==(const Axis&) const = default;
 };
 
 /// One step of a kernel's expression.
@@ -22,7 +23,7 @@ struct Term {
     Subscript,  ///< Its operand, checked against and then known as `axes[0]`.
     Load,       ///< `buffer[access]`, or `literal` where the guard fails. Its operands are the subscripts that it uses.
     Map,        ///< `op` of its operands.
-    Reduce,     ///< Its operand, combined by `op` over `axes`, skipping where the guard fails.
+    Reduce,     ///< Its operand, combined by `op` over `axes`. Where the guard fails, the operand would change nothing.
     Store,      ///< Writes its first operand to `buffer[access]`. The others are subscripts.
   };
   Kind kind = Kind::Literal;
@@ -37,6 +38,7 @@ struct Term {
   bool padded = false;  ///< A load that may read a whole vector past the end of an axis.
 
   bool touches_memory() const { return kind == Kind::Load || kind == Kind::Store; }
+  bool operator==(const Term&) const = default;
 };
 
 /// How a kernel's domain is walked. The axes nest in their order, each in steps of one tile.
@@ -50,6 +52,8 @@ struct Schedule {
   Shape roll_shifts;
 
   int64_t step(const std::string& axis) const;
+  /// The narrowest vector that serves for the last few elements of the vector axis.
+  int lanes_for(int64_t elements) const;
 };
 
 struct Kernel {
@@ -71,11 +75,21 @@ struct Kernel {
   /// Which terms `root` is computed from, itself included.
   std::vector<bool> needed_by(int root) const;
   Names symbols() const;
+  /// Whether a term can be computed a vector at a time. The rest go lane by lane.
+  bool has_vector_form(const Term& term) const;
   /// Whether a subscript may be out of range.
   bool can_fail() const;
   void substitute(const Bindings& bindings);
-  /// Keeps what the term `root` needs, with operands before their users.
+  /// Keeps one copy of what the term `root` needs, with operands before their users.
   void compact(int root);
+  int add(Term term);
+  /// The name `<prefix><number>` that follows all those of the kernel's axes.
+  std::string fresh_name(char prefix) const;
 };
+
+/// The axes `<prefix>0`, `<prefix>1`, ... of these extents, leaving out those of 1.
+std::vector<Axis> make_axes(char prefix, const Shape& extents);
+/// The most points that the axes can have.
+double max_points(const std::vector<Axis>& axes);
 
 }  // namespace ingot

@@ -5,7 +5,8 @@
 
 namespace ingot {
 
-enum class Storage : uint8_t { Arena, Input, Output, Weight };
+/// A local is one integer on its way to becoming a symbol.
+enum class Storage : uint8_t { Arena, Input, Output, Weight, Local };
 
 struct Buffer {
   Storage storage = Storage::Arena;
@@ -18,7 +19,7 @@ struct Buffer {
   int64_t offset = 0;      ///< In the arena.
 
   int64_t bytes() const { return type.max_bytes(); }
-  /// The position in memory, in elements.
+  /// The position in memory, in elements. Once kernels are scheduled, every index is one such address.
   IndexExpr address(const Shape& index) const;
 };
 
@@ -26,11 +27,13 @@ struct Buffer {
 struct Step {
   enum class Kind : uint8_t { Call, Symbol, Loop, If, Else, End };
   Kind kind = Kind::Call;
-  Kernel kernel;
-  int buffer = -1;     ///< What a symbol is read from, or the condition of a branch or loop.
+  Kernel kernel;       ///< What is called, or how a symbol is computed.
+  int buffer = -1;     ///< The condition of a branch or loop.
   std::string symbol;  ///< What a symbol or loop defines.
   Interval range;      ///< Of a symbol.
   IndexExpr trips;
+
+  bool has_kernel() const { return kind == Kind::Call || kind == Kind::Symbol; }
 };
 
 struct Program {
@@ -38,17 +41,25 @@ struct Program {
   std::vector<Step> steps;
   /// Buffers, in the model's order. An output that is `over` an input shares the caller's memory with it.
   std::vector<int> inputs, outputs;
-  bool scheduled = false;  ///< From then on, every index is one address.
+  /// The inputs and outputs for which the caller passes one buffer.
+  std::vector<std::pair<int, int>> shared;
   int64_t arena_bytes = 0;
 
-  /// In call order.
+  /// Those that work on tensors, in call order.
   std::vector<const Kernel*> kernels() const;
-  std::vector<Kernel*> kernels();
+  /// With those that compute symbols.
+  std::vector<Kernel*> all_kernels();
+  /// For each step, the step that opens the region around it, or -1.
+  std::vector<int> regions() const;
+  /// Points every load and store of one buffer to another.
+  void redirect(int from, int to);
   int add_buffer(Buffer buffer);
   /// The first of the buffers that take over each other's memory.
   int owner(int buffer) const;
   /// Of the weights that are read.
   int64_t weight_bytes() const;
+  /// Whether the buffer's memory is the arena's rather than the caller's.
+  bool in_arena(int buffer) const { return buffers[owner(buffer)].storage == Storage::Arena; }
 };
 
 constexpr int64_t kArenaAlignment = 64;

@@ -17,6 +17,8 @@ struct PipelineOptions {
   /// If set, gets the IR as read and after every pass, under names such as `04-fuse-roll.ir`. Graphs end in `.ir`,
   /// programs in `.txt`.
   std::function<void(const std::string& file_name, const std::string& text)> dump;
+
+  bool runs(const std::string& pass) const { return optimize && !disabled.contains(pass); }
 };
 
 struct PassInfo {

@@ -41,6 +41,15 @@
 #define INGOT_INLINE inline
 #endif
 
+// Unrolling keeps a tile in registers. Source tuned for wider vectors than this build has would only build slowly.
+#if !defined(INGOT_TUNED_LANES) || INGOT_LANES < INGOT_TUNED_LANES
+#define INGOT_UNROLL
+#elif defined(__clang__)
+#define INGOT_UNROLL _Pragma("unroll")
+#else
+#define INGOT_UNROLL _Pragma("GCC unroll 32")
+#endif
+
 // Kernels stay apart: that builds faster, and lets them use the same arena bytes as different types.
 #if defined(__GNUC__)
 #define INGOT_KERNEL __attribute__((noinline))
@@ -71,6 +80,18 @@ INGOT_INLINE T read(const void* from) {
   T value;
   std::memcpy(&value, from, sizeof value);
   return value;
+}
+
+/// at: the elements that start `offset` bytes into the arena.
+template <class T>
+INGOT_INLINE T* at(void* arena, Index offset) {
+  return static_cast<T*>(static_cast<void*>(static_cast<unsigned char*>(arena) + offset));
+}
+
+/// weights: the elements in an array of bytes.
+template <class T>
+INGOT_INLINE const T* weights(const void* bytes) {
+  return static_cast<const T*>(bytes);
 }
 
 /// bits_as: the same bits as another type.

@@ -96,12 +96,4 @@ INGOT_INLINE Vec<N> gather(Index count, Element element) {
   return load<N>(elements);
 }
 
-/// scatter: gives each of the first `count` lanes to `put`, after its number.
-template <class V, class Put>
-INGOT_INLINE void scatter(V x, Index count, Put put) {
-  float elements[static_cast<size_t>(lanes_of<V>)];
-  store(elements, x);
-  for (Index k = 0; k < count; ++k) put(k, elements[k]);
-}
-
 }  // namespace ingot::rt

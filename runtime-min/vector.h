@@ -181,9 +181,9 @@ INGOT_INLINE V sqrt(V x) {
 
 /// first_lanes: x in the first `count` lanes, `rest` in the others.
 template <class V>
-INGOT_INLINE V first_lanes(V x, Index count, V rest) {
+INGOT_INLINE V first_lanes(V x, Index count, float rest) {
   const auto numbers = each_lane<Like<int32_t, V>>([](int k) { return k; });
-  return select(numbers < static_cast<int32_t>(count), x, rest);
+  return select(numbers < static_cast<int32_t>(count), x, splat<V>(rest));
 }
 
 /// fold_lanes: all lanes combined into one number, by halves.

@@ -1,0 +1,264 @@
+// Matrix products, convolutions, pools and plain maps are all one loop nest here. They differ only in the schedule: the
+// axis that runs in vectors, and the tile of accumulators, rows by vectors, that stays in registers.
+#include "codegen/cpu/function.h"
+
+#include <algorithm>
+
+#include "codegen/cpu/terms.h"
+#include "codegen/segments.h"
+
+namespace ingot {
+namespace {
+
+using Kind = Term::Kind;
+using Body = std::function<void(Scope&)>;
+
+// A window's last loop is unrolled up to this many operations, so that neighbouring taps share their loads.
+constexpr int64_t kMaxUnrolledTaps = 7, kMaxUnrolledWork = 100;
+constexpr int kOwnAccumulators = 4;
+
+/// The loops `m` and `n` over a tile's rows and vectors.
+struct Tile {
+  int64_t rows = 1, vectors = 1;
+};
+
+class NestPrinter {
+ public:
+  NestPrinter(const Kernel& kernel, Code& code)
+      : kernel_(kernel),
+        schedule_(kernel.schedule),
+        anchor_(kernel.anchor()),
+        code_(code),
+        terms_(kernel, code, [this](int term, Scope& scope) { return reduce_alone(term, scope); }) {}
+
+  const std::vector<int>& print() {
+    Scope scope;
+    if (schedule_.roll_shifts.empty()) {
+      nest(0, scope, {});
+    } else {
+      roll();
+    }
+    return terms_.buffers();
+  }
+
+ private:
+  void roll() {
+    Shape extents, shifts = schedule_.roll_shifts;
+    for (const Axis& axis : kernel_.axes) extents.push_back(axis.extent);
+    IndexExpr unit = size_of(kernel_.store().dtype);
+    for (; shifts.back() == 0; shifts.pop_back(), extents.pop_back()) unit = unit * extents.back();
+    extents.back() = extents.back() * unit;
+    shifts.back() = shifts.back() * unit;
+    const std::string to = terms_.pointer(kernel_.store().buffer), by = cat("{", join(shifts, ", ", c_index), "});");
+    if (kernel_.in_place) return code_.line("roll_in_place<", join(extents), ">(", to, ", ", by);
+    code_.line("roll<", join(extents), ">(", to, ", ", terms_.pointer(kernel_.terms[0].buffer), ", ", by);
+  }
+
+  // Prints the loops over an axis. `body` gets the position and size of each tile.
+  void walk(const Axis& axis, const Stepping& stepping, const char* prefix, bool unroll, const Scope& outer,
+            const std::function<void(Scope&, const IndexExpr&, const Segment&)>& body) {
+    for (const Segment& segment : segments_of(kernel_, axis, outer.axes, stepping)) {
+      Scope scope = outer;
+      const std::string name = cat(prefix, scope.depth++);
+      if (segment.trips == 1) {
+        code_.open();
+      } else {
+        code_.open(unroll ? "INGOT_UNROLL " : "", "for (Index ", name, " = 0; ", name, " < ", c_index(segment.trips), "; ++", name, ")");
+      }
+      body(scope, segment.start + counter(name, segment.trips) * segment.size, segment);
+      code_.close();
+    }
+  }
+
+  // Gives how many vectors the tile has. They are counted by the variable `each`.
+  static int64_t bind_vectors(const Axis& axis, const IndexExpr& start, const Segment& segment, int lanes, const char* each, Scope& scope) {
+    const int64_t vectors = (segment.size + lanes - 1) / lanes;
+    const IndexExpr offset = counter(each, vectors) * lanes;
+    scope.vector_axis = axis.name;
+    scope.lanes = lanes;
+    scope.one_lane = false;
+    scope.active = min(lanes, segment.ragged ? axis.extent - start : segment.size - offset);
+    scope.axes[axis.name] = start + offset + counter("lane", std::min<int64_t>(lanes, segment.size));
+    return vectors;
+  }
+
+  void nest(size_t level, Scope& scope, Tile tile) {
+    if (level == kernel_.axes.size()) return finish_tile(scope, tile);
+    if (anchor_ < 0) hoist(scope);
+    const Axis& axis = kernel_.axes[level];
+    const bool vector = axis.name == schedule_.vector_axis, row = axis.name == schedule_.row_axis;
+    const bool cuts = vector || row || (anchor_ < 0 && level + 1 == kernel_.axes.size());
+    const Stepping stepping{schedule_.step(axis.name), vector ? schedule_.lanes : 1, cuts, anchor_ >= 0};
+    walk(axis, stepping, "a", false, scope, [&](Scope& inner, const IndexExpr& start, const Segment& segment) {
+      Tile grown = tile;
+      if (vector) {
+        grown.vectors = bind_vectors(axis, start, segment, schedule_.lanes_for(segment.size), "n", inner);
+      } else {
+        inner.axes[axis.name] = start + counter("m", segment.size);
+        if (row) grown.rows = segment.size;
+      }
+      if (!row) inner.open.insert(axis.name);
+      nest(level + 1, inner, grown);
+    });
+  }
+
+  // Computes a row's statistics, and what follows from them alone, before the loops over the row.
+  void hoist(Scope& scope) {
+    std::vector<bool> from_reduction(kernel_.terms.size());
+    for (int k = 0; k + 1 < std::ssize(kernel_.terms); ++k) {
+      const Term& term = kernel_.terms[k];
+      from_reduction[k] = term.kind == Kind::Reduce || std::ranges::any_of(term.operands, [&](int o) { return from_reduction[o]; });
+      const bool fits = !terms_.varies(k, scope) || kernel_.has_vector_form(term);
+      if (from_reduction[k] && fits && std::ranges::includes(scope.open, terms_.needs(k))) terms_.value(k, scope);
+    }
+  }
+
+  void unrolled(const char* name, int64_t count, const Scope& outer, const Body& body) {
+    Scope scope = outer;
+    if (count > 1) code_.open("INGOT_UNROLL for (Index ", name, " = 0; ", name, " < ", count, "; ++", name, ")");
+    body(scope);
+    if (count > 1) code_.close();
+  }
+
+  void over_tile(Tile tile, const Scope& scope, const Body& body) {
+    unrolled("m", tile.rows, scope, [&](Scope& row) { unrolled("n", tile.vectors, row, body); });
+  }
+
+  static std::string accumulator(int term, Tile tile, const char* vector = "n") {
+    return cat("acc", term, tile.rows > 1 ? "[m]" : "", tile.vectors > 1 ? cat("[", vector, "]") : "");
+  }
+
+  void finish_tile(Scope& scope, Tile tile) {
+    if (anchor_ < 0) return terms_.store(scope);
+    const std::string total = reduce(anchor_, scope, tile);
+    over_tile(tile, scope, [&](Scope& element) {
+      code_.line("const ", c_type(kernel_.terms[anchor_].dtype, element.lanes), " total = ", total, ";");
+      element.values[anchor_] = "total";
+      terms_.store(element);
+    });
+  }
+
+  std::string reduce_alone(int term, const Scope& outer) {
+    Scope scope = outer;
+    if (!terms_.varies(term, scope)) {
+      scope.vector_axis.clear();
+      scope.lanes = 1;
+    }
+    return reduce(term, scope, {});
+  }
+
+  // Prints a reduction for a whole tile, and gives the result for one place in it.
+  std::string reduce(int term, const Scope& scope, Tile tile) {
+    const Term& reduction = kernel_.terms[term];
+    const bool own = reduction.lanes > 1;
+    if (own && tile.rows == 1 && reduction.axes.back().max_extent() >= int64_t{2} * kOwnAccumulators * reduction.lanes) {
+      tile.vectors = kOwnAccumulators;
+    }
+    const int lanes = own ? reduction.lanes : scope.lanes;
+    const std::string type = c_type(reduction.dtype, lanes), identity = c_literal(identity_of(reduction.op, reduction.dtype));
+    code_.line(type, " acc", term, tile.rows > 1 ? cat("[", tile.rows, "]") : "", tile.vectors > 1 ? cat("[", tile.vectors, "]") : "", ";");
+    over_tile(tile, scope, [&](Scope&) {
+      code_.line(accumulator(term, tile), " = ", lanes > 1 ? cat("splat<", type, ">(", identity, ")") : identity, ";");
+    });
+    reduce_along(term, 0, scope, tile, tile);
+    if (!own) return accumulator(term, tile);
+    const auto combined = [&](const std::string& a, const std::string& b) {
+      return cat(info(reduction.op).function, "(", a, ", ", b, ")");
+    };
+    std::string vector = accumulator(term, tile, "0");
+    for (int64_t k = 1; k < tile.vectors; ++k) vector = combined(vector, accumulator(term, tile, cat(k).c_str()));
+    return cat("fold_lanes(", vector, ", [](auto a, auto b) { return ", combined("a", "b"), "; })");
+  }
+
+  // `used` is the part of the tile that this stretch of the reduction adds to.
+  void reduce_along(int term, size_t level, const Scope& scope, Tile tile, Tile used) {
+    const Term& reduction = kernel_.terms[term];
+    if (level == reduction.axes.size()) return accumulate_tile(term, scope, tile, used);
+    const Axis& axis = reduction.axes[level];
+    const bool last = level + 1 == reduction.axes.size();
+    if (last && reduction.lanes > 1) {
+      const Stepping stepping{reduction.lanes * tile.vectors, reduction.lanes, false, true};
+      return walk(axis, stepping, "k", false, scope, [&](Scope& inner, const IndexExpr& start, const Segment& segment) {
+        accumulate_tile(term, inner, tile, {used.rows, bind_vectors(axis, start, segment, reduction.lanes, "u", inner)});
+      });
+    }
+    const bool unroll = last && axis.extent.is_constant() && axis.max_extent() <= kMaxUnrolledTaps &&
+                        axis.max_extent() * tile.rows * tile.vectors <= kMaxUnrolledWork;
+    walk(axis, {1, 1, false, true}, "k", unroll, scope, [&](Scope& inner, const IndexExpr& start, const Segment&) {
+      inner.axes[axis.name] = start;
+      inner.open.insert(axis.name);
+      unless_padding(reduction, inner, [&](Scope& real) { reduce_along(term, level + 1, real, tile, used); });
+    });
+  }
+
+  // Tests those of the reduction's guards that can be tested here.
+  void unless_padding(const Term& reduction, Scope& scope, const Body& body) {
+    std::vector<IndexExpr> conditions;
+    for (const IndexExpr& guard : reduction.access.guard) {
+      Names names;
+      guard.collect_variables(names);
+      std::erase_if(names, is_symbol);
+      if (!std::ranges::includes(scope.open, names) || names.contains(scope.vector_axis)) continue;
+      const IndexExpr condition = guard.substitute(scope.axes);
+      if (at_most(0, condition) || std::ranges::count(scope.holds, condition) > 0) continue;
+      scope.holds.push_back(conditions.emplace_back(condition));
+    }
+    if (!conditions.empty()) code_.open("if (", c_conditions(conditions), ")");
+    body(scope);
+    if (!conditions.empty()) code_.close();
+  }
+
+  void accumulate_tile(int term, const Scope& scope, Tile tile, Tile used) {
+    const Term& reduction = kernel_.terms[term];
+    const char* each = reduction.lanes > 1 ? "u" : "n";
+    unrolled("m", used.rows, scope, [&](Scope& row) {
+      if (term == anchor_) row.open.insert(schedule_.row_axis);
+      unless_padding(reduction, row, [&](const Scope& real) {
+        unrolled(each, used.vectors, real, [&](Scope& place) {
+          accumulate(reduction, accumulator(term, tile, used.vectors > 1 ? each : "0"), place);
+        });
+      });
+    });
+  }
+
+  void accumulate(const Term& reduction, const std::string& sum, Scope& scope) {
+    const Term& body = kernel_.terms[reduction.operands[0]];
+    const bool partial = reduction.lanes > 1 && scope.active != scope.lanes;
+    if (!partial && reduction.op == ScalarOp::Add && body.kind == Kind::Map && body.op == ScalarOp::Mul && is_float(body.dtype)) {
+      const std::string a = terms_.spread(body.operands[0], scope), b = terms_.spread(body.operands[1], scope);
+      return code_.line(sum, " = mul_add(", a, ", ", b, ", ", sum, ");");
+    }
+    std::string next = terms_.spread(reduction.operands[0], scope);
+    if (partial) next = cat("first_lanes(", next, ", ", c_index(scope.active), ", ", c_literal(identity_of(reduction.op, reduction.dtype)), ")");
+    code_.line(sum, " = ", c_call(reduction.op, reduction.dtype, {sum, next}), ";");
+  }
+
+  const Kernel& kernel_;
+  const Schedule& schedule_;
+  const int anchor_;
+  Code& code_;
+  TermPrinter terms_;
+};
+
+}  // namespace
+
+Function print_function(const Kernel& kernel, const Program& program) {
+  Code body;
+  body.open();
+  if (kernel.can_fail()) body.line("bool valid = true;");
+  Function function{kernel.can_fail() ? "bool" : "void", "", NestPrinter(kernel, body).print(), kernel.symbols()};
+  if (kernel.can_fail()) body.line("return valid;");
+  body.close();
+
+  std::vector<std::string> parameters;
+  for (const int id : function.buffers) {
+    const bool overlaps = kernel.in_place && program.owner(id) == program.owner(kernel.store().buffer);
+    parameters.push_back(cat(parameters.empty() ? "" : "const ", c_name_of(program.buffers[id].type.dtype),
+                             overlaps ? "* " : "* __restrict ", TermPrinter::pointer_name(parameters.size())));
+  }
+  for (const std::string& symbol : function.symbols) parameters.push_back("[[maybe_unused]] Index " + c_variable(symbol));
+  function.definition = cat("(", join(parameters), ") ", body.text());
+  return function;
+}
+
+}  // namespace ingot

@@ -1,0 +1,199 @@
+#include "codegen/cpu/terms.h"
+
+#include <algorithm>
+
+namespace ingot {
+namespace {
+
+using Kind = Term::Kind;
+
+const char* infix(ScalarOp op) {
+  switch (op) {
+    case ScalarOp::Add: return " + ";
+    case ScalarOp::Sub: return " - ";
+    case ScalarOp::Mul: return " * ";
+    case ScalarOp::Div: return " / ";
+    default: return nullptr;
+  }
+}
+
+bool is_number(const Term& term) { return term.kind == Kind::Literal && term.literal.all_finite(); }
+
+}  // namespace
+
+std::string c_type(DType dtype, int lanes) {
+  return lanes == 1 ? c_name_of(dtype) : cat(dtype == DType::Bool ? "Mask<" : "Vec<", lanes, ">");
+}
+
+std::string c_call(ScalarOp op, DType dtype, const std::vector<std::string>& operands) {
+  return is_float(dtype) && infix(op) ? join(operands, infix(op)) : cat(info(op).function, "(", join(operands), ")");
+}
+
+std::string TermPrinter::pointer(int buffer) {
+  if (buffers_.empty()) buffers_.push_back(kernel_.store().buffer);
+  if (std::ranges::count(buffers_, buffer) == 0) buffers_.push_back(buffer);
+  return pointer_name(std::ranges::find(buffers_, buffer) - buffers_.begin());
+}
+
+std::string TermPrinter::value(int term, Scope& scope) {
+  const Term& step = kernel_.terms[term];
+  if (step.kind == Kind::Literal) return c_literal(step.literal);
+  if (scope.values.contains(term)) return scope.values[term];
+  const bool vector = varies(term, scope) && !scope.one_lane;
+  const std::string name = cat("t", term);
+  if (vector && !in_vectors(term, scope)) return scope.values[term] = lane_by_lane(term, scope);
+  const std::string computed = expression(term, scope);
+  code_.line("const ", step.kind == Kind::Subscript ? "Index" : c_type(step.dtype, vector ? scope.lanes : 1), " ", name,
+             " = ", computed, ";");
+  if (step.kind == Kind::Subscript) scope.axes[step.axes[0].name] = counter(name, step.axes[0].extent);
+  return scope.values[term] = name;
+}
+
+std::string TermPrinter::spread(int term, Scope& scope) {
+  const std::string name = value(term, scope);
+  if (scope.lanes == 1 || scope.one_lane || varies(term, scope)) return name;
+  return cat("splat<", c_type(kernel_.terms[term].dtype, scope.lanes), ">(", name, ")");
+}
+
+std::string TermPrinter::expression(int term, Scope& scope) {
+  const Term& step = kernel_.terms[term];
+  switch (step.kind) {
+    case Kind::Index: return cat("cast<", c_name_of(step.dtype), ">(Index{", c_index(access_of(step, scope).index[0]), "})");
+    case Kind::Subscript: return cat("checked(", value(step.operands[0], scope), ", ", c_index(step.axes[0].extent), ", valid)");
+    case Kind::Load: return load(term, scope);
+    case Kind::Reduce: return reduce_(term, scope);
+    default: return map(term, scope);
+  }
+}
+
+std::string TermPrinter::map(int term, Scope& scope) {
+  const Term& step = kernel_.terms[term];
+  std::vector<std::string> operands;
+  for (const int operand : step.operands) operands.push_back(varies(term, scope) ? spread(operand, scope) : value(operand, scope));
+  if (step.op == ScalarOp::Cast) return cat("cast<", c_name_of(step.dtype), ">(", operands[0], ")");
+  // Against a number, one instruction keeps NaN.
+  for (const int side : {1, 0}) {
+    if ((step.op != ScalarOp::Max && step.op != ScalarOp::Min) || !is_number(kernel_.terms[step.operands[side]])) continue;
+    return cat(step.op == ScalarOp::Max ? "at_least(" : "at_most(", operands[1 - side], ", ", operands[side], ")");
+  }
+  return c_call(step.op, step.dtype, operands);
+}
+
+Access TermPrinter::access_of(const Term& term, Scope& scope) {
+  for (const int operand : term.operands) {
+    if (kernel_.terms[operand].kind != Kind::Subscript) continue;
+    // Into an axis of one element, the subscript is checked but then known to be 0.
+    const bool fresh = !scope.values.contains(operand);
+    const std::string name = value(operand, scope);
+    if (fresh && kernel_.terms[operand].axes[0].max_extent() <= 1) code_.line("static_cast<void>(", name, ");");
+  }
+  Access access = term.access.substitute(scope.axes);
+  std::erase_if(access.guard, [&](const IndexExpr& condition) { return std::ranges::count(scope.holds, condition) > 0; });
+  return access;
+}
+
+std::string TermPrinter::load(int term, Scope& scope) {
+  const Term& step = kernel_.terms[term];
+  Access access = access_of(step, scope);
+  const bool vector = varies(term, scope) && !scope.one_lane;
+  const std::string fill = vector ? cat("splat<", c_type(step.dtype, scope.lanes), ">(", c_literal(step.literal), ")")
+                                  : c_literal(step.literal);
+  if (step.operands.empty() && std::ranges::any_of(access.guard, [](auto& condition) { return condition.range().hi < 0; })) return fill;
+  std::vector<IndexExpr> whole = access.guard;
+  const auto by_lane = [&](const IndexExpr& condition) { return vector && condition.uses("lane"); };
+  std::erase_if(whole, by_lane);
+  std::erase_if(access.guard, std::not_fn(by_lane));
+  const std::string read = vector ? vector_load(step, access, scope) : cat(pointer(step.buffer), "[", c_index(access.index[0]), "]");
+  return whole.empty() ? read : cat(c_conditions(whole), " ? ", read, " : ", fill);
+}
+
+std::string TermPrinter::vector_load(const Term& term, const Access& access, const Scope& scope) {
+  const Bindings lane_zero{{"lane", 0}};
+  const std::string base = pointer(term.buffer), offset = c_index(access.index[0].substitute(lane_zero));
+  const int64_t stride = access.index[0].stride("lane").value_or(0);
+  if (stride == 0 && access.guard.empty()) return cat("splat<Vec<", scope.lanes, ">>(", base, "[", offset, "])");
+  IndexExpr first = 0, end = term.padded ? scope.lanes : scope.active;
+  for (const IndexExpr& condition : access.guard) {
+    const int64_t step = condition.stride("lane").value_or(0);
+    const IndexExpr rest = condition.substitute(lane_zero);
+    if (step > 0) first = max(first, ceil_div(-rest, step));
+    if (step < 0) end = min(end, floor_div(rest, -step) + 1);
+  }
+  if (stride == 1 && first == 0 && end == scope.lanes) return cat("load<", scope.lanes, ">(&", base, "[", offset, "])");
+  return cat(stride == 1 ? "load_lanes<" : "load_alternate<", scope.lanes, ">(", base, ", ", offset, ", ", c_index(first),
+             ", ", c_index(end), ", ", c_literal(term.literal), ")");
+}
+
+bool TermPrinter::in_vectors(int term, const Scope& scope) const {
+  const Term& step = kernel_.terms[term];
+  if (!kernel_.has_vector_form(step)) return false;
+  if (!step.touches_memory()) return true;
+  const auto varying_subscript = [&](int operand) { return kernel_.terms[operand].kind == Kind::Subscript && varies(operand, scope); };
+  if (std::ranges::any_of(step.operands, varying_subscript)) return false;
+  const Access access = step.access.substitute(scope.axes);
+  const std::optional<int64_t> stride = access.index[0].stride("lane");
+  if (step.kind == Kind::Store) return stride == 1 || (stride == 0 && scope.active == 1);
+  if (stride == 0) return !access.uses("lane");
+  return (stride == 1 || stride == 2) &&
+         std::ranges::all_of(access.guard, [](const IndexExpr& condition) { return condition.stride("lane").has_value(); });
+}
+
+// Computes whatever a lane-by-lane term needs that does not itself go lane by lane.
+void TermPrinter::prepare_lanes(int term, Scope& scope) {
+  for (const int operand : kernel_.terms[term].operands) {
+    if (scope.values.contains(operand)) continue;
+    if (!varies(operand, scope) || in_vectors(operand, scope)) {
+      value(operand, scope);
+    } else {
+      prepare_lanes(operand, scope);
+    }
+  }
+}
+
+namespace {
+
+Scope enter_lane(Scope scope, const TermPrinter& printer, const Kernel& kernel) {
+  scope.one_lane = true;
+  for (auto& [term, name] : scope.values) {
+    if (printer.varies(term, scope)) name = kernel.terms[term].dtype == DType::Bool ? cat("(", name, "[lane] != 0)") : name + "[lane]";
+  }
+  return scope;
+}
+
+}  // namespace
+
+std::string TermPrinter::lane_by_lane(int term, Scope& scope) {
+  prepare_lanes(term, scope);
+  const bool mask = kernel_.terms[term].dtype == DType::Bool;
+  const std::string name = cat("v", term);
+  code_.open("const ", c_type(kernel_.terms[term].dtype, scope.lanes), " ", name, " = gather<", scope.lanes, ">(",
+             c_index(scope.active), ", [&]([[maybe_unused]] Index lane)");
+  Scope lane = enter_lane(scope, *this, kernel_);
+  const std::string element = value(term, lane);
+  code_.line("return ", element, mask ? " ? 1.0f : 0.0f;" : ";");
+  code_.close(mask ? ") == 1.0f;" : ");");
+  return name;
+}
+
+void TermPrinter::store(Scope& scope) {
+  const int term = static_cast<int>(kernel_.terms.size()) - 1;
+  const Term& step = kernel_.store();
+  const std::string to = pointer(step.buffer);
+  if (scope.lanes == 1 || scope.one_lane) {
+    const std::string element = value(step.operands[0], scope);
+    return code_.line(to, "[", c_index(access_of(step, scope).index[0]), "] = ", element, ";");
+  }
+  if (!in_vectors(term, scope)) {
+    prepare_lanes(term, scope);
+    code_.open("for (Index lane = 0; lane < ", c_index(scope.active), "; ++lane)");
+    Scope lane = enter_lane(scope, *this, kernel_);
+    store(lane);
+    return code_.close();
+  }
+  const std::string vector = spread(step.operands[0], scope);
+  const std::string place = cat("&", to, "[", c_index(access_of(step, scope).index[0].substitute({{"lane", 0}})), "]");
+  if (scope.active == scope.lanes) return code_.line("store(", place, ", ", vector, ");");
+  code_.line("store_lanes(", place, ", ", vector, ", ", c_index(scope.active), ");");
+}
+
+}  // namespace ingot

@@ -1,0 +1,131 @@
+#include "codegen/emit.h"
+
+#include <algorithm>
+
+#include "codegen/code.h"
+#include "codegen/cpu/function.h"
+#include "codegen/files.h"
+#include "ir/graph.h"
+
+namespace ingot {
+namespace {
+
+class SourcePrinter {
+ public:
+  SourcePrinter(const Program& program, const Interface& interface) : program_(program), interface_(interface) {}
+
+  /// The kernels and the function that calls them, to go inside a namespace.
+  std::string print() {
+    for (size_t now = 0; now < program_.steps.size(); ++now) print_step(program_.steps[now], now);
+    std::string text;
+    for (const Shared& shared : functions_) {
+      text += cat("\n", c_comment(shared.kind + (shared.sources.empty() ? "" : " of"), shared.sources), "INGOT_KERNEL ",
+                  shared.result, " ", shared.name, shared.definition);
+    }
+    return text;
+  }
+
+  Code calls;
+  Names used;  ///< Parameters of the model's function.
+
+ private:
+  struct Shared : Function {
+    std::string name, kind;
+    std::vector<std::string> sources;
+  };
+
+  std::string pointer(int id) {
+    const Buffer& buffer = program_.buffers[id];
+    const char* type = c_name_of(buffer.type.dtype);
+    if (buffer.storage == Storage::Weight) return cat("weights<", type, ">(", interface_.weight(id), ")");
+    if (buffer.storage == Storage::Local) return cat("&local", id);
+    if (!program_.in_arena(id)) return *used.insert(interface_.parameter(id)).first;
+    used.insert("arena");
+    return cat("at<", type, ">(arena, ", buffer.offset, ")");
+  }
+
+  // Kernels that differ only in their buffers share one function.
+  const std::string& define(const Function& function, const Kernel& kernel, size_t step) {
+    const auto [entry, added] = known_.try_emplace(function.definition, functions_.size());
+    if (added) {
+      const llvm::StringRef label = kernel.sources.empty() ? kernel.kind : kernel.sources[0];
+      functions_.push_back({function, to_identifier(cat("k", step, "_", label.take_back(40))), kernel.kind});
+    }
+    add_sources(functions_[entry->second].sources, kernel.sources);
+    return functions_[entry->second].name;
+  }
+
+  void call(const Kernel& kernel, size_t step) {
+    const Term* copied = kernel.copied();
+    if (kernel.in_place && copied && copied->access == kernel.store().access) return;
+    const Function function = print_function(kernel, program_);
+    std::string arguments = join(function.buffers, ", ", [&](int id) { return pointer(id); });
+    for (const std::string& symbol : function.symbols) arguments += ", " + c_variable(symbol);
+    const std::string text = cat(define(function, kernel, step), "(", arguments, ")");
+    if (!kernel.can_fail()) return calls.line(text, ";");
+    calls.line("if (!", text, ") return ", interface_.constant("INDEX_OUT_OF_RANGE"), ";");
+  }
+
+  void define_symbol(const Step& step, size_t now) {
+    const std::string local = cat("local", step.kernel.store().buffer);
+    const auto bound = [](int64_t value) { return c_literal(Tensor::of_ints({value})); };
+    calls.line(c_name_of(step.kernel.store().dtype), " ", local, " = 0;");
+    call(step.kernel, now);
+    calls.line("if (!within(", local, ", ", bound(step.range.lo), ", ", bound(step.range.hi), ")) return ",
+               interface_.constant("SIZE_OUT_OF_RANGE"), ";");
+    calls.line("[[maybe_unused]] const auto ", c_variable(step.symbol), " = static_cast<Index>(", local, ");");
+  }
+
+  void print_step(const Step& step, size_t now) {
+    const std::string trip = c_variable(step.symbol);
+    switch (step.kind) {
+      case Step::Kind::Call: return call(step.kernel, now);
+      case Step::Kind::Symbol: return define_symbol(step, now);
+      case Step::Kind::Loop:
+        return calls.open("for (Index ", trip, " = 0; ", trip, " < ", c_index(step.trips),
+                          step.buffer < 0 ? "" : " && *" + pointer(step.buffer), "; ++", trip, ")");
+      case Step::Kind::If: return calls.open("if (*", pointer(step.buffer), ")");
+      case Step::Kind::Else: return calls.reopen("else");
+      case Step::Kind::End: return calls.close();
+    }
+  }
+
+  const Program& program_;
+  const Interface& interface_;
+  std::vector<Shared> functions_;
+  std::map<std::string, size_t> known_;
+};
+
+std::string print_source(const Program& program, const Interface& interface, const std::string& space) {
+  SourcePrinter printer(program, interface);
+  printer.calls.open(interface.signature());
+  printer.calls.line("using namespace ", space, ";");
+  const std::string kernels = printer.print();
+  Names parameters = {"arena"};
+  for (const int id : program.inputs) parameters.insert(interface.parameter(id));
+  for (const int id : program.outputs) parameters.insert(interface.parameter(id));
+  for (const std::string& name : parameters) {
+    if (!printer.used.contains(name)) printer.calls.line("static_cast<void>(", name, ");");
+  }
+  printer.calls.line("return ", interface.constant("OK"), ";");
+  printer.calls.close();
+  return cat(interface.weight_declarations(), "\nnamespace {\nnamespace ", space, " {\n", kernels, "\n}  // namespace ", space,
+             "\n}  // namespace\n\n", printer.calls.text());
+}
+
+}  // namespace
+
+std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& options) {
+  const Interface interface(program, options);
+  const std::string &name = options.name, space = name + "_kernels";
+  const std::string source = print_source(program, interface, space);
+  std::vector<SourceFile> files;
+  files.push_back({name + ".h", interface.header()});
+  files.push_back({name + ".cpp", cat(interface.banner(), "#include \"", name, ".h\"\n\n#include \"", name, "_runtime.h\"\n\n", source)});
+  files.push_back({name + "_runtime.h", cat(interface.banner(), "#pragma once\n\n#define INGOT_TUNED_LANES ", options.target.lanes,
+                                           "\n", runtime_for(source, space))});
+  files.push_back({name + "_weights.cpp", interface.weight_definitions()});
+  return files;
+}
+
+}  // namespace ingot

@@ -1,0 +1,41 @@
+// The parts of the output other than the kernels.
+#pragma once
+
+#include "codegen/emit.h"
+
+namespace ingot {
+
+/// The names that the output's files share.
+class Interface {
+ public:
+  Interface(const Program& program, const EmitOptions& options);
+
+  /// `int NAME_run(...)`.
+  std::string signature() const;
+  /// The parameter that holds an input or output.
+  std::string parameter(int buffer) const { return ports_.at(program_.owner(buffer)); }
+  std::string weight(int buffer) const { return cat(options_.name, "_weight_", weights_.at(buffer)); }
+  /// NAME in capitals, and then the suffix.
+  std::string constant(llvm::StringRef suffix) const;
+  /// The first line of every file.
+  std::string banner() const;
+
+  std::string header() const;
+  std::string weight_declarations() const;
+  std::string weight_definitions() const;
+
+ private:
+  std::vector<int> parameters() const;
+  std::string describe_port(int buffer) const;
+  std::string example() const;
+
+  const Program& program_;
+  const EmitOptions& options_;
+  std::map<int, std::string> ports_;
+  std::map<int, size_t> weights_;
+};
+
+/// The part of runtime-min that `source` uses, inside the namespace `space`.
+std::string runtime_for(llvm::StringRef source, llvm::StringRef space);
+
+}  // namespace ingot

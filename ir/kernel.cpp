@@ -1,0 +1,128 @@
+#include "ir/kernel.h"
+
+#include <algorithm>
+
+namespace ingot {
+
+using Kind = Term::Kind;
+
+int64_t Schedule::step(const std::string& axis) const {
+  return axis == vector_axis ? lanes * vectors : axis == row_axis ? rows : 1;
+}
+
+int Schedule::lanes_for(int64_t elements) const {
+  int narrow = lanes;
+  while (narrow > 4 && elements <= narrow / 2) narrow /= 2;
+  return narrow;
+}
+
+const Term* Kernel::copied() const {
+  return terms.size() == 2 && terms[0].kind == Kind::Load ? terms.data() : nullptr;
+}
+
+int Kernel::anchor() const {
+  const std::vector<Names> needs = dependencies();
+  Names all;
+  for (const Axis& axis : axes) all.insert(axis.name);
+  for (int k = static_cast<int>(terms.size()); k-- > 0;) {
+    if (terms[k].kind == Kind::Reduce && needs[k] == all) return k;
+  }
+  return -1;
+}
+
+std::vector<Names> Kernel::dependencies() const {
+  std::vector<Names> needs(terms.size());
+  for (size_t k = 0; k < terms.size(); ++k) {
+    terms[k].access.collect_variables(needs[k]);
+    for (const int operand : terms[k].operands) {
+      needs[k].insert(needs[operand].begin(), needs[operand].end());
+      if (terms[operand].kind == Kind::Subscript) needs[k].erase(terms[operand].axes[0].name);
+    }
+    for (const Axis& axis : terms[k].axes) needs[k].erase(axis.name);
+    std::erase_if(needs[k], is_symbol);
+  }
+  return needs;
+}
+
+std::vector<bool> Kernel::needed_by(int root) const {
+  std::vector<bool> needed(terms.size());
+  needed[root] = true;
+  for (int k = root; k >= 0; --k) {
+    for (const int operand : terms[k].operands) needed[operand] = needed[operand] || needed[k];
+  }
+  return needed;
+}
+
+Names Kernel::symbols() const {
+  Names names;
+  for (const Axis& axis : axes) axis.extent.collect_variables(names);
+  for (const Term& term : terms) {
+    term.access.collect_variables(names);
+    for (const Axis& axis : term.axes) axis.extent.collect_variables(names);
+  }
+  std::erase_if(names, std::not_fn(is_symbol));
+  return names;
+}
+
+bool Kernel::has_vector_form(const Term& term) const {
+  if (term.kind != Kind::Map) return term.dtype == DType::F32 && term.kind != Kind::Index;
+  const DType operand = terms[term.operands.back()].dtype;
+  const bool logic = operand == DType::Bool && info(term.op).accepts == ScalarInfo::Accepts::Bits;
+  return info(term.op).vector_cycles > 0 && (operand == DType::F32 || logic);
+}
+
+bool Kernel::can_fail() const {
+  return std::ranges::any_of(terms, [](const Term& term) { return term.kind == Kind::Subscript; });
+}
+
+void Kernel::substitute(const Bindings& bindings) {
+  for (Term& term : terms) term.access = term.access.substitute(bindings);
+}
+
+void Kernel::compact(int root) {
+  std::vector<Term> kept;
+  std::vector<int> moved(terms.size(), -1);
+  const std::function<int(int)> keep = [&](int old) {
+    if (moved[old] >= 0) return moved[old];
+    Term term = std::move(terms[old]);
+    for (int& operand : term.operands) operand = keep(operand);
+    moved[old] = static_cast<int>(std::ranges::find(kept, term) - kept.begin());
+    if (moved[old] == std::ssize(kept)) kept.push_back(std::move(term));
+    return moved[old];
+  };
+  keep(root);
+  terms = std::move(kept);
+}
+
+int Kernel::add(Term term) {
+  terms.push_back(std::move(term));
+  return static_cast<int>(terms.size()) - 1;
+}
+
+std::string Kernel::fresh_name(char prefix) const {
+  int next = 0;
+  const auto pass = [&](const std::vector<Axis>& some) {
+    for (const Axis& axis : some) {
+      if (axis.name[0] == prefix) next = std::max(next, std::stoi(axis.name.substr(1)) + 1);
+    }
+  };
+  pass(axes);
+  for (const Term& term : terms) pass(term.axes);
+  return cat(prefix, next);
+}
+
+std::vector<Axis> make_axes(char prefix, const Shape& extents) {
+  std::vector<Axis> axes;
+  for (size_t k = 0; k < extents.size(); ++k) {
+    if (extents[k] != 1) axes.push_back({cat(prefix, k), extents[k]});
+  }
+  return axes;
+}
+
+double max_points(const std::vector<Axis>& axes) {
+  double points = 1;
+  for (const Axis& axis : axes) points *= static_cast<double>(axis.max_extent());
+  return points;
+}
+
+}  // namespace ingot

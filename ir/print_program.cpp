@@ -1,0 +1,97 @@
+#include <array>
+
+#include "ir/program.h"
+#include "ir/text.h"
+
+namespace ingot {
+namespace {
+
+std::string print_axes(const std::vector<Axis>& axes) {
+  return cat("(", join(axes, ", ", [](const Axis& axis) { return cat(axis.name, " < ", axis.extent); }), ")");
+}
+
+std::string print_term(const Term& term) {
+  const std::string operands = join(term.operands, ", ", [](int operand) { return cat("t", operand); });
+  switch (term.kind) {
+    case Term::Kind::Literal: return print_element(term.literal);
+    case Term::Kind::Index: return cat("index ", term.access.index[0]);
+    case Term::Kind::Subscript: return cat("subscript ", print_axes(term.axes), " ", operands);
+    case Term::Kind::Load:
+      return cat("b", term.buffer, term.access, term.access.guard.empty() ? "" : " else " + print_element(term.literal));
+    case Term::Kind::Map: return cat(info(term.op).name, " ", operands);
+    case Term::Kind::Reduce:
+      return cat("reduce ", info(term.op).name, " ", print_axes(term.axes), " ", operands,
+                 term.lanes > 1 ? cat(" in ", term.lanes, " lanes") : "");
+    case Term::Kind::Store: break;
+  }
+  return cat("b", term.buffer, term.access, " = t", term.operands[0]);
+}
+
+std::string print_schedule(const Schedule& schedule) {
+  std::string text;
+  if (!schedule.roll_shifts.empty()) text += cat(" by [", join(schedule.roll_shifts), "]");
+  if (!schedule.row_axis.empty()) text += cat(" rows ", schedule.row_axis, ":", schedule.rows);
+  if (schedule.lanes > 1) text += cat(" vectors ", schedule.vector_axis, ":", schedule.vectors, "x", schedule.lanes);
+  return text;
+}
+
+std::string print_kernel(const Kernel& kernel, const std::string& indent) {
+  std::string text = cat(kernel.kind, " ", print_axes(kernel.axes), print_schedule(kernel.schedule));
+  if (kernel.in_place) text += " in place";
+  if (!kernel.sources.empty()) text += " from " + join(kernel.sources, ", ", quote);
+  for (size_t k = 0; k < kernel.terms.size(); ++k) {
+    const Term& term = kernel.terms[k];
+    text += cat("\n", indent, "    ", term.kind == Term::Kind::Store ? "" : cat("t", k, ": ", term.dtype, " = "),
+                print_term(term));
+  }
+  return text;
+}
+
+std::string print_step(const Step& step, const std::string& indent) {
+  switch (step.kind) {
+    case Step::Kind::Call: return "kernel " + print_kernel(step.kernel, indent);
+    case Step::Kind::Symbol:
+      return cat("symbol ", step.symbol, " in ", step.range.lo, "..", step.range.hi, " = ", print_kernel(step.kernel, indent));
+    case Step::Kind::Loop:
+      return cat("loop ", step.symbol, " to ", step.trips, step.buffer < 0 ? "" : cat(" while b", step.buffer));
+    case Step::Kind::If: return cat("if b", step.buffer);
+    case Step::Kind::Else: return "else";
+    case Step::Kind::End: break;
+  }
+  return "end";
+}
+
+std::string print_buffer(const Program& program, int id, const std::optional<Interval>& span) {
+  constexpr std::array kStorages = {"buffer", "input", "output", "weight", "local"};
+  const Buffer& buffer = program.buffers[id];
+  std::string text = cat(kStorages[static_cast<size_t>(buffer.storage)], " b", id, ": ", buffer.type);
+  if (!buffer.name.empty()) text += " " + quote(buffer.name);
+  if (buffer.inner_axis >= 0) text += cat(" axis ", buffer.inner_axis, " innermost");
+  if (buffer.over >= 0) text += cat(" over b", buffer.over);
+  if (span && program.in_arena(id)) {
+    text += cat(" bytes ", buffer.bytes(), " live ", span->lo, "..", span->hi);
+    if (program.arena_bytes > 0) text += cat(" at ", buffer.offset);
+  }
+  return text + "\n";
+}
+
+}  // namespace
+
+std::string print_program(const Program& program) {
+  std::string text = "ingot-program\n";
+  if (program.arena_bytes > 0) text += cat("arena ", program.arena_bytes, " lower bound ", arena_lower_bound(program), "\n");
+  const auto spans = tenancies(program);
+  for (int id = 0; id < std::ssize(spans); ++id) {
+    if (spans[id] || !program.buffers[id].name.empty()) text += print_buffer(program, id, spans[id]);
+  }
+  std::string indent;
+  for (size_t now = 0; now < program.steps.size(); ++now) {
+    const Step& step = program.steps[now];
+    if (step.kind == Step::Kind::Else || step.kind == Step::Kind::End) indent.resize(indent.size() - 2);
+    text += cat(indent, now, ": ", print_step(step, indent), "\n");
+    if (!step.has_kernel() && step.kind != Step::Kind::End) indent += "  ";
+  }
+  return text;
+}
+
+}  // namespace ingot

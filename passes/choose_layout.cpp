@@ -1,0 +1,144 @@
+// Buffers have no fixed order in memory until now. Axes that one loop runs along together form a group: the channels
+// of a depthwise layer's input and output, say, or the columns of a whole network. Groups are moved innermost one at a
+// time for as long as that lowers the kernels' estimated time.
+#include <llvm/ADT/EquivalenceClasses.h>
+
+#include <algorithm>
+
+#include "passes/loops.h"
+#include "passes/passes.h"
+#include "passes/tiling.h"
+
+namespace ingot {
+namespace {
+
+/// For some buffers, the axis to have innermost; -1 for the last.
+using Layout = std::map<int, int>;
+using BufferAxis = std::pair<int, int>;
+
+constexpr double kWorthwhile = 0.97;
+
+class Chooser {
+ public:
+  Chooser(Program& program, const PipelineOptions& options)
+      : program_(program), options_(options), kernels_(program.all_kernels()), users_(program.buffers.size()) {
+    for (size_t k = 0; k < kernels_.size(); ++k) link_axes(k);
+  }
+
+  void run() {
+    // No single step leads from channels first to channels last, so all channels move at once to begin with.
+    Layout channels_last;
+    std::vector<Layout> moves;
+    for (const auto& [leader, group] : groups()) {
+      if (channels_.contains(leader)) channels_last.insert(group.begin(), group.end());
+      moves.push_back(group);
+      moves.push_back(undone(group));
+    }
+    for (const auto& [buffer, axis] : channels_last) moves.push_back({{buffer, -1}});
+    const double plain = cycles(channels_last);
+    apply(channels_last);
+    for (const Layout& move : moves) attempt(move);
+    if (cycles(channels_last) > plain) apply(undone(channels_last));
+    for (const Layout& move : moves) attempt(move);
+  }
+
+ private:
+  void link_axes(size_t position) {
+    const Kernel& kernel = *kernels_[position];
+    const bool contracts = kernel.kind == "conv" || kernel.kind == "depthwise" || kernel.kind == "matmul";
+    const int anchor = kernel.anchor();
+    for (const Axis& axis : kernel.axes) {
+      std::optional<BufferAxis> first;
+      bool is_channel = false;
+      for (int k = 0; k < std::ssize(kernel.terms); ++k) {
+        const Term& term = kernel.terms[k];
+        if (!term.touches_memory()) continue;
+        const Buffer& buffer = program_.buffers[term.buffer];
+        const auto along = std::ranges::find_if(term.access.index, [&](auto& index) { return index.uses(axis.name); });
+        if (along == term.access.index.end()) continue;
+        if (buffer.storage == Storage::Weight && contracts && kernel.needed_by(std::max(anchor, 0))[k]) is_channel = true;
+        if (buffer.storage != Storage::Arena) continue;
+        const BufferAxis member{term.buffer, static_cast<int>(along - term.access.index.begin())};
+        links_.unionSets(first.value_or(member), member);
+        first = member;
+      }
+      if (is_channel && first) channels_.insert(*first);
+    }
+    for (const Term& term : kernel.terms) {
+      if (term.touches_memory()) users_[term.buffer].insert(position);
+    }
+  }
+
+  // Each group under one of its members, which is a channel axis if any is.
+  std::map<BufferAxis, Layout> groups() const {
+    std::map<BufferAxis, Layout> found;
+    for (auto entry = links_.begin(); entry != links_.end(); ++entry) {
+      if (!entry->isLeader()) continue;
+      const std::set<BufferAxis> members(links_.member_begin(entry), links_.member_end());
+      const auto channel = std::ranges::find_if(members, [&](BufferAxis member) { return channels_.contains(member); });
+      Layout& group = found[channel == members.end() ? *members.begin() : *channel];
+      for (const auto& [buffer, axis] : members) group[buffer] = is_innermost(buffer, axis) ? -1 : axis;
+    }
+    return found;
+  }
+
+  bool is_innermost(int buffer, int axis) const {
+    const Shape& shape = program_.buffers[buffer].type.shape;
+    return element_count({shape.begin() + axis + 1, shape.end()}) == 1;
+  }
+
+  static Layout undone(Layout layout) {
+    for (auto& [buffer, axis] : layout) axis = -1;
+    return layout;
+  }
+
+  /// Gives what undoes it.
+  Layout apply(const Layout& layout) {
+    Layout before;
+    for (const auto& [buffer, axis] : layout) {
+      if (program_.buffers[buffer].inner_axis != axis) before[buffer] = std::exchange(program_.buffers[buffer].inner_axis, axis);
+    }
+    return before;
+  }
+
+  double cycles(size_t position) {
+    std::vector<int> key = {static_cast<int>(position)};
+    for (const Term& term : kernels_[position]->terms) {
+      if (term.touches_memory()) key.push_back(program_.buffers[term.buffer].inner_axis);
+    }
+    const auto [entry, added] = estimates_.try_emplace(key);
+    if (!added) return entry->second;
+    Kernel kernel = normalize_loops(*kernels_[position], program_);
+    return entry->second = choose_tiling(kernel, program_, options_);
+  }
+
+  /// Of the kernels that touch these buffers, as they are laid out now.
+  double cycles(const Layout& buffers) {
+    std::set<size_t> touching;
+    for (const auto& [buffer, axis] : buffers) touching.insert(users_[buffer].begin(), users_[buffer].end());
+    double total = 0;
+    for (const size_t position : touching) total += cycles(position);
+    return total;
+  }
+
+  void attempt(const Layout& move) {
+    const Layout before = apply(move);
+    const double moved = cycles(before);
+    const Layout after = apply(before);
+    if (moved < kWorthwhile * cycles(before)) apply(after);
+  }
+
+  Program& program_;
+  const PipelineOptions& options_;
+  const std::vector<Kernel*> kernels_;
+  std::vector<std::set<size_t>> users_;
+  llvm::EquivalenceClasses<BufferAxis> links_;
+  std::set<BufferAxis> channels_;
+  std::map<std::vector<int>, double> estimates_;
+};
+
+}  // namespace
+
+void choose_layout(Program& program, const PipelineOptions& options) { Chooser(program, options).run(); }
+
+}  // namespace ingot

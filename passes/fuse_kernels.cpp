@@ -1,0 +1,217 @@
+// Works back from the last kernel, so that by the time a producer is looked at, all that will read it is known. Copies
+// go into every reader. Arithmetic goes into its only reader, unless it would be repeated there.
+#include <algorithm>
+#include <array>
+
+#include "passes/passes.h"
+
+namespace ingot {
+namespace {
+
+using Kind = Term::Kind;
+constexpr size_t kMaxTerms = 160;
+
+// A fused kernel is named for its weightiest part.
+int weight_of(const std::string& kind) {
+  constexpr std::array kKinds = {"copy", "roll", "map", "gather", "scatter", "reduce", "pool"};
+  return static_cast<int>(std::ranges::find(kKinds, kind) - kKinds.begin());
+}
+
+bool has(const Kernel& kernel, Kind kind) { return std::ranges::count(kernel.terms, kind, &Term::kind) > 0; }
+
+std::vector<int> loads_of(const Kernel& kernel, int buffer) {
+  std::vector<int> loads;
+  for (int k = 0; k < std::ssize(kernel.terms); ++k) {
+    if (kernel.terms[k].kind == Kind::Load && kernel.terms[k].buffer == buffer) loads.push_back(k);
+  }
+  return loads;
+}
+
+/// The loops that a term is computed in, if it is moved out of all those that it does not depend on.
+struct Nest {
+  std::vector<Axis> outer, reduced;
+};
+
+Nest nest_of(const Kernel& kernel, int term) {
+  const std::vector<Names> needs = kernel.dependencies();
+  Names names = needs[term];
+  Nest nest;
+  for (size_t k = term; k < kernel.terms.size(); ++k) {
+    const std::vector<Axis>& axes = kernel.terms[k].axes;
+    if (kernel.terms[k].kind != Kind::Reduce) continue;
+    if (std::ranges::none_of(axes, [&](const Axis& axis) { return names.contains(axis.name); })) continue;
+    nest.reduced.insert(nest.reduced.end(), axes.begin(), axes.end());
+    names.insert(needs[k].begin(), needs[k].end());
+  }
+  std::ranges::copy_if(kernel.axes, std::back_inserter(nest.outer), [&](auto& axis) { return names.contains(axis.name); });
+  return nest;
+}
+
+// Appends the producer's expression for the element that `load` reads, and gives its last term.
+int splice(Kernel& reader, const Kernel& producer, const Term& load) {
+  Bindings bindings = bind('i', load.access.index);
+  const int base = static_cast<int>(reader.terms.size());
+  for (size_t k = 0; k + 1 < producer.terms.size(); ++k) {
+    const int added = reader.add(producer.terms[k]);
+    for (int& operand : reader.terms[added].operands) operand += base;
+    for (Axis axis : std::exchange(reader.terms[added].axes, {})) {
+      const std::string old = std::exchange(axis.name, reader.fresh_name(axis.name[0]));
+      bindings[old] = axis.variable();
+      reader.terms[added].axes.push_back(axis);
+    }
+  }
+  for (size_t k = base; k < reader.terms.size(); ++k) reader.terms[k].access = reader.terms[k].access.substitute(bindings);
+  return base + producer.store().operands[0];
+}
+
+void inline_into(Kernel& reader, const Kernel& producer) {
+  const int store = static_cast<int>(reader.terms.size()) - 1;
+  for (const int k : loads_of(reader, producer.store().buffer)) {
+    Term load = reader.terms[k];
+    if (const Term* source = producer.copied()) {
+      load.buffer = source->buffer;
+      load.access = compose(load.access, source->access);
+      if (!source->access.guard.empty()) load.literal = source->literal;
+      if (load.access.guard.empty()) load.literal = Tensor(load.dtype, {});
+      reader.terms[k] = load;
+    } else {
+      const int value = splice(reader, producer, load);
+      for (Term& term : reader.terms) std::ranges::replace(term.operands, k, value);
+    }
+  }
+  reader.compact(store);
+  if (weight_of(producer.kind) > weight_of(reader.kind)) reader.kind = producer.kind;
+  std::vector<std::string> sources = producer.sources;
+  add_sources(sources, reader.sources);
+  reader.sources = std::move(sources);
+}
+
+class Fuser {
+ public:
+  explicit Fuser(Program& program)
+      : program_(program),
+        regions_(program.regions()),
+        readers_(program.buffers.size()),
+        writers_(program.buffers.size()),
+        statistic_(program.buffers.size()) {
+    for (int now = 0; now < std::ssize(program.steps); ++now) {
+      const Step& step = program.steps[now];
+      if (step.buffer >= 0) readers_[step.buffer].insert(now);
+      if (!step.has_kernel()) continue;
+      note_reads(now);
+      writers_[step.kernel.store().buffer].push_back(now);
+      statistic_[step.kernel.store().buffer] = makes_statistic(step.kernel);
+    }
+  }
+
+  void run() {
+    for (int now = static_cast<int>(program_.steps.size()); now-- > 0;) {
+      if (!should_inline(now)) continue;
+      const Kernel producer = std::exchange(kernel(now), {});
+      for (const Term& term : producer.terms) {
+        if (term.kind == Kind::Load) readers_[term.buffer].erase(now);
+      }
+      for (const int reader : std::exchange(readers_[producer.store().buffer], {})) {
+        inline_into(kernel(reader), producer);
+        note_reads(reader);
+      }
+    }
+    std::erase_if(program_.steps, [](const Step& step) { return step.has_kernel() && step.kernel.terms.empty(); });
+  }
+
+ private:
+  Kernel& kernel(int step) const { return program_.steps[step].kernel; }
+
+  void note_reads(int step) {
+    for (const Term& term : kernel(step).terms) {
+      if (term.kind == Kind::Load) readers_[term.buffer].insert(step);
+    }
+  }
+
+  // A plain reduction, or arithmetic on nothing else: the mean or maximum of a row, say.
+  bool makes_statistic(const Kernel& made) const {
+    if (made.kind == "reduce") return true;
+    return weight_of(made.kind) <= weight_of("map") && has(made, Kind::Load) &&
+           std::ranges::all_of(made.terms, [&](auto& term) { return term.kind != Kind::Load || statistic_[term.buffer]; });
+  }
+
+  // Centring a row is cheap enough to do in each pass over it.
+  bool applies_statistic(const Kernel& producer) const {
+    const Term& last = producer.terms[producer.store().operands[0]];
+    return last.kind == Kind::Map && info(last.op).vector_cycles == 1 &&
+           std::ranges::any_of(producer.terms, [&](auto& term) { return term.kind == Kind::Load && statistic_[term.buffer]; });
+  }
+
+  bool should_inline(int step) const {
+    if (program_.steps[step].kind != Step::Kind::Call) return false;
+    const Kernel& producer = kernel(step);
+    const int id = producer.store().buffer;
+    const Buffer& buffer = program_.buffers[id];
+    if (buffer.storage != Storage::Arena || buffer.rewritten || writers_[id].size() != 1 ||
+        producer.store().access.index != axes_of(buffer.type.shape) || producer.axes != make_axes('i', buffer.type.shape)) {
+      return false;
+    }
+    const bool free = producer.copied() || (producer.terms.size() == 2 && !has(producer, Kind::Load));
+    if (!free && readers_[id].size() > 1) return false;
+    return std::ranges::all_of(readers_[id], [&](int reader) {
+      if (!program_.steps[reader].has_kernel() || !operands_last(step, reader)) return false;
+      if (spoils_roll_in_place(producer, kernel(reader))) return false;
+      const std::vector<int> loads = loads_of(kernel(reader), id);
+      return std::ranges::all_of(loads, [&](int load) { return can_replace(kernel(reader).terms[load], producer); }) &&
+             (free || (regions_[step] == regions_[reader] && pays(producer, kernel(reader), loads)));
+    });
+  }
+
+  // Whether what a step reads is still the same at a later one. A loop's carried values are not.
+  bool operands_last(int step, int until) const {
+    return std::ranges::none_of(kernel(step).terms, [&](const Term& term) {
+      return term.kind == Kind::Load &&
+             std::ranges::any_of(writers_[term.buffer], [&](int writer) { return writer > step && writer <= until; });
+    });
+  }
+
+  // A roll alone can work within the caller's buffer, but fused with arithmetic it would need a second one.
+  bool spoils_roll_in_place(const Kernel& producer, const Kernel& reader) const {
+    const bool shared = std::ranges::count(program_.shared, reader.store().buffer, &std::pair<int, int>::second) > 0;
+    return shared && Names{producer.kind, reader.kind} == Names{"map", "roll"};
+  }
+
+  static bool can_replace(const Term& load, const Kernel& producer) {
+    const Term* source = producer.copied();
+    if (!source) return load.access.guard.empty() && load.operands.empty();
+    const bool one_fill = load.access.guard.empty() || source->access.guard.empty() || load.literal == source->literal;
+    return one_fill && compose(load.access, source->access).complexity() <= kMaxComplexity;
+  }
+
+  bool pays(const Kernel& producer, const Kernel& reader, const std::vector<int>& loads) const {
+    if (reader.terms.size() > kMaxTerms || (loads.size() > 1 && (loads.size() > 3 || !applies_statistic(producer)))) return false;
+    return std::ranges::all_of(loads, [&](int load) {
+      const Nest nest = nest_of(reader, load);
+      if (max_points(nest.outer) * max_points(nest.reduced) > max_points(producer.axes)) return false;
+      const bool reduces = has(producer, Kind::Reduce);
+      if (!nest.reduced.empty()) return !reduces && weight_of(reader.kind) <= weight_of("pool");
+      if (nest.outer == reader.axes) return !reduces || (!has(reader, Kind::Reduce) && reader.kind != "scatter");
+      return statistic_[producer.store().buffer] && shares_rows(reader, nest.outer);
+    });
+  }
+
+  // Whether the loops can nest so that all of the reader's reductions are done once per row.
+  static bool shares_rows(const Kernel& reader, const std::vector<Axis>& rows) {
+    for (int k = 0; k < std::ssize(reader.terms); ++k) {
+      if (reader.terms[k].kind == Kind::Reduce && nest_of(reader, k).outer != rows) return false;
+    }
+    return reader.kind != "scatter";
+  }
+
+  Program& program_;
+  const std::vector<int> regions_;
+  std::vector<std::set<int>> readers_;
+  std::vector<std::vector<int>> writers_;
+  std::vector<bool> statistic_;
+};
+
+}  // namespace
+
+void fuse_kernels(Program& program, const PipelineOptions&) { Fuser(program).run(); }
+
+}  // namespace ingot

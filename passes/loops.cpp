@@ -1,0 +1,162 @@
+#include "passes/loops.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace ingot {
+namespace {
+
+using Kind = Term::Kind;
+using Axes = std::vector<Axis>;
+
+// Products are left out: they come with run-time sizes, and cost little.
+int count_divisions(const Kernel& kernel) {
+  int count = 0;
+  for (const Term& term : kernel.terms) {
+    for (const IndexExpr& position : term.access.index) {
+      position.for_each_atom([&](const Atom& atom) {
+        count += atom.kind == Atom::Kind::FloorDiv || atom.kind == Atom::Kind::Mod ? 1 : 0;
+      });
+    }
+  }
+  return count;
+}
+
+// The sizes of an inner part of `axis` that would line up with some divisor.
+Shape split_sizes(const Kernel& kernel, const Axis& axis) {
+  Shape sizes;
+  const auto consider = [&](const Atom& atom) {
+    if (atom.kind != Atom::Kind::FloorDiv && atom.kind != Atom::Kind::Mod) return;
+    const int64_t stride = atom.left.stride(axis.name).value_or(0);
+    if (stride == 0) return;
+    const IndexExpr size = atom.right.is_constant() ? atom.right.offset() / std::gcd(atom.right.offset(), stride) : atom.right;
+    if (size != 1 && size != axis.extent && mod(axis.extent, size) == 0) sizes.push_back(size);
+  };
+  for (const Term& term : kernel.terms) {
+    for (const IndexExpr& position : term.access.index) position.for_each_atom(consider);
+  }
+  return sizes;
+}
+
+// The kernel's own axes are known as those of term -1.
+Axes& axes_in(Kernel& kernel, int term) { return term < 0 ? kernel.axes : kernel.terms[term].axes; }
+
+bool split_one(Kernel& kernel, int term, size_t position) {
+  const Axis whole = axes_in(kernel, term)[position];
+  for (const IndexExpr& size : split_sizes(kernel, whole)) {
+    const Axis outer{whole.name, floor_div(whole.extent, size)}, inner{kernel.fresh_name(whole.name[0]), size};
+    Kernel split = kernel;
+    split.substitute({{whole.name, outer.variable() * size + inner.variable()}});
+    if (count_divisions(split) >= count_divisions(kernel)) continue;
+    Axes& axes = axes_in(split, term);
+    axes[position] = inner;
+    axes.insert(axes.begin() + std::ptrdiff_t(position), outer);
+    kernel = std::move(split);
+    return true;
+  }
+  return false;
+}
+
+// Two axes can become one if every index sees only their row-major position. Weights that a reduction reads do not
+// stand in the way, as they are packed later.
+bool merge(Kernel& kernel, const Axis& outer, Axis& inner, const std::function<bool(const Term&)>& is_packed) {
+  const Axis whole{inner.name, outer.extent * inner.extent};
+  const Bindings join{{outer.name, 0}, {inner.name, whole.variable()}};
+  const Bindings part{{inner.name, outer.variable() * inner.extent + inner.variable()}};
+  std::vector<Access> merged;
+  for (const Term& term : kernel.terms) {
+    if (merged.emplace_back(term.access.substitute(join)).substitute(part) == term.access) continue;
+    if (!is_packed(term)) return false;
+    merged.back() = term.access.substitute(
+        {{outer.name, floor_div(whole.variable(), inner.extent)}, {inner.name, mod(whole.variable(), inner.extent)}});
+  }
+  for (size_t k = 0; k < merged.size(); ++k) kernel.terms[k].access = std::move(merged[k]);
+  inner = whole;
+  return true;
+}
+
+void order_axes(Kernel& kernel) {
+  const Names rows = row_axes(kernel);
+  const IndexExpr stored = kernel.store().access.index[0];
+  // A scatter's order decides which of two updates to one element wins.
+  if (kernel.kind != "scatter") {
+    std::ranges::stable_sort(kernel.axes, std::greater{}, [&](const Axis& axis) {
+      return std::pair(rows.contains(axis.name), distance_along(stored, axis));
+    });
+  }
+  Axes& axes = kernel.axes;
+  for (size_t k = axes.size(); k-- > 1;) {
+    if (rows.contains(axes[k - 1].name) == rows.contains(axes[k].name) &&
+        merge(kernel, axes[k - 1], axes[k], [](const Term&) { return false; })) {
+      axes.erase(axes.begin() + std::ptrdiff_t(k - 1));
+    }
+  }
+}
+
+// Windows with guards go outside, so that each guard is tested once for many elements.
+void order_reduction(Kernel& kernel, int reduction, const Program& program) {
+  const auto is_weight = [&](const Term& term) {
+    return term.kind == Kind::Load && term.operands.empty() && program.buffers[term.buffer].storage == Storage::Weight;
+  };
+  Axes& axes = kernel.terms[reduction].axes;
+  std::ranges::stable_sort(axes, std::greater{}, [&](const Axis& axis) {
+    bool guarded = false;
+    int64_t distance = 0;
+    for (const Term& term : kernel.terms) {
+      if (term.kind != Kind::Load || is_weight(term)) continue;
+      guarded = guarded || Access{{}, term.access.guard}.uses(axis.name);
+      distance = std::max(distance, distance_along(term.access.index[0], axis));
+    }
+    return std::pair(guarded, distance);
+  });
+  for (size_t k = axes.size(); k-- > 1;) {
+    const bool packs = axes[k].extent.is_constant() && axes[k - 1].extent.is_constant();
+    if (merge(kernel, axes[k - 1], axes[k], [&](const Term& term) { return packs && is_weight(term); })) {
+      axes.erase(axes.begin() + std::ptrdiff_t(k - 1));
+    }
+  }
+}
+
+}  // namespace
+
+void split_axes(Kernel& kernel) {
+  for (bool again = count_divisions(kernel) > 0; std::exchange(again, false);) {
+    for (int term = -1; term < std::ssize(kernel.terms); ++term) {
+      if (term >= 0 && kernel.terms[term].kind != Kind::Reduce) continue;
+      for (size_t k = 0; k < axes_in(kernel, term).size(); ++k) again = split_one(kernel, term, k) || again;
+    }
+  }
+}
+
+Kernel normalize_loops(Kernel kernel, const Program& program) {
+  for (Term& term : kernel.terms) {
+    if (term.touches_memory()) term.access.index = {program.buffers[term.buffer].address(term.access.index)};
+  }
+  split_axes(kernel);
+  order_axes(kernel);
+  for (int k = 0; k < std::ssize(kernel.terms); ++k) {
+    if (kernel.terms[k].kind == Kind::Reduce) order_reduction(kernel, k, program);
+  }
+  return kernel;
+}
+
+Names row_axes(const Kernel& kernel) {
+  const std::vector<Names> needs = kernel.dependencies();
+  Names rows;
+  for (size_t k = 0; k < kernel.terms.size(); ++k) {
+    if (kernel.terms[k].kind == Kind::Reduce && needs[k].size() < kernel.axes.size()) rows.insert(needs[k].begin(), needs[k].end());
+  }
+  return rows;
+}
+
+int64_t distance_along(const IndexExpr& address, const Axis& axis) {
+  int64_t distance = 0;
+  for (const auto& [factor, atom] : address.summands()) {
+    if (!IndexExpr(1, atom).uses(axis.name)) continue;
+    const int64_t scale = atom->kind == Atom::Kind::Product ? std::max<int64_t>(atom->range.hi / (axis.max_extent() - 1), 1) : 1;
+    if (distance == 0 || std::abs(factor) * scale < distance) distance = std::abs(factor) * scale;
+  }
+  return distance;
+}
+
+}  // namespace ingot

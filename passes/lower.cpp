@@ -1,0 +1,255 @@
+#include <algorithm>
+
+#include "passes/passes.h"
+#include "passes/rewrite.h"
+
+namespace ingot {
+namespace {
+
+using Kind = Term::Kind;
+
+// Whether some index mixes the result's axes with reduced ones.
+bool has_window(const Access& access) {
+  return std::ranges::any_of(access.index, [](const IndexExpr& position) {
+    Names names;
+    position.collect_variables(names);
+    std::erase_if(names, is_symbol);
+    return !names.empty() && names.begin()->starts_with('i') && names.rbegin()->starts_with('r');
+  });
+}
+
+const char* contraction_kind(const Node& node) {
+  if (!has_window(node.accesses[0]) && !has_window(node.accesses[1])) return "matmul";
+  const bool mixes_channels = std::ranges::any_of(make_axes('i', node.result()->shape), [&](const Axis& axis) {
+    return node.accesses[1].uses(axis.name) && node.accesses[0].index.end() ==
+           std::ranges::find(node.accesses[0].index, axis.variable());
+  });
+  return mixes_channels ? "conv" : "depthwise";
+}
+
+class Lowering {
+ public:
+  explicit Lowering(const Graph& graph) : graph_(graph), dead_(dead_nodes(graph)) {}
+
+  Program run() {
+    const Region& body = graph_.body;
+    for (size_t k = 0; k < body.arguments.size(); ++k) {
+      const Value input = body.arguments[k].get();
+      program_.inputs.push_back(buffers_[input] = program_.add_buffer({Storage::Input, *input, graph_.input_names[k]}));
+    }
+    for (size_t k = 0; k < body.results.size(); ++k) {
+      const Value output = body.results[k];
+      program_.outputs.push_back(program_.add_buffer({Storage::Output, *output, graph_.output_names[k]}));
+      if (output->node && output->node->op != Op::Const) buffers_.try_emplace(output, program_.outputs[k]);
+    }
+    lower(body);
+    sources_.clear();
+    for (size_t k = 0; k < body.results.size(); ++k) {
+      if (buffer(body.results[k]) != program_.outputs[k]) copy(body.results[k], program_.outputs[k]);
+    }
+    return std::move(program_);
+  }
+
+ private:
+  int buffer(Value value) {
+    const auto [entry, added] = buffers_.try_emplace(value);
+    if (!added) return entry->second;
+    const Tensor* data = constant_in(value);
+    return entry->second = program_.add_buffer({data ? Storage::Weight : Storage::Arena, *value, "", data ? *data : Tensor()});
+  }
+
+  int rewritten(Value value) {
+    const int id = buffer(value);
+    program_.buffers[id].rewritten = true;
+    return id;
+  }
+
+  void begin(const char* kind, const Shape& domain) {
+    kernel_ = {kind, sources_, make_axes('i', domain)};
+    axes_ = axes_of(domain);
+  }
+
+  int literal(const Tensor& value) { return kernel_.add({.dtype = value.dtype(), .literal = value}); }
+
+  int load(Value value, const Access& access, const std::optional<Tensor>& fill = {}, std::vector<int> subscripts = {}) {
+    const Tensor outside = fill && !access.guard.empty() ? *fill : Tensor(value->dtype, {});
+    if (max_elements(value->shape) == 0) return literal(outside);
+    const Tensor* data = constant_in(value);
+    if (data && data->is_uniform() && access.guard.empty() && subscripts.empty()) return literal(data->element(0));
+    return kernel_.add({Kind::Load, value->dtype, ScalarOp::Add, std::move(subscripts), buffer(value), access, outside});
+  }
+
+  int load_broadcast(Value value) { return load(value, {broadcast_index(axes_, value->shape)}); }
+
+  void finish(int value, int to, const Shape& index, std::vector<int> subscripts = {}, Step step = {}) {
+    if (max_points(kernel_.axes) == 0) return;
+    subscripts.insert(subscripts.begin(), value);
+    kernel_.compact(kernel_.add({Kind::Store, kernel_.terms[value].dtype, ScalarOp::Add, subscripts, to, {index}}));
+    step.kernel = std::move(kernel_);
+    program_.steps.push_back(std::move(step));
+  }
+
+  // Copies a value into a buffer, at the index that `place` makes of its own.
+  void copy(Value from, int to, const std::function<void(Shape&)>& place = [](Shape&) {}) {
+    begin("copy", from->shape);
+    Shape index = axes_;
+    place(index);
+    finish(load_broadcast(from), to, index);
+  }
+
+  int reduction(const Node& node, int operand) {
+    if (max_elements(node.extents) == 0) return literal(identity_of(node.scalar, node.result()->dtype));
+    const std::vector<Axis> axes = make_axes('r', node.extents);
+    if (axes.empty()) return operand;
+    return kernel_.add({.kind = Kind::Reduce, .dtype = node.result()->dtype, .op = node.scalar, .operands = {operand}, .axes = axes});
+  }
+
+  std::vector<int> subscripts(const Node& node) {
+    std::vector<int> terms;
+    for (size_t k = 0; k < node.extents.size(); ++k) {
+      const int index = load_broadcast(node.inputs[node.inputs.size() - node.extents.size() + k]);
+      require(node.extents[k] != 0 || max_points(kernel_.axes) == 0, "an empty axis cannot be indexed, in ", join(node.sources));
+      terms.push_back(kernel_.add({.kind = Kind::Subscript, .dtype = DType::I64, .operands = {index},
+                                   .axes = {{cat('g', k), node.extents[k]}}}));
+    }
+    return terms;
+  }
+
+  int element(const Node& node) {
+    const DType dtype = node.result()->dtype;
+    const auto operand = [&](int k) { return load(node.inputs[k], node.accesses[k]); };
+    std::vector<int> operands;
+    switch (node.op) {
+      case Op::Iota: return kernel_.add({.kind = Kind::Index, .dtype = dtype, .access = {node.indices}});
+      case Op::View: kernel_.kind = "copy"; return load(node.inputs[0], node.accesses[0], node.tensor);
+      case Op::Roll: kernel_.kind = "roll"; return load(node.inputs[0], roll_access(node.result()->shape, node.indices));
+      case Op::Gather: kernel_.kind = "gather"; return load(node.inputs[0], node.accesses[0], {}, subscripts(node));
+      case Op::Reduce:
+        kernel_.kind = has_window(node.accesses[0]) ? "pool" : "reduce";
+        return reduction(node, load(node.inputs[0], node.accesses[0], identity_of(node.scalar, dtype)));
+      case Op::Contract:
+        kernel_.kind = contraction_kind(node);
+        return reduction(node, kernel_.add({Kind::Map, dtype, ScalarOp::Mul, {operand(0), operand(1)}}));
+      default:
+        for (const Value input : node.inputs) operands.push_back(load_broadcast(input));
+        return kernel_.add({Kind::Map, dtype, node.scalar, operands});
+    }
+  }
+
+  void lower_concat(const Node& node) {
+    IndexExpr offset;
+    for (const Value part : node.inputs) {
+      copy(part, buffer(node.result()), [&](Shape& index) { index[node.axis] = index[node.axis] + offset; });
+      offset = offset + part->shape[node.axis];
+    }
+  }
+
+  void lower_scatter(const Node& node) {
+    const int to = rewritten(node.result());
+    copy(node.inputs[0], to);
+    begin("scatter", node.inputs[1]->shape);
+    const std::vector<int> at = subscripts(node);
+    int value = load_broadcast(node.inputs[1]);
+    if (node.scalar != ScalarOp::Replace) {
+      value = kernel_.add({Kind::Map, node.result()->dtype, node.scalar, {load(node.result(), node.accesses[0], {}, at), value}});
+    }
+    finish(value, to, node.accesses[0].index, at);
+  }
+
+  void lower_symbol(const Node& node) {
+    const Value value = node.inputs[0];
+    begin("map", {});
+    finish(load(value, {Shape(value->rank())}), program_.add_buffer({Storage::Local, {value->dtype}}), {}, {},
+           {.kind = Step::Kind::Symbol, .symbol = node.symbol, .range = node.range});
+  }
+
+  void lower_branch(const Node& node) {
+    for (const Region& region : node.regions) {
+      const bool first = &region == node.regions.data();
+      program_.steps.push_back({first ? Step::Kind::If : Step::Kind::Else, {}, first ? buffer(node.inputs[0]) : -1});
+      lower(region);
+      sources_ = node.sources;
+      for (size_t k = 0; k < node.results.size(); ++k) copy(region.results[k], rewritten(node.result(k)));
+    }
+    program_.steps.push_back({Step::Kind::End});
+  }
+
+  void lower_loop(const Node& node) {
+    const Region& body = node.regions[0];
+    const size_t carried = node.inputs.size();
+    for (size_t k = 0; k < carried; ++k) copy(node.inputs[k], buffers_[body.arguments[k].get()] = rewritten(node.result(k)));
+    program_.steps.push_back({Step::Kind::Loop, {}, node.conditional ? buffer(node.result(0)) : -1, node.symbol, {}, node.extents[0]});
+    lower(body);
+    sources_ = node.sources;
+    for (size_t k = carried; k < node.results.size(); ++k) {
+      copy(body.results[k], buffer(node.result(k)),
+           [&](Shape& index) { index.insert(index.begin(), counter(node.symbol, node.extents[0])); });
+    }
+    // Carried values may trade places, so each is set aside before any is overwritten. Fusion removes what it can.
+    Values next;
+    for (size_t k = 0; k < carried; ++k) copy(body.results[k], buffer(next.emplace_back(aside_.add_argument(*node.result(k)))));
+    for (size_t k = 0; k < carried; ++k) copy(next[k], buffer(node.result(k)));
+    program_.steps.push_back({Step::Kind::End});
+  }
+
+  void lower(const Node& node) {
+    sources_ = node.sources;
+    switch (node.op) {
+      case Op::Const: return;
+      case Op::Symbol: return lower_symbol(node);
+      case Op::Concat: return lower_concat(node);
+      case Op::Scatter: return lower_scatter(node);
+      case Op::If: return lower_branch(node);
+      case Op::Loop: return lower_loop(node);
+      default: begin("map", node.result()->shape);
+    }
+    const int value = element(node);
+    finish(value, buffer(node.result()), axes_);
+  }
+
+  void lower(const Region& region) {
+    for (const auto& node : region.nodes) {
+      if (!dead_.contains(node.get())) lower(*node);
+    }
+  }
+
+  const Graph& graph_;
+  const std::unordered_set<const Node*> dead_;
+  Program program_;
+  std::unordered_map<Value, int> buffers_;
+  Region aside_;  // Owns the values that only name a temporary buffer.
+  std::vector<std::string> sources_;
+  Kernel kernel_;  // The one being made, and its domain's variables.
+  Shape axes_;
+};
+
+int port(const Program& program, const std::vector<int>& ports, const std::string& name, const char* what) {
+  const auto name_of_port = [&](int id) { return program.buffers[id].name; };
+  const auto found = std::ranges::find(ports, name, name_of_port);
+  require(found != ports.end(), "--in-place: there is no ", what, " '", name, "'; the ", what, "s are ",
+          join(ports, ", ", name_of_port));
+  return *found;
+}
+
+void pair_up(Program& program, const std::string& input_name, const std::string& output_name) {
+  const int input = port(program, program.inputs, input_name, "input");
+  const int output = port(program, program.outputs, output_name, "output");
+  const Type &a = program.buffers[input].type, &b = program.buffers[output].type;
+  require(a.dtype == b.dtype && element_count(a.shape) == element_count(b.shape), "--in-place: '", input_name, "' is ", a,
+          " but '", output_name, "' is ", b, "; they need the same type and number of elements");
+  for (const auto& [other_input, other_output] : program.shared) {
+    require(other_input != input && other_output != output, "--in-place names '",
+            other_input == input ? input_name : output_name, "' twice");
+  }
+  program.shared.emplace_back(input, output);
+}
+
+}  // namespace
+
+Program lower(const Graph& graph, const PipelineOptions& options) {
+  Program program = Lowering(graph).run();
+  for (const auto& [input, output] : options.in_place) pair_up(program, input, output);
+  return program;
+}
+
+}  // namespace ingot

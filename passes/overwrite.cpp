@@ -1,0 +1,96 @@
+#include "passes/overwrite.h"
+
+#include <algorithm>
+
+#include "passes/loops.h"
+
+namespace ingot {
+namespace {
+
+using Kind = Term::Kind;
+constexpr double kMaxTiles = 1 << 20;
+
+// A tile finishes its reduction before it stores. So it is enough that no tile reads below what earlier ones wrote.
+class Replay {
+ public:
+  Replay(const Kernel& kernel, const Term& load) : kernel_(kernel), load_(load), reduced_(kernel.terms[kernel.anchor()].axes) {}
+
+  bool writes_stay_behind(size_t depth = 0) {
+    if (depth == kernel_.axes.size()) {
+      if (lowest_read() <= highest_written_) return false;
+      highest_written_ = std::max(highest_written_, kernel_.store().access.index[0].range(tile_).hi);
+      return true;
+    }
+    const Axis& axis = kernel_.axes[depth];
+    const int64_t extent = axis.extent.constant(), step = kernel_.schedule.step(axis.name);
+    for (int64_t start = 0; start < extent; start += step) {
+      tile_[axis.name] = {start, std::min(start + step, extent) - 1};
+      if (!writes_stay_behind(depth + 1)) return false;
+    }
+    return true;
+  }
+
+ private:
+  // Leading taps that the guard rules out for the whole tile are not read.
+  int64_t lowest_read() {
+    const auto excluded = [&](const IndexExpr& condition) { return condition.range(tile_).hi < 0; };
+    for (const Axis& axis : reduced_) tile_[axis.name] = {0, axis.max_extent() - 1};
+    for (const Axis& axis : reduced_) {
+      Interval& taps = tile_[axis.name];
+      const int64_t last = std::exchange(taps.hi, 0);
+      while (taps.lo < last && std::ranges::any_of(load_.access.guard, excluded)) taps.hi = ++taps.lo;
+      taps.hi = last;
+    }
+    return std::max<int64_t>(load_.access.index[0].range(tile_).lo, 0);
+  }
+
+  const Kernel& kernel_;
+  const Term& load_;
+  const std::vector<Axis>& reduced_;
+  Ranges tile_;
+  int64_t highest_written_ = -1;
+};
+
+bool anchor_stays_ahead(const Kernel& kernel, const Term& load) {
+  double tiles = max_points(kernel.axes);
+  for (const Axis& axis : kernel.axes) tiles /= static_cast<double>(kernel.schedule.step(axis.name));
+  return kernel.symbols().empty() && tiles <= kMaxTiles && Replay(kernel, load).writes_stay_behind();
+}
+
+// A row's statistics are complete before any of the row is stored, so they may read the row that is then replaced.
+bool reads_own_row(const Kernel& kernel, const Term& reduction, const Term& load) {
+  const Names rows = row_axes(kernel);
+  std::vector<Axis> inner = kernel.axes;
+  std::erase_if(inner, [&](const Axis& axis) { return rows.contains(axis.name); });
+  if (kernel.anchor() >= 0 || inner.size() != reduction.axes.size()) return false;
+  Bindings same;
+  for (size_t k = 0; k < inner.size(); ++k) {
+    if (inner[k].extent != reduction.axes[k].extent) return false;
+    same[reduction.axes[k].name] = inner[k].variable();
+  }
+  return load.access.index[0].substitute(same) == kernel.store().access.index[0];
+}
+
+}  // namespace
+
+bool may_overwrite(const Kernel& kernel, int operand, const Program& program) {
+  const Term& store = kernel.store();
+  if (program.buffers[operand].type.dtype != store.dtype || store.operands.size() > 1) return false;
+  if (!kernel.schedule.roll_shifts.empty()) return true;
+  const int anchor = kernel.anchor();
+  for (int k = 0; k < std::ssize(kernel.terms); ++k) {
+    const Term& load = kernel.terms[k];
+    if (load.kind != Kind::Load || load.buffer != operand) continue;
+    if (load.access.index == store.access.index && load.operands.empty()) continue;
+    const auto reduction = std::ranges::find_if(kernel.terms, [&](const Term& term) {
+      return term.kind == Kind::Reduce && std::ranges::any_of(term.axes, [&](auto& axis) { return load.access.uses(axis.name); });
+    });
+    if (reduction == kernel.terms.end() || !load.operands.empty()) return false;
+    if (reduction - kernel.terms.begin() == anchor ? !anchor_stays_ahead(kernel, load) : !reads_own_row(kernel, *reduction, load)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace ingot

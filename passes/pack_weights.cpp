@@ -1,0 +1,107 @@
+// A tile reads its weights as one stream: a block of the vector axis for every step of the reduction, then the next
+// block. The last block is only as wide as the vectors that read it.
+#include <llvm/ADT/Hashing.h>
+
+#include <algorithm>
+
+#include "ir/evaluate.h"
+#include "passes/passes.h"
+#include "passes/tiling.h"
+
+namespace ingot {
+namespace {
+
+using Axes = std::vector<Axis>;
+
+struct Packed {
+  Tensor data;
+  IndexExpr address;
+};
+
+Packed in_order(const Tensor& weights, const Access& access, const Tensor& fill, const Axes& axes) {
+  Shape shape, variables;
+  for (const Axis& axis : axes) {
+    shape.push_back(axis.extent);
+    variables.push_back(axis.variable());
+  }
+  Bindings renamed;
+  for (size_t k = 0; k < axes.size(); ++k) renamed[axes[k].name] = axes_of(shape)[k];
+  const Tensor data = evaluate_view(weights.reshaped({weights.size()}), to_ints(shape), access.substitute(renamed), fill);
+  return {data.reshaped({data.size()}), flatten(variables, shape)};
+}
+
+Packed in_blocks(const Tensor& weights, const Term& load, const Axes& others, const Axis& vector, const Schedule& schedule) {
+  const int64_t extent = vector.extent.constant(), block = schedule.step(vector.name), rest = extent % block;
+  const int lanes = schedule.lanes_for(rest);
+  const int64_t padded = extent - rest + (rest + lanes - 1) / lanes * lanes;
+  const auto depth = static_cast<int64_t>(max_points(others));
+  Tensor data(weights.dtype(), {padded * depth});
+  IndexExpr step;
+  for (const Axis& axis : others) step = step * axis.extent + axis.variable();
+  for (int64_t start = 0; start < extent; start += block) {
+    Axes axes = others;
+    axes.push_back({vector.name, std::min(block, padded - start)});
+    Access access = load.access.substitute({{vector.name, start + axes.back().variable()}});
+    access.keep_if(extent - 1 - start - axes.back().variable());
+    std::ranges::copy(in_order(weights, access, load.literal, axes).data.bytes(),
+                      data.mutable_data() + start * depth * size_of(data.dtype()));
+  }
+  const IndexExpr start = block * floor_div(vector.variable(), block);
+  return {data, start * depth + step * min(block, padded - start) + mod(vector.variable(), block)};
+}
+
+class Packer {
+ public:
+  explicit Packer(Program& program) : program_(program), reads_(program.buffers.size()) {}
+
+  void run() {
+    for (const Step& step : program_.steps) {
+      if (step.buffer >= 0) ++reads_[step.buffer];
+      for (const Term& term : step.kernel.terms) {
+        if (term.kind == Term::Kind::Load) ++reads_[term.buffer];
+      }
+    }
+    for (Kernel* kernel : program_.all_kernels()) {
+      for (int k = 0; k < std::ssize(kernel->terms); ++k) pack(*kernel, k);
+    }
+  }
+
+ private:
+  void pack(Kernel& kernel, int position) {
+    Term& load = kernel.terms[position];
+    std::optional<Axes> axes = kernel.schedule.roll_shifts.empty() ? packable_axes(kernel, load, program_) : std::nullopt;
+    if (!axes || axes->empty()) return;
+    const Tensor weights = program_.buffers[load.buffer].data;
+    const bool reduced = std::ranges::count(kernel.axes, axes->back()) == 0;
+    const auto vector = std::ranges::find(*axes, kernel.schedule.vector_axis, &Axis::name);
+    if (vector == axes->end()) {
+      if (reduced) replace(load, in_order(weights, load.access, load.literal, *axes));
+      return;
+    }
+    std::rotate(vector, vector + 1, axes->end());
+    if (reduced && kernel.anchor() >= 0) {
+      load.padded = true;
+      replace(load, in_blocks(weights, load, {axes->begin(), axes->end() - 1}, axes->back(), kernel.schedule));
+    } else if (load.access.index[0].stride(axes->back().name) != 1) {
+      replace(load, in_order(weights, load.access, load.literal, *axes));
+    }
+  }
+
+  void replace(Term& load, const Packed& packed) {
+    if (--reads_[load.buffer] == 0) program_.buffers[load.buffer].data = {};
+    load.access = {{packed.address}};
+    std::vector<int>& alike = made_[llvm::hash_value(packed.data.bytes())];
+    const auto same = std::ranges::find(alike, packed.data, [&](int id) { return program_.buffers[id].data; });
+    load.buffer = same != alike.end() ? *same : alike.emplace_back(program_.add_buffer({Storage::Weight, packed.data.type(), "", packed.data}));
+  }
+
+  Program& program_;
+  std::vector<int> reads_;
+  std::unordered_map<size_t, std::vector<int>> made_;
+};
+
+}  // namespace
+
+void pack_weights(Program& program, const PipelineOptions&) { Packer(program).run(); }
+
+}  // namespace ingot

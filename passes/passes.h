@@ -1,0 +1,35 @@
+// Every pass, each defined in the file of its name. pipeline.cpp says what each does, and in which order.
+#pragma once
+
+#include "passes/pipeline.h"
+
+namespace ingot {
+
+void remove_dead_code(Graph& graph);
+void inline_regions(Graph& graph);
+void fold_constants(Graph& graph);
+void merge_common(Graph& graph);
+void fuse_roll(Graph& graph);
+void simplify_views(Graph& graph);
+void simplify_algebra(Graph& graph);
+void fold_batch_norm(Graph& graph);
+
+/// One kernel per primitive.
+Program lower(const Graph& graph, const PipelineOptions& options);
+
+void fuse_kernels(Program& program, const PipelineOptions& options);
+void place_concat(Program& program, const PipelineOptions& options);
+void choose_layout(Program& program, const PipelineOptions& options);
+void schedule_kernels(Program& program, const PipelineOptions& options);
+void pack_weights(Program& program, const PipelineOptions& options);
+void rewrite_in_place(Program& program, const PipelineOptions& options);
+void share_buffers(Program& program, const PipelineOptions& options);
+void plan_arena(Program& program, const PipelineOptions& options);
+
+/// Orders, merges and tiles the loops of one kernel.
+void schedule_kernel(Kernel& kernel, const Program& program, const PipelineOptions& options);
+
+/// Replays the program to prove that no buffer is overwritten while it is needed. It shares no logic with the planner.
+void validate_plan(const Program& program);
+
+}  // namespace ingot

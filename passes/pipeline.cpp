@@ -1,0 +1,130 @@
+#include "passes/pipeline.h"
+
+#include <llvm/Support/Format.h>
+
+#include <algorithm>
+
+#include "ir/text.h"
+#include "ir/verify.h"
+#include "passes/passes.h"
+
+namespace ingot {
+namespace {
+
+struct GraphPass {
+  const char* name;
+  void (*run)(Graph&);
+  const char* summary = nullptr;  ///< Given where the pass first runs.
+};
+
+struct ProgramPass {
+  const char* name;
+  void (*run)(Program&, const PipelineOptions&);
+  const char* summary = nullptr;  ///< None for a pass that every program needs.
+};
+
+constexpr auto kGraphPasses = std::to_array<GraphPass>({
+    {"dead-code", remove_dead_code, "Removes nodes that no output needs"},
+    {"inline-regions", inline_regions, "Replaces loops of one trip and decided branches by their bodies"},
+    {"fold-constants", fold_constants, "Computes what depends on no input"},
+    {"common-subexpressions", merge_common, "Keeps one of each set of equal nodes"},
+    {"simplify-algebra", simplify_algebra, "Removes and cheapens arithmetic"},
+    {"fuse-roll", fuse_roll, "Turns slices joined in rotated order into a roll"},
+    {"simplify-views", simplify_views, "Composes views and looks through concats"},
+    {"fold-constants", fold_constants},
+    {"fold-batch-norm", fold_batch_norm, "Moves constant scales and shifts into a contraction's weights and bias"},
+    {"common-subexpressions", merge_common},
+});
+
+constexpr auto kProgramPasses = std::to_array<ProgramPass>({
+    {"fuse-kernels", fuse_kernels, "Computes values where they are read instead of storing them"},
+    {"place-concat", place_concat, "Has producers write straight into a concat's result"},
+    {"choose-layout", choose_layout, "Picks the innermost axis of each buffer by estimated time"},
+    {"schedule", schedule_kernels},
+    {"pack-weights", pack_weights, "Stores weights in the order in which they are read"},
+    {"in-place", rewrite_in_place, "Lets a kernel write over an operand that is not needed again"},
+    {"share-buffers", share_buffers},
+    {"plan-arena", plan_arena},
+});
+
+void check_names(const Names& names) {
+  const std::vector<PassInfo> known = optional_passes();
+  for (const std::string& name : names) {
+    require(std::ranges::count(known, name, &PassInfo::name) > 0, "unknown pass '", name, "'; the passes are ",
+            join(known, ", ", std::mem_fn(&PassInfo::name)));
+  }
+}
+
+class Dumper {
+ public:
+  explicit Dumper(const PipelineOptions& options) : options_(options) {}
+
+  void operator()(const char* name, const Graph& graph) {
+    if (options_.dump) options_.dump(cat(llvm::format("%02d-", count_++), name, ".ir"), print_graph(graph));
+  }
+  void operator()(const char* name, const Program& program) {
+    if (options_.dump) options_.dump(cat(llvm::format("%02d-", count_++), name, ".txt"), print_program(program));
+  }
+
+ private:
+  const PipelineOptions& options_;
+  int count_ = 0;
+};
+
+}  // namespace
+
+std::vector<PassInfo> optional_passes() {
+  std::vector<PassInfo> passes;
+  const auto add = [&](const auto& pass) {
+    if (pass.summary) passes.push_back({pass.name, pass.summary});
+  };
+  std::ranges::for_each(kGraphPasses, add);
+  std::ranges::for_each(kProgramPasses, add);
+  return passes;
+}
+
+Program run_pipeline(Graph graph, const PipelineOptions& options) {
+  check_names(options.disabled);
+  Dumper dump(options);
+  verify(graph);
+  dump("read", graph);
+  for (const GraphPass& pass : kGraphPasses) {
+    if (!options.runs(pass.name)) continue;
+    pass.run(graph);
+    verify(graph);
+    dump(pass.name, graph);
+  }
+  Program program = lower(graph, options);
+  graph = {};  // So that each weight is freed as it is packed.
+  dump("lower", program);
+  for (const ProgramPass& pass : kProgramPasses) {
+    if (pass.summary && !options.runs(pass.name)) continue;
+    pass.run(program, options);
+    dump(pass.name, program);
+  }
+  validate_plan(program);
+  return program;
+}
+
+std::string run_passes(Graph graph, const std::vector<std::string>& names, const PipelineOptions& options) {
+  check_names({names.begin(), names.end()});
+  bool lowers = false;
+  for (const std::string& name : names) {
+    const auto* pass = std::ranges::find(kGraphPasses, name, &GraphPass::name);
+    if (pass == kGraphPasses.end()) {
+      lowers = true;
+    } else {
+      pass->run(graph);
+      verify(graph);
+    }
+  }
+  if (!lowers) return print_graph(graph);
+  PipelineOptions only = options;
+  for (const PassInfo& pass : optional_passes()) only.disabled.insert(pass.name);
+  for (const ProgramPass& pass : kProgramPasses) {
+    if (std::ranges::count(names, pass.name) > 0) only.disabled.erase(pass.name);
+  }
+  return print_program(run_pipeline(std::move(graph), only));
+}
+
+}  // namespace ingot

@@ -1,0 +1,139 @@
+// Gives each buffer the lowest offset that is free for its whole life. Which buffer goes first matters, so a few
+// greedy orders are tried, and then a seeded search that stops at the lower bound or after a fixed amount of work.
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "passes/passes.h"
+
+namespace ingot {
+namespace {
+
+constexpr int64_t kSearchWork = 4'000'000;
+
+/// Buffers that take over each other's memory, and so share an offset.
+struct Slot {
+  struct Clash {
+    size_t other;
+    int64_t own_bytes, other_bytes;
+  };
+  int owner;
+  int64_t bytes = 0, alignment = 1;
+  Interval life;
+  std::vector<Clash> clashes;
+};
+
+using Order = std::vector<size_t>;
+
+struct Plan {
+  Order order;
+  Ints offsets;
+  int64_t bytes = 0;
+};
+
+// Whole cache lines make vectors faster, but padding small buffers to them would waste much of a small arena.
+int64_t alignment_of(const Buffer& buffer) {
+  return buffer.bytes() >= 64 * kArenaAlignment ? kArenaAlignment : std::gcd(buffer.bytes(), kArenaAlignment);
+}
+
+std::vector<Slot> find_slots(const Program& program) {
+  struct Tenant {
+    Interval span;
+    int64_t bytes;
+    size_t slot;
+  };
+  const auto spans = tenancies(program);
+  std::vector<Slot> slots;
+  std::map<int, size_t> slot_of;
+  std::vector<Tenant> tenants;
+  for (int id = 0; id < std::ssize(spans); ++id) {
+    const std::optional<Interval> span = spans[id];
+    if (!span || !program.in_arena(id)) continue;
+    const auto [entry, added] = slot_of.try_emplace(program.owner(id), slots.size());
+    Slot& slot = added ? slots.emplace_back(Slot{.owner = entry->first, .life = *span}) : slots[entry->second];
+    slot.bytes = std::max(slot.bytes, program.buffers[id].bytes());
+    slot.alignment = std::max(slot.alignment, alignment_of(program.buffers[id]));
+    slot.life = {std::min(slot.life.lo, span->lo), std::max(slot.life.hi, span->hi)};
+    tenants.push_back({*span, program.buffers[id].bytes(), entry->second});
+  }
+  std::ranges::stable_sort(tenants, {}, [](const Tenant& tenant) { return tenant.span.lo; });
+  for (auto a = tenants.begin(); a != tenants.end(); ++a) {
+    for (auto b = a + 1; b != tenants.end() && b->span.lo <= a->span.hi; ++b) {
+      if (a->slot == b->slot) continue;
+      slots[a->slot].clashes.push_back({b->slot, a->bytes, b->bytes});
+      slots[b->slot].clashes.push_back({a->slot, b->bytes, a->bytes});
+    }
+  }
+  return slots;
+}
+
+Plan place(const std::vector<Slot>& slots, Order order) {
+  Plan plan{std::move(order), Ints(slots.size(), -1)};
+  std::vector<Interval> taken;  // Offsets strictly between the ends would overlap something.
+  for (const size_t k : plan.order) {
+    const Slot& slot = slots[k];
+    taken.clear();
+    for (const Slot::Clash& clash : slot.clashes) {
+      const int64_t other = plan.offsets[clash.other];
+      if (other >= 0) taken.push_back({other - clash.own_bytes, other + clash.other_bytes});
+    }
+    std::ranges::sort(taken, {}, &Interval::lo);
+    int64_t offset = 0;
+    for (const Interval& range : taken) {
+      if (range.lo < offset && offset < range.hi) offset = (range.hi + slot.alignment - 1) / slot.alignment * slot.alignment;
+    }
+    plan.offsets[k] = offset;
+    plan.bytes = std::max(plan.bytes, offset + slot.bytes);
+  }
+  return plan;
+}
+
+Plan best_greedy(const std::vector<Slot>& slots) {
+  const auto by = [&](auto priority) {
+    Order order(slots.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater{}, [&](size_t k) { return priority(slots[k]); });
+    return place(slots, order);
+  };
+  const auto length = [](const Slot& slot) { return slot.life.hi - slot.life.lo + 1; };
+  return std::ranges::min({by([](const Slot& slot) { return slot.bytes; }),
+                           by([&](const Slot& slot) { return slot.bytes * length(slot); }), by(length),
+                           by([](const Slot& slot) { return -slot.life.lo; })},
+                          {}, &Plan::bytes);
+}
+
+// Moves a slot that reaches the top, or one in its way, to another place in the order.
+Order perturb(const std::vector<Slot>& slots, const Plan& plan, std::mt19937& random) {
+  Order order = plan.order;
+  size_t moved = *std::ranges::max_element(order, {}, [&](size_t k) { return plan.offsets[k] + slots[k].bytes; });
+  for (size_t hops = random() % 3; hops > 0 && !slots[moved].clashes.empty(); --hops) {
+    moved = slots[moved].clashes[random() % slots[moved].clashes.size()].other;
+  }
+  std::erase(order, moved);
+  order.insert(order.begin() + std::ptrdiff_t(random() % (order.size() + 1)), moved);
+  return order;
+}
+
+}  // namespace
+
+void plan_arena(Program& program, const PipelineOptions&) {
+  const std::vector<Slot> slots = find_slots(program);
+  const int64_t bound = arena_lower_bound(program);
+  int64_t work = 200;
+  for (const Slot& slot : slots) work += 1 + std::ssize(slot.clashes);
+
+  Plan best = best_greedy(slots), current = best;
+  std::mt19937 random(1);  // NOLINT(cert-msc51-cpp): the plan must repeat.
+  for (int64_t spent = 0; spent < kSearchWork && best.bytes > bound + bound / 1000; spent += work) {
+    Plan next = place(slots, perturb(slots, current, random));
+    // Now and then a worse plan is taken, to get out of a dead end.
+    if (next.bytes <= current.bytes || random() % 64 == 0) current = std::move(next);
+    if (current.bytes < best.bytes) best = current;
+  }
+
+  program.arena_bytes = best.bytes;
+  for (size_t k = 0; k < slots.size(); ++k) program.buffers[slots[k].owner].offset = best.offsets[k];
+  for (int id = 0; id < std::ssize(program.buffers); ++id) program.buffers[id].offset = program.buffers[program.owner(id)].offset;
+}
+
+}  // namespace ingot

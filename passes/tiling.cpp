@@ -1,0 +1,289 @@
+// The estimates are of an out-of-order core that starts one widest load and one widest multiply-add per cycle. They
+// need only rank the choices.
+#include "passes/tiling.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "passes/loops.h"
+
+namespace ingot {
+namespace {
+
+using Kind = Term::Kind;
+
+constexpr double kLatency = 4;  // Of one step of an accumulator.
+constexpr double kTileOverhead = 12;
+constexpr int kMaxVectors = 8, kMaxRows = 16;
+
+struct Work {
+  double loads = 0, arithmetic = 0;
+
+  void add(const Work& other, double times = 1) {
+    loads += other.loads * times;
+    arithmetic += other.arithmetic * times;
+  }
+  double cycles() const { return std::max(loads, arithmetic) + 0.2 * std::min(loads, arithmetic); }
+};
+
+/// The work of a tile, by whether it repeats for each row and for each vector.
+struct TileWork {
+  std::array<std::array<Work, 2>, 2> parts;
+
+  Work total(double rows, double vectors) const {
+    Work sum = parts[0][0];
+    sum.add(parts[0][1], vectors);
+    sum.add(parts[1][0], rows);
+    sum.add(parts[1][1], rows * vectors);
+    return sum;
+  }
+};
+
+/// An axis cut into whole tiles and a last, smaller one.
+struct Piece {
+  double count;
+  int64_t size;
+};
+
+std::array<Piece, 2> pieces(int64_t extent, int64_t tile) {
+  const int64_t whole = extent / tile;
+  return {{{static_cast<double>(whole), tile}, {extent % tile != 0 ? 1.0 : 0.0, extent % tile}}};
+}
+
+// The stride between lanes, looking past a wrap or clamp that loop splitting will take out of most vectors.
+std::optional<int64_t> usual_stride(const IndexExpr& address, const Axis& axis, int lanes) {
+  if (const std::optional<int64_t> stride = address.stride(axis.name)) return stride;
+  for (const int64_t start : {axis.max_extent() / 2 - lanes / 2, int64_t{0}, axis.max_extent() - lanes}) {
+    if (start < 0 || axis.max_extent() < 2 * int64_t{lanes}) continue;
+    const IndexExpr lane = counter("lane", lanes);
+    if (const auto stride = address.substitute({{axis.name, start + lane}}).stride("lane")) return stride;
+  }
+  return std::nullopt;
+}
+
+class Tiler {
+ public:
+  Tiler(Kernel& kernel, const Program& program, const PipelineOptions& options)
+      : kernel_(kernel), target_(options.target), needs_(kernel.dependencies()), anchor_(kernel.anchor()) {
+    for (const Term& term : kernel.terms) {
+      packed_.push_back(options.runs("pack-weights") && packable_axes(kernel, term, program));
+      owners_.push_back(owner_of(owners_.size()));
+    }
+  }
+
+  double run() {
+    try_vector_axis({"", 1}, 1);
+    for (const Axis& axis : kernel_.axes) {
+      if (!can_vectorize(axis)) continue;
+      for (int lanes = target_.lanes; lanes >= 4; lanes /= 2) try_vector_axis(axis, lanes);
+    }
+    kernel_.schedule = best_;
+    for (int k = 0; k < std::ssize(kernel_.terms); ++k) {
+      if (kernel_.terms[k].kind == Kind::Reduce && !needs_[k].contains(best_.vector_axis)) kernel_.terms[k].lanes = own_lanes(k);
+    }
+    return best_cycles_;
+  }
+
+ private:
+  // The reduction in whose loops a term is computed, or -1.
+  int owner_of(size_t term) const {
+    for (size_t k = term + 1; k < kernel_.terms.size(); ++k) {
+      const auto ranges_over = [&](const Axis& axis) { return needs_[term].contains(axis.name); };
+      if (kernel_.terms[k].kind == Kind::Reduce && std::ranges::any_of(kernel_.terms[k].axes, ranges_over)) {
+        return static_cast<int>(k);
+      }
+    }
+    return -1;
+  }
+
+  bool can_vectorize(const Axis& axis) const {
+    bool gains = false;
+    for (size_t k = 0; k < kernel_.terms.size(); ++k) {
+      const Term& term = kernel_.terms[k];
+      if (!needs_[k].contains(axis.name)) continue;
+      if (term.kind == Kind::Reduce && term.dtype != DType::F32) return false;
+      gains = gains || kernel_.has_vector_form(term);
+    }
+    // Two lanes of a scatter must not update one element.
+    const Term& store = kernel_.store();
+    const bool collides = kernel_.kind == "scatter" &&
+                          (store.access.index[0].stride(axis.name) != 1 ||
+                           std::any_of(store.operands.begin() + 1, store.operands.end(),
+                                       [&](int subscript) { return needs_[subscript].contains(axis.name); }));
+    return gains && !collides && axis.max_extent() > 1 && (kernel_.kind != "scatter" || axis == kernel_.axes.back());
+  }
+
+  static double slots(int lanes) { return lanes == 16 ? 1 : 0.6; }
+
+  Work memory_work(size_t k, const Axis& axis, int lanes) const {
+    const Term& term = kernel_.terms[k];
+    const double slot = slots(lanes);
+    if (packed_[k]) return {slot};
+    const bool indexed = std::any_of(term.operands.begin() + (term.kind == Kind::Store ? 1 : 0), term.operands.end(),
+                                     [&](int subscript) { return needs_[subscript].contains(axis.name); });
+    const std::optional<int64_t> stride = usual_stride(term.access.index[0], axis, lanes);
+    const bool ragged = axis.max_extent() % lanes != 0 && axis.max_extent() < 4 * int64_t{lanes};
+    const bool partial = ragged || Access{{}, term.access.guard}.uses(axis.name);
+    const double masking = !partial ? 0 : target_.masked ? 0.3 : ragged ? 3 : 1;
+    if (indexed || !stride || term.dtype != DType::F32) return {2.0 * lanes, stride ? 0 : 2.0 * lanes};
+    if (term.kind == Kind::Store) return {*stride == 1 ? 2 * slot + masking : 2.0 * lanes};
+    return *stride == 1 ? Work{slot + masking} : *stride == 2 ? Work{2 * (slot + masking), slot} : Work{2.0 * lanes};
+  }
+
+  Work work(size_t k, const Axis& axis, int lanes) const {
+    const Term& term = kernel_.terms[k];
+    const bool varies = lanes > 1 && needs_[k].contains(axis.name);
+    if (term.kind == Kind::Literal || term.kind == Kind::Reduce) return {};
+    if (term.touches_memory()) return varies ? memory_work(k, axis, lanes) : Work{slots(lanes)};
+    const int cycles = term.kind == Kind::Map ? info(term.op).vector_cycles : 0;
+    if (!varies) return {0, 0.6 * std::max(cycles, 1)};
+    return {0, kernel_.has_vector_form(term) ? cycles * slots(lanes) : 1.0 * lanes * std::max(cycles, 1)};
+  }
+
+  TileWork tile_work(int owner, const Axis& vector, int lanes, const std::string& row) const {
+    TileWork tile;
+    for (size_t k = 0; k < kernel_.terms.size(); ++k) {
+      if (owners_[k] == owner) tile.parts[needs_[k].contains(row)][needs_[k].contains(vector.name)].add(work(k, vector, lanes));
+    }
+    // A product's addition is free.
+    const Term* reduction = owner < 0 ? nullptr : &kernel_.terms[owner];
+    if (reduction && kernel_.terms[reduction->operands[0]].op != ScalarOp::Mul) {
+      tile.parts[1][1].arithmetic += info(reduction->op).vector_cycles * slots(lanes);
+    }
+    return tile;
+  }
+
+  // For one element of a reduction that runs along its own last axis.
+  double own_axis_cycles(int reduction, int lanes, const std::string& row, double rows) const {
+    const std::vector<Axis>& axes = kernel_.terms[reduction].axes;
+    const double length = static_cast<double>(axes.back().max_extent());
+    const double steps = max_points(axes) / length * std::ceil(length / lanes);
+    const double latency = lanes > 1 && rows == 1 && length >= 8 * lanes ? 1 : kLatency;
+    const Work step = tile_work(reduction, axes.back(), lanes, row).total(rows, 1);
+    return steps * (std::max(step.cycles(), latency) + 0.3) + (lanes > 1 ? rows * 2 * std::log2(lanes) : 0);
+  }
+
+  int own_lanes(int reduction) const {
+    int best = 1;
+    if (kernel_.terms[reduction].dtype != DType::F32) return best;
+    for (int lanes = 4; lanes <= target_.lanes; lanes *= 2) {
+      if (own_axis_cycles(reduction, lanes, "", 1) < own_axis_cycles(reduction, best, "", 1)) best = lanes;
+    }
+    return best;
+  }
+
+  // How often a term that is moved out of the inner loops is computed.
+  double repeats(const Names& needs, const Axis& vector, int lanes) const {
+    double count = 1;
+    for (const Axis& axis : kernel_.axes) {
+      const auto extent = static_cast<double>(axis.max_extent());
+      if (needs.contains(axis.name)) count *= axis.name == vector.name ? std::ceil(extent / lanes) : extent;
+    }
+    return count;
+  }
+
+  double untiled_cycles(const Axis& vector, int lanes) const {
+    Work each = tile_work(-1, vector, lanes, "").total(1, 1);
+    // Vectors along an outer axis take only a part of each cache line at a time.
+    if (lanes > 1 && vector != kernel_.axes.back()) each.loads += 2;
+    double cycles = repeats(needs_.back(), vector, lanes) * (each.cycles() + 0.5);
+    for (int k = 0; k < std::ssize(kernel_.terms); ++k) {
+      if (kernel_.terms[k].kind != Kind::Reduce) continue;
+      const double step = std::max(tile_work(k, vector, lanes, "").total(1, 1).cycles(), kLatency);
+      cycles += repeats(needs_[k], vector, lanes) * (needs_[k].contains(vector.name) ? max_points(kernel_.terms[k].axes) * step
+                                                                                  : own_axis_cycles(k, own_lanes(k), "", 1));
+    }
+    return cycles;
+  }
+
+  void offer(const Schedule& schedule, double cycles) {
+    if (cycles >= best_cycles_) return;
+    best_ = schedule;
+    best_cycles_ = cycles;
+  }
+
+  void try_vector_axis(const Axis& vector, int lanes) {
+    if (anchor_ < 0) return offer({vector.name, lanes}, untiled_cycles(vector, lanes));
+    try_row_axis(vector, lanes, {"", 1});
+    for (auto row = kernel_.axes.rbegin(); row != kernel_.axes.rend(); ++row) {
+      if (row->name != vector.name) try_row_axis(vector, lanes, *row);
+    }
+  }
+
+  // Reading across a long reduction in steps of a cache line or more defeats the first-level cache.
+  double stray_loads() const {
+    const Axis& last = kernel_.terms[anchor_].axes.back();
+    double count = 0;
+    for (size_t k = 0; k < kernel_.terms.size(); ++k) {
+      const Term& term = kernel_.terms[k];
+      if (term.kind != Kind::Load || owners_[k] != anchor_ || packed_[k]) continue;
+      if (last.max_extent() > 16 && distance_along(term.access.index[0], last) >= 256) ++count;
+    }
+    return count;
+  }
+
+  void try_row_axis(const Axis& vector, int lanes, const Axis& row) {
+    const TileWork step = tile_work(anchor_, vector, lanes, row.name), epilogue = tile_work(-1, vector, lanes, row.name);
+    const double steps = max_points(kernel_.terms[anchor_].axes), stray = stray_loads();
+    const double others = max_points(kernel_.axes) / static_cast<double>(vector.max_extent() * row.max_extent());
+    const int own = lanes == 1 ? own_lanes(anchor_) : 0;
+    const auto tile_cycles = [&](double rows, double vectors) {
+      const double reduce = own ? own_axis_cycles(anchor_, own, row.name, rows)
+                                : steps * (std::max(step.total(rows, vectors).cycles(), kLatency) + 0.5 + 2 * stray);
+      return reduce + epilogue.total(rows, vectors).cycles() + kTileOverhead;
+    };
+    // Where each accumulator has a load of its own, neighbouring taps want to keep those in registers too.
+    const int room = step.parts[1][1].loads > 0 ? target_.registers / 2 : target_.registers - (target_.lanes > 4 ? 1 : 2);
+    const Schedule narrowing{.lanes = lanes};
+    for (int vectors = 1; vectors <= (lanes == 1 ? 1 : kMaxVectors) && (vectors - 1) * int64_t{lanes} < vector.max_extent(); ++vectors) {
+      for (int rows = row.name.empty() ? 1 : 2; rows <= std::min<int64_t>(row.max_extent(), own ? 8 : kMaxRows); ++rows) {
+        if (rows * vectors + (rows > 1 ? vectors : 0) > room) break;
+        double cycles = 0, variants = 0;
+        for (const Piece down : pieces(row.max_extent(), rows)) {
+          for (const Piece across : pieces(vector.max_extent(), int64_t{lanes} * vectors)) {
+            if (down.count * across.count == 0) continue;
+            const double width = std::ceil(static_cast<double>(across.size) / lanes) * slots(narrowing.lanes_for(across.size)) / slots(lanes);
+            cycles += down.count * across.count * tile_cycles(static_cast<double>(down.size), width);
+            ++variants;
+          }
+        }
+        // Every variant of a tile is more code to build and fetch.
+        offer({vector.name, lanes, vectors, row.name, rows}, others * cycles * (1 + 0.015 * variants));
+      }
+    }
+  }
+
+  Kernel& kernel_;
+  const Target& target_;
+  const std::vector<Names> needs_;
+  const int anchor_;
+  std::vector<bool> packed_;
+  std::vector<int> owners_;
+  Schedule best_;
+  double best_cycles_ = HUGE_VAL;
+};
+
+}  // namespace
+
+double choose_tiling(Kernel& kernel, const Program& program, const PipelineOptions& options) {
+  return Tiler(kernel, program, options).run();
+}
+
+std::optional<std::vector<Axis>> packable_axes(const Kernel& kernel, const Term& load, const Program& program) {
+  if (load.kind != Kind::Load || !load.operands.empty() || program.buffers[load.buffer].storage != Storage::Weight) return {};
+  Names names;
+  load.access.collect_variables(names);
+  std::vector<Axis> axes;
+  const auto add_used = [&](const std::vector<Axis>& some) {
+    for (const Axis& axis : some) {
+      if (axis.extent.is_constant() && names.erase(axis.name) > 0) axes.push_back(axis);
+    }
+  };
+  add_used(kernel.axes);
+  for (const Term& term : kernel.terms) add_used(term.axes);
+  // A constant that is read through a sliding window would be stored many times over.
+  const bool grows = max_points(axes) > static_cast<double>(2 * program.buffers[load.buffer].data.size());
+  return names.empty() && !grows ? std::optional(axes) : std::nullopt;
+}
+
+}  // namespace ingot
