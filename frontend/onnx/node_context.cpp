@@ -62,15 +62,25 @@ Ints NodeContext::ints_input(int position) {
   return to_ints(elements);
 }
 
-Tensor NodeContext::scalar_input(int position) {
-  Tensor tensor = constant_input(position);
-  require(tensor.size() == 1, "input ", position, " is ", tensor.type(), ", but must have one element");
-  return tensor;
+void NodeContext::require_one_element(int position) {
+  const Value value = input(position).value();
+  require(element_count(value->shape) == 1, "input ", position, " is ", *value, ", but must have one element");
 }
 
-int64_t NodeContext::int_input(int position) { return scalar_input(position).as_int(); }
+IndexExpr NodeContext::index_input(int position) {
+  require_one_element(position);
+  return shape_input(position)[0];
+}
 
-double NodeContext::real_input(int position) { return scalar_input(position).as_double(); }
+int64_t NodeContext::int_input(int position) {
+  require_one_element(position);
+  return constant_input(position).as_int();
+}
+
+double NodeContext::real_input(int position) {
+  require_one_element(position);
+  return constant_input(position).as_double();
+}
 
 std::optional<Ints> NodeContext::ints_argument(const std::string& name, int position, int64_t moved) {
   if (opset() < moved) return attribute<Ints>(name);

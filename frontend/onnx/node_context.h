@@ -35,6 +35,7 @@ class NodeContext {
   Shape shape_input(int position);
   Ints ints_input(int position);
   /// Of an input with one element.
+  IndexExpr index_input(int position);
   int64_t int_input(int position);
   double real_input(int position);
   [[noreturn]] void needs_constant(int position);
@@ -76,7 +77,7 @@ class NodeContext {
   template <class T>
   T attribute_or(const std::string& name, const std::optional<T>& fallback);
   size_t position_of(const std::string& name, const Texts& choices);
-  Tensor scalar_input(int position);
+  void require_one_element(int position);
 
   Importer* importer_;
   const Scope* scope_;

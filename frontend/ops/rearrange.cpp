@@ -42,7 +42,7 @@ Array slice(const Array& x, const std::vector<AxisSlice>& slices) {
 Arrays split(const Array& x, int axis, const Shape& lengths) {
   IndexExpr total = 0;
   for (const IndexExpr& length : lengths) {
-    require(length.range().lo >= 0, "a part has the negative size ", length);
+    require(length.range().hi >= 0, "a part has the negative size ", length);
     total = total + length;
   }
   require(total == x.size(axis), "parts of sizes ", join(lengths), " do not add up to ", x.size(axis));

@@ -18,6 +18,7 @@ Interval slice_bound_range(const IndexExpr& size);
 /// Negative bounds count from the end, and bounds beyond the axis stop there.
 AxisSlice slice_between(int axis, const IndexExpr& size, const IndexExpr& start, const IndexExpr& end, int64_t step);
 Array slice(const Array& x, const std::vector<AxisSlice>& slices);
+/// No length may turn out negative at run time.
 Arrays split(const Array& x, int axis, const Shape& lengths);
 
 enum class PadMode : uint8_t { Constant, Reflect, Edge, Wrap };

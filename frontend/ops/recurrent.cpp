@@ -47,6 +47,10 @@ Arrays run(const Recurrence& layer, const std::optional<Array>& bias, const Cell
   Arrays results = x.with(x.builder().loop(steps, values_of(layer.states), body));
   const Array outputs = layer.reverse ? results.back().flip(0) : results.back();
   results.pop_back();
+  if (layer.lengths) {
+    const Array ran = less(0, layer.lengths->along(0, 2));
+    for (Array& state : results) state = where(ran, state, 0);
+  }
   results.insert(results.begin(), outputs);
   return results;
 }

@@ -14,7 +14,8 @@ struct Recurrence {
   Arrays states;         ///< Each [batch, hidden]: the initial output, then an LSTM's cell.
   std::optional<Array> input_bias;
   std::optional<Array> hidden_bias;
-  std::optional<Array> lengths;  ///< [batch]. Past its length, a sequence keeps its state and puts out zeros.
+  /// [batch]. Past its length, a sequence keeps its state and puts out zeros. An empty one's last state is zero too.
+  std::optional<Array> lengths;
   std::vector<Activation> activations;
   std::optional<double> clip;  ///< Limits the magnitude of every gate before its activation.
   bool reverse = false;

@@ -62,8 +62,7 @@ Array coordinates(const Array& x, const ResizeAxis& axis, Alignment alignment) {
   const double unrounded = axis.scale ? size * scale : as_real(axis.length);
   const bool lone = axis.length == 1;
   switch (alignment) {
-    case Alignment::CentresSymmetric:
-      return (i + 0.5) / scale + (size / 2 * (1 - as_real(axis.length) / unrounded) - 0.5);
+    case Alignment::CentresSymmetric: return (i + (1 - as_real(axis.length)) / 2) / scale + (size - 1) / 2;
     case Alignment::Corners: return lone ? i : i * (size - 1) / (unrounded - 1);
     case Alignment::Origins: return i / scale;
     case Alignment::CentresUnshifted: return (i + 0.5) / scale;

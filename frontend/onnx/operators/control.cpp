@@ -115,7 +115,7 @@ class LoopReader {
   IndexExpr trip_count() const {
     if (!node_->has_input(0)) return kMaxTrips;
     const Array count = node_->input(0).reshape({});
-    if (stacks_ > 0) return clamp(node_->shape_input(0)[0], 0, kMaxTrips);
+    if (stacks_ > 0) return clamp(node_->index_input(0), 0, kMaxTrips);
     return node_->integers().clamped(count.value(), 0, {0, kMaxTrips});
   }
 

@@ -52,7 +52,7 @@ Data split_to_sequence(NodeContext& node) {
   const Array x = node.input(0);
   const int axis = node.axis(x.rank(), 0);
   const bool drops_axis = !node.flag("keepdims", true) && !node.has_input(1);
-  if (node.has_input(1) && node.input(1).rank() > 0) return {values_of(split(x, axis, node.shape_input(1)))};
+  if (node.has_input(1) && node.input(1).rank() > 0) return {values_of(split(x, axis, to_shape(node.ints_input(1))))};
   const int64_t chunk = node.has_input(1) ? node.int_input(1) : 1;
   require(chunk > 0, "the size of a part is ", chunk);
   const int64_t size = x.size(axis).constant();

@@ -50,8 +50,8 @@ Array size_of_tensor(NodeContext& node) {
 Array range(NodeContext& node) {
   const Array start = node.input(0).reshape({});
   if (is_integer(start.dtype())) {
-    const IndexExpr first = node.shape_input(0)[0];
-    const IndexExpr distance = element_count(node.shape_input(1)) - first;
+    const IndexExpr first = node.index_input(0);
+    const IndexExpr distance = node.index_input(1) - first;
     const int64_t step = node.int_input(2);
     require(step != 0, "the step is zero");
     const Shape shape = {max(step > 0 ? ceil_div(distance, step) : ceil_div(-distance, -IndexExpr(step)), 0)};
@@ -204,8 +204,9 @@ Shape split_sizes(NodeContext& node, const IndexExpr& total) {
     if (const auto sizes = node.attribute<Ints>("split")) return to_shape(*sizes);
   } else if (const std::optional<Array> sizes = node.optional_input(1); sizes && sizes->shape() != Shape{0}) {
     require_rank(*sizes, 1, "the list of sizes");
-    if (const std::optional<Shape> known = node.integers().known(sizes->value())) return *known;
-    return run_time_split_sizes(node, *sizes, total);
+    const std::optional<Shape> known = node.integers().known(sizes->value());
+    const auto needs_check = [](const IndexExpr& size) { return !size.is_constant() && size.range().lo < 0; };
+    return known && std::ranges::none_of(*known, needs_check) ? *known : run_time_split_sizes(node, *sizes, total);
   }
   const int64_t count = node.output_count();
   if (node.opset() < 18) return Shape(count, exact_div(total, count, "the axis"));
