@@ -11,3 +11,4 @@ function(ingot_tests folder)
 endfunction()
 
 ingot_tests(ir ingot_ir)
+ingot_tests(frontend ingot_frontend)
