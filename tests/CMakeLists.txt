@@ -12,3 +12,8 @@ endfunction()
 
 ingot_tests(ir ingot_ir)
 ingot_tests(frontend ingot_frontend)
+
+ingot_tests(driver ingot_driver)
+target_compile_definitions(driver_tests PRIVATE
+  INGOT_PROGRAM="$<TARGET_FILE:ingot>" INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_dependencies(driver_tests ingot)

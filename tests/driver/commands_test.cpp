@@ -167,7 +167,10 @@ TEST_F(Commands, InspectGivesMemoryAndKernels) {
   EXPECT_GE(report.getInteger("arena_bytes").value(), report.getInteger("arena_lower_bound_bytes").value());
   EXPECT_GE(report.getInteger("weight_bytes").value(), 4 * (64 * 48 + 48 * 10));
   EXPECT_EQ(report.getInteger("state_bytes"), 0);
-  EXPECT_EQ(report.getArray("kernels")->front().getAsObject()->getString("kind"), "matmul");
+  const auto is_matmul = [](const llvm::json::Value& kernel) {
+    return kernel.getAsObject()->getString("kind") == "matmul";
+  };
+  EXPECT_EQ(llvm::count_if(*report.getArray("kernels"), is_matmul), 2);
   EXPECT_THAT(ingot({"inspect", kDigits}).output, HasSubstr("\"probabilities\": f32[1, 10]"));
 }
 
