@@ -11,7 +11,8 @@ namespace ingot {
 namespace {
 
 std::string c_operand(const IndexExpr& expr) {
-  const bool simple = expr.is_constant() || (expr.offset() == 0 && expr.summands().size() == 1 && expr.summands()[0].factor == 1);
+  const bool simple =
+      expr.is_constant() || (expr.offset() == 0 && expr.summands().size() == 1 && expr.summands()[0].factor == 1);
   return simple ? c_index(expr) : cat("(", c_index(expr), ")");
 }
 
@@ -40,7 +41,8 @@ std::string c_float(const Tensor& scalar) {
   if (std::isnan(value)) return limits + "quiet_NaN()";
   if (std::isinf(value)) return cat(value < 0 ? "-" : "", limits, "infinity()");
   const std::string digits = print_element(scalar);
-  return cat(digits, digits.find_first_of(".e") == std::string::npos ? ".0" : "", scalar.dtype() == DType::F32 ? "f" : "");
+  return cat(digits, digits.find_first_of(".e") == std::string::npos ? ".0" : "",
+             scalar.dtype() == DType::F32 ? "f" : "");
 }
 
 }  // namespace

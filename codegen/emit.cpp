@@ -16,7 +16,9 @@ class SourcePrinter {
 
   /// The kernels and the function that calls them, to go inside a namespace.
   std::string print() {
+    for (const Size& size : program_.sizes) check_and_name(interface_.parameter(size), size.symbol, size.range);
     for (size_t now = 0; now < program_.steps.size(); ++now) print_step(program_.steps[now], now);
+    for (const auto& [id, name] : interface_.shapes()) report_shape(program_.buffers[id].type.shape, name);
     std::string text;
     for (const Shared& shared : functions_) {
       text += cat("\n", c_comment(shared.kind + (shared.sources.empty() ? "" : " of"), shared.sources), "INGOT_KERNEL ",
@@ -66,14 +68,24 @@ class SourcePrinter {
     calls.line("if (!", text, ") return ", interface_.constant("INDEX_OUT_OF_RANGE"), ";");
   }
 
+  void check_and_name(const std::string& value, const std::string& symbol, Interval range) {
+    const auto bound = [](int64_t end) { return end == INT64_MIN ? "INT64_MIN" : cat(end); };
+    calls.line("if (!within(", value, ", ", bound(range.lo), ", ", bound(range.hi), ")) return ",
+               interface_.constant("SIZE_OUT_OF_RANGE"), ";");
+    calls.line("[[maybe_unused]] const auto ", c_variable(symbol), " = static_cast<Index>(", value, ");");
+  }
+
   void define_symbol(const Step& step, size_t now) {
     const std::string local = cat("local", step.kernel.store().buffer);
-    const auto bound = [](int64_t value) { return c_literal(Tensor::of_ints({value})); };
     calls.line(c_name_of(step.kernel.store().dtype), " ", local, " = 0;");
     call(step.kernel, now);
-    calls.line("if (!within(", local, ", ", bound(step.range.lo), ", ", bound(step.range.hi), ")) return ",
-               interface_.constant("SIZE_OUT_OF_RANGE"), ";");
-    calls.line("[[maybe_unused]] const auto ", c_variable(step.symbol), " = static_cast<Index>(", local, ");");
+    check_and_name(local, step.symbol, step.range);
+  }
+
+  void report_shape(const Shape& shape, const std::string& name) {
+    calls.open("if (", name, " != nullptr)");
+    for (size_t k = 0; k < shape.size(); ++k) calls.line(name, "[", k, "] = ", c_index(shape[k]), ";");
+    calls.close();
   }
 
   void print_step(const Step& step, size_t now) {
@@ -109,8 +121,8 @@ std::string print_source(const Program& program, const Interface& interface, con
   }
   printer.calls.line("return ", interface.constant("OK"), ";");
   printer.calls.close();
-  return cat(interface.weight_declarations(), "\nnamespace {\nnamespace ", space, " {\n", kernels, "\n}  // namespace ", space,
-             "\n}  // namespace\n\n", printer.calls.text());
+  return cat(interface.weight_declarations(), "\nnamespace {\nnamespace ", space, " {\n", kernels, "\n}  // namespace ",
+             space, "\n}  // namespace\n\n", printer.calls.text());
 }
 
 }  // namespace
@@ -121,9 +133,10 @@ std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& opti
   const std::string source = print_source(program, interface, space);
   std::vector<SourceFile> files;
   files.push_back({name + ".h", interface.header()});
-  files.push_back({name + ".cpp", cat(interface.banner(), "#include \"", name, ".h\"\n\n#include \"", name, "_runtime.h\"\n\n", source)});
-  files.push_back({name + "_runtime.h", cat(interface.banner(), "#pragma once\n\n#define INGOT_TUNED_LANES ", options.target.lanes,
-                                           "\n", runtime_for(source, space))});
+  files.push_back({name + ".cpp", cat(interface.banner(), "#include \"", name, ".h\"\n\n#include \"", name,
+                                      "_runtime.h\"\n\n", source)});
+  files.push_back({name + "_runtime.h", cat(interface.banner(), "#pragma once\n\n#define INGOT_TUNED_LANES ",
+                                            options.target.lanes, "\n", runtime_for(source, space))});
   files.push_back({name + "_weights.cpp", interface.weight_definitions()});
   return files;
 }

@@ -21,9 +21,10 @@ struct SourceFile {
 /// Gives NAME.h, NAME.cpp, NAME_runtime.h and NAME_weights.cpp. With NAME in capitals for constants, the header has
 ///
 ///     NAME_ARENA_BYTES, NAME_ARENA_ALIGNMENT, NAME_OK, NAME_INDEX_OUT_OF_RANGE, NAME_SIZE_OUT_OF_RANGE
-///     int NAME_run(void* arena, const T* input..., T* output...);
+///     int NAME_run(void* arena, int64_t size..., const T* input..., T* output..., int64_t* output_shape...);
 ///
-/// An output that is in place has no parameter: its input is not const instead.
+/// An output that is in place has no parameter: its input is not const instead. Only outputs whose shape is not
+/// fixed have a shape parameter.
 std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& options);
 
 /// Any text, made into lower-case words and digits joined by underscores that start with a letter.

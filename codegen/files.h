@@ -14,6 +14,9 @@ class Interface {
   std::string signature() const;
   /// The parameter that holds an input or output.
   std::string parameter(int buffer) const { return ports_.at(program_.owner(buffer)); }
+  std::string parameter(const Size& size) const { return sizes_.at(size.symbol); }
+  /// The outputs whose shape a call reports, each with the parameter that receives it.
+  const std::map<int, std::string>& shapes() const { return shapes_; }
   std::string weight(int buffer) const { return cat(options_.name, "_weight_", weights_.at(buffer)); }
   /// NAME in capitals, and then the suffix.
   std::string constant(llvm::StringRef suffix) const;
@@ -27,11 +30,13 @@ class Interface {
  private:
   std::vector<int> parameters() const;
   std::string describe_port(int buffer) const;
+  std::string describe_size(const Size& size) const;
   std::string example() const;
 
   const Program& program_;
   const EmitOptions& options_;
-  std::map<int, std::string> ports_;
+  std::map<int, std::string> ports_, shapes_;
+  std::map<std::string, std::string> sizes_;
   std::map<int, size_t> weights_;
 };
 

@@ -15,7 +15,8 @@ constexpr llvm::StringRef kOpening = "namespace ingot::rt {\n", kMarker = "\n///
 void collect_words(llvm::StringRef source, std::set<llvm::StringRef>& words) {
   const auto in_word = [](char c) { return llvm::isAlnum(c) || c == '_'; };
   for (const llvm::StringRef line : llvm::split(source, '\n')) {
-    for (llvm::StringRef rest = line.split("//").first; !(rest = rest.drop_until(in_word)).empty(); rest = rest.drop_while(in_word)) {
+    for (llvm::StringRef rest = line.split("//").first; !(rest = rest.drop_until(in_word)).empty();
+         rest = rest.drop_while(in_word)) {
       words.insert(rest.take_while(in_word));
     }
   }
@@ -39,12 +40,15 @@ std::string runtime_for(llvm::StringRef source, llvm::StringRef space) {
   // A section uses only earlier ones, so one sweep backwards finds all that are needed.
   const std::vector<llvm::StringRef> all = sections();
   for (const llvm::StringRef section : std::views::reverse(all)) {
-    if (llvm::none_of(llvm::split(section.split(':').first, ", "), [&](auto name) { return used.contains(name); })) continue;
+    if (llvm::none_of(llvm::split(section.split(':').first, ", "), [&](auto name) { return used.contains(name); }))
+      continue;
     collect_words(section.split('\n').second, used);
     text.insert(0, cat("\n// ", section.rtrim(), "\n"));
   }
-  const llvm::StringRef preamble = llvm::StringRef(embedded::runtime::core_h).split("#pragma once\n").second.split(kOpening).first;
-  return cat(preamble, "namespace {\nnamespace ", space, " {\n", text, "\n}  // namespace ", space, "\n}  // namespace\n");
+  const llvm::StringRef preamble =
+      llvm::StringRef(embedded::runtime::core_h).split("#pragma once\n").second.split(kOpening).first;
+  return cat(preamble, "namespace {\nnamespace ", space, " {\n", text, "\n}  // namespace ", space,
+             "\n}  // namespace\n");
 }
 
 }  // namespace ingot

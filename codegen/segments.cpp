@@ -40,12 +40,14 @@ class Cutter {
       const Access access = whole.substitute(narrowed);
       for (const IndexExpr& condition : access.guard) cut_for_guard(condition);
       if (stepping_.aligned && stepping_.lanes == 1) continue;
-      for (const IndexExpr& position : access.index) position.for_each_atom([&](const Atom& atom) { cut_for_atom(atom); });
+      for (const IndexExpr& position : access.index)
+        position.for_each_atom([&](const Atom& atom) { cut_for_atom(atom); });
     }
   }
 
   void add(int64_t position, bool round_up) {
-    if (stepping_.aligned) position = stepping_.tile * (round_up ? ceil_div : floor_div)(position, stepping_.tile).constant();
+    if (stepping_.aligned)
+      position = stepping_.tile * (round_up ? ceil_div : floor_div)(position, stepping_.tile).constant();
     if (position > 0 && position < *cuts_.rbegin() && cuts_.size() < kMaxCuts + 2) cuts_.insert(position);
   }
 
@@ -86,7 +88,8 @@ std::vector<Segment> run_time_segments(const IndexExpr& extent, const Stepping& 
 
 }  // namespace
 
-std::vector<Segment> segments_of(const Kernel& kernel, const Axis& axis, const Bindings& bound, const Stepping& stepping) {
+std::vector<Segment> segments_of(const Kernel& kernel, const Axis& axis, const Bindings& bound,
+                                 const Stepping& stepping) {
   if (!axis.extent.is_constant()) return run_time_segments(axis.extent, stepping);
   std::vector<Segment> segments;
   int64_t begin = 0;

@@ -20,6 +20,7 @@ struct Stepping {
 };
 
 /// `bound` gives the variables of the loops around this one.
-std::vector<Segment> segments_of(const Kernel& kernel, const Axis& axis, const Bindings& bound, const Stepping& stepping);
+std::vector<Segment> segments_of(const Kernel& kernel, const Axis& axis, const Bindings& bound,
+                                 const Stepping& stepping);
 
 }  // namespace ingot

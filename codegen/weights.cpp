@@ -42,7 +42,8 @@ std::string Interface::weight_definitions() const {
 #error "The weights are little-endian."
 #endif
 
-)", weight_declarations());
+)",
+                         weight_declarations());
   text.reserve(4 * program_.weight_bytes() + text.size() + 256 * weights_.size());
   for (const auto& [id, number] : weights_) {
     const Buffer& buffer = program_.buffers[id];

@@ -112,7 +112,8 @@ std::optional<Shape> roll_shifts(const Access& access, const Shape& shape) {
 
 llvm::raw_ostream& operator<<(llvm::raw_ostream& out, const Access& access) {
   out << "[" << join(access.index);
-  if (!access.guard.empty()) out << " if " << join(access.guard, ", ", [](const IndexExpr& e) { return cat(e, " >= 0"); });
+  if (!access.guard.empty())
+    out << " if " << join(access.guard, ", ", [](const IndexExpr& e) { return cat(e, " >= 0"); });
   return out << "]";
 }
 

@@ -1,5 +1,6 @@
 #include "ir/arithmetic.h"
 
+#include "runtime-min/sort.h"
 #include "runtime-min/transcendental.h"
 
 namespace ingot {
@@ -10,7 +11,8 @@ using Accepts = ScalarInfo::Accepts;
 template <class T>
 constexpr bool takes(Accepts accepts) {
   return accepts == Accepts::All || (accepts == Accepts::Floats && std::is_floating_point_v<T>) ||
-         (accepts == Accepts::Numbers && !std::is_same_v<T, bool>) || (accepts == Accepts::Bits && std::is_integral_v<T>);
+         (accepts == Accepts::Numbers && !std::is_same_v<T, bool>) ||
+         (accepts == Accepts::Bits && std::is_integral_v<T>);
 }
 
 template <class T, int Operands, class Function>
@@ -68,7 +70,8 @@ Tensor cast_elements(const Tensor& x, DType result) {
   if (x.dtype() == result) return x;
   Tensor out(result, x.shape());
   dispatch(x.dtype(), [&]<class From>(From) {
-    dispatch(result, [&]<class To>(To) { fill_with<From, 1>(out, {x}, [](From value) { return rt::cast<To>(value); }); });
+    dispatch(result,
+             [&]<class To>(To) { fill_with<From, 1>(out, {x}, [](From value) { return rt::cast<To>(value); }); });
   });
   return out;
 }
@@ -94,6 +97,30 @@ Tensor combine_at(ScalarOp op, const Tensor& x, const Tensor& updates, const Int
     const auto elements = out.mutable_elements<T>();
     auto next = updates.elements<T>().begin();
     for (const int64_t position : positions) elements[position] = combine(op, elements[position], *next++);
+  });
+  return out;
+}
+
+Tensor cumulate_along(ScalarOp op, const Tensor& x, int axis) {
+  Tensor out = Tensor::from_bytes(x.dtype(), x.shape(), x.bytes());
+  const int64_t stride = max_elements({x.shape().begin() + axis + 1, x.shape().end()});
+  dispatch(x.dtype(), [&]<class T>(T) {
+    const auto elements = out.mutable_elements<T>();
+    for (int64_t k = 0; k < out.size(); ++k) {
+      if (k / stride % x.shape()[axis] > 0) elements[k] = combine(op, elements[k - stride], elements[k]);
+    }
+  });
+  return out;
+}
+
+Tensor sort_rows(ScalarOp first, const Tensor& x, const Ints& shape) {
+  Tensor out(DType::I64, shape);
+  const int64_t count = shape.back(), length = x.shape().back();
+  require(count <= length, "cannot take ", count, " of ", length, " elements");
+  dispatch(x.dtype(), [&]<class T>(T) {
+    (first == ScalarOp::Max ? rt::sort<true, T> : rt::sort<false, T>)(out.mutable_elements<int64_t>().data(),
+                                                                      x.elements<T>().data(), out.size() / count,
+                                                                      length, count);
   });
   return out;
 }

@@ -88,6 +88,16 @@ Value Builder::scatter(ScalarOp op, Value x, Value updates, const Values& indice
                     prepend({x, updates}, indices), *x);
 }
 
+Value Builder::cumulate(ScalarOp op, Value x, int axis) {
+  return append_one({.op = Op::Cumulate, .scalar = op, .axis = axis}, {x}, *x);
+}
+
+Value Builder::sort(ScalarOp first, Value x, const IndexExpr& count) {
+  Shape shape = x->shape;
+  if (!shape.empty()) shape.back() = count;
+  return append_one({.op = Op::Sort, .scalar = first}, {x}, {DType::I64, shape});
+}
+
 void Builder::fill_region(Region& region, const std::function<Values()>& body) {
   Region* const outer = std::exchange(region_, &region);
   outer_.push_back(outer);

@@ -42,6 +42,11 @@ class Builder {
   /// A copy of x, into which each element of `updates` is combined at `access`, in row-major order. The access uses the
   /// axes of `updates`, and subscripts as a gather does.
   Value scatter(ScalarOp op, Value x, Value updates, const Values& indices, const Shape& extents, const Access& access);
+  /// Each element combined with all before it along the axis.
+  Value cumulate(ScalarOp op, Value x, int axis);
+  /// The i64 positions of the `count` largest (`Max`) or smallest (`Min`) elements along the last axis, in order. Equal
+  /// elements keep their order, and NaN counts as the largest.
+  Value sort(ScalarOp first, Value x, const IndexExpr& count);
   /// Both branches give the same types. The condition is one bool.
   Values branch(Value condition, const std::function<Values()>& if_true, const std::function<Values()>& if_false);
   /// The body gives the next carried values, then any more; the loop gives the last carried values, then the others

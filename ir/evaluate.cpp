@@ -111,7 +111,8 @@ Tensor iota(const IndexExpr& value, const Ints& shape) {
 
 class Evaluator {
  public:
-  explicit Evaluator(std::unordered_map<Value, Tensor>& values) : values_(values) {}
+  explicit Evaluator(std::unordered_map<Value, Tensor>& values, Bindings sizes = {})
+      : values_(values), symbols_(std::move(sizes)) {}
 
   Tensors run(const Region& region, const Tensors& arguments) {
     for (size_t k = 0; k < arguments.size(); ++k) values_[region.arguments[k].get()] = arguments[k];
@@ -175,14 +176,17 @@ class Evaluator {
         return map_elements(node.scalar, dtype, in);
       case Op::Reduce: {
         const Ints all = iota(counter("i0", std::ssize(shape)), {std::ssize(shape)}).as_ints();
-        return reduce_runs(node.scalar, spread(in[0], accesses[0], shape, all, extents, identity_of(node.scalar, dtype)),
-                           shape);
+        return reduce_runs(node.scalar,
+                           spread(in[0], accesses[0], shape, all, extents, identity_of(node.scalar, dtype)), shape);
       }
       case Op::Contract: return contract(in, accesses, shape, extents);
-      case Op::Gather: return gather(in[0], shape, positions(in[0], accesses[0], shape, extents, std::span(in).subspan(1)));
+      case Op::Gather:
+        return gather(in[0], shape, positions(in[0], accesses[0], shape, extents, std::span(in).subspan(1)));
       case Op::Scatter:
         return combine_at(node.scalar, in[0], in[1],
                           positions(in[0], accesses[0], in[1].shape(), extents, std::span(in).subspan(2)));
+      case Op::Cumulate: return cumulate_along(node.scalar, in[0], node.axis);
+      case Op::Sort: return sort_rows(node.scalar, in[0], shape);
       default: return node.tensor;
     }
   }
@@ -231,12 +235,11 @@ Tensor evaluate_view(const Tensor& x, const Ints& shape, const Access& access, c
 }
 
 std::vector<Tensor> evaluate(const Graph& graph, const std::vector<Tensor>& inputs) {
-  require(inputs.size() == graph.body.arguments.size(), "the graph takes ", graph.body.arguments.size(), " inputs");
-  for (size_t k = 0; k < inputs.size(); ++k) {
-    require(inputs[k].type() == *graph.body.arguments[k], "input ", k, " should be ", *graph.body.arguments[k]);
-  }
+  std::vector<Type> declared, given;
+  for (const auto& argument : graph.body.arguments) declared.push_back(*argument);
+  for (const Tensor& input : inputs) given.push_back(input.type());
   std::unordered_map<Value, Tensor> values;
-  return Evaluator(values).run(graph.body, inputs);
+  return Evaluator(values, bind_sizes(graph.sizes, declared, given)).run(graph.body, inputs);
 }
 
 bool Constants::is_constant(Value value) {

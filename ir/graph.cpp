@@ -16,8 +16,8 @@ Values Node::result_values() const {
 }
 
 const char* name_of(Op op) {
-  constexpr std::array kNames = {"const",  "iota",     "symbol", "view",    "roll", "concat", "map",
-                                 "reduce", "contract", "gather", "scatter", "if",   "loop"};
+  constexpr std::array kNames = {"const",    "iota",   "symbol",  "view",     "roll", "concat", "map", "reduce",
+                                 "contract", "gather", "scatter", "cumulate", "sort", "if",     "loop"};
   return kNames[static_cast<size_t>(op)];
 }
 

@@ -26,19 +26,35 @@ struct Region {
   Value add_argument(Type type);
 };
 
-enum class Op : uint8_t { Const, Iota, Symbol, View, Roll, Concat, Map, Reduce, Contract, Gather, Scatter, If, Loop };
+enum class Op : uint8_t {
+  Const,
+  Iota,
+  Symbol,
+  View,
+  Roll,
+  Concat,
+  Map,
+  Reduce,
+  Contract,
+  Gather,
+  Scatter,
+  Cumulate,
+  Sort,
+  If,
+  Loop
+};
 
 /// What a node has besides operands and regions. Each primitive leaves what it does not use at the default.
 struct Attributes {
   Op op = Op::Const;
-  ScalarOp scalar = ScalarOp::Add;  ///< Of a map; how a reduce or scatter combines.
+  ScalarOp scalar = ScalarOp::Add;  ///< Of a map; how a reduce, scatter or cumulate combines; what a sort puts first.
   Tensor tensor;                    ///< Of a const; a view's fill.
   std::vector<Access> accesses;     ///< For the first operands of a view, reduce, contract, gather or scatter.
   Shape extents;                    ///< Of the reduced axes, of the subscripts, or a loop's trip count.
   Shape indices;                    ///< An iota's value; a roll's shifts.
   std::string symbol;               ///< What a symbol or loop defines.
   Interval range;                   ///< Of a symbol.
-  int axis = 0;                     ///< Of a concat.
+  int axis = 0;                     ///< Of a concat or cumulate.
   bool conditional = false;         ///< A loop also ends once its first carried value is false.
 
   bool operator==(const Attributes&) const = default;
@@ -58,6 +74,7 @@ struct Graph {
   Region body;  ///< Its arguments and results are the model's inputs and outputs.
   std::vector<std::string> input_names;
   std::vector<std::string> output_names;
+  std::vector<Size> sizes;
 };
 
 const char* name_of(Op op);

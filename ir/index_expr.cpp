@@ -247,7 +247,8 @@ IndexExpr operator*(const IndexExpr& a, const IndexExpr& b) {
   IndexExpr product = a.scaled(b.offset_);
   for (const auto& y : b.summands_) {
     product = product + IndexExpr(times(a.offset_, y.factor), y.atom);
-    for (const auto& x : a.summands_) product = product + multiply_atoms(x.atom, y.atom).scaled(times(x.factor, y.factor));
+    for (const auto& x : a.summands_)
+      product = product + multiply_atoms(x.atom, y.atom).scaled(times(x.factor, y.factor));
   }
   return product;
 }

@@ -16,9 +16,7 @@ int Schedule::lanes_for(int64_t elements) const {
   return narrow;
 }
 
-const Term* Kernel::copied() const {
-  return terms.size() == 2 && terms[0].kind == Kind::Load ? terms.data() : nullptr;
-}
+const Term* Kernel::copied() const { return terms.size() == 2 && terms[0].kind == Kind::Load ? terms.data() : nullptr; }
 
 int Kernel::anchor() const {
   const std::vector<Names> needs = dependencies();

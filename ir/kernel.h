@@ -57,7 +57,7 @@ struct Schedule {
 };
 
 struct Kernel {
-  /// `matmul`, `conv`, `depthwise`, `pool`, `reduce`, `map`, `gather`, `scatter`, `copy` or `roll`.
+  /// `matmul`, `conv`, `depthwise`, `pool`, `reduce`, `map`, `gather`, `scatter`, `cumulate`, `sort`, `copy` or `roll`.
   std::string kind;
   std::vector<std::string> sources;  ///< The model's own nodes.
   std::vector<Axis> axes;
@@ -66,6 +66,9 @@ struct Kernel {
   bool in_place = false;  ///< It writes over something that it reads.
 
   const Term& store() const { return terms.back(); }
+  /// Whether it reads what it has itself stored, or stores twice to one element, so that its loops must keep their
+  /// order.
+  bool is_ordered() const { return kind == "scatter" || kind == "cumulate"; }
   /// The load, if the kernel only moves elements.
   const Term* copied() const;
   /// The reduction that is computed anew for every stored element, or -1.

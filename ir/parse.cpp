@@ -30,6 +30,11 @@ class Parser {
     Graph graph;
     in_.expect("ingot-ir");
     require(in_.integer() == 1, "this Ingot reads version 1 of the IR");
+    while (in_.accept("size")) {
+      Size& size = graph.sizes.emplace_back(Size{.symbol = symbol_name()});
+      size.range = range(size.symbol);
+      size.name = in_.string();
+    }
     while (in_.accept("input")) {
       argument(graph.body);
       graph.input_names.push_back(in_.string());
@@ -204,9 +209,22 @@ class Parser {
     operands(node);
   }
 
-  void symbol(Node& node) {
+  std::string symbol_name() {
     require(in_.sees("$"), "expected a symbol, such as $0");
-    node.symbol = in_.word();
+    return in_.word().str();
+  }
+
+  Interval range(const std::string& symbol) {
+    in_.expect("in");
+    Interval range{in_.integer()};
+    in_.expect("..");
+    range.hi = in_.integer();
+    symbols_[symbol] = IndexExpr::variable(symbol, range);
+    return range;
+  }
+
+  void symbol(Node& node) {
+    node.symbol = symbol_name();
     if (node.op == Op::Loop) {
       in_.expect("to");
       node.extents = {index()};
@@ -215,13 +233,9 @@ class Parser {
       symbols_[node.symbol] = counter(node.symbol, node.extents[0]);
       return;
     }
-    in_.expect("in");
-    node.range.lo = in_.integer();
-    in_.expect("..");
-    node.range.hi = in_.integer();
+    node.range = range(node.symbol);
     in_.expect("=");
     operands(node);
-    symbols_[node.symbol] = IndexExpr::variable(node.symbol, node.range);
   }
 
   void operation(Node& node) {
@@ -250,11 +264,13 @@ class Parser {
       case Op::Contract:
       case Op::Gather:
       case Op::Scatter: return over(node);
+      case Op::Cumulate:
+      case Op::Sort: node.scalar = scalar_op(in_.word()); [[fallthrough]];
       default: operands(node);
     }
     if (node.op == Op::View) node.tensor = in_.accept("else") ? element(type.dtype) : Tensor(type.dtype, {});
     if (node.op == Op::Roll && in_.accept("by")) node.indices = indices();
-    if (node.op == Op::Concat) {
+    if (node.op == Op::Concat || node.op == Op::Cumulate) {
       in_.expect("along");
       node.axis = static_cast<int>(std::clamp<int64_t>(in_.integer(), -1, kMaxRank));
     }

@@ -33,6 +33,9 @@ class Printer {
  public:
   std::string print(const Graph& graph) {
     text_ = "ingot-ir 1\n";
+    for (const Size& size : graph.sizes) {
+      text_ += cat("size ", size.symbol, " in ", size.range.lo, "..", size.range.hi, " ", quote(size.name), "\n");
+    }
     for (size_t k = 0; k < graph.input_names.size(); ++k) {
       text_ += cat("input ", define(graph.body.arguments[k].get()), " ", quote(graph.input_names[k]), "\n");
     }
@@ -85,7 +88,8 @@ class Printer {
     switch (node.op) {
       case Op::Const: return cat(op, " ", elements(node.tensor));
       case Op::Iota: return cat(op, " ", node.indices[0]);
-      case Op::Symbol: return cat(op, " ", node.symbol, " in ", node.range.lo, "..", node.range.hi, " = ", operands(node));
+      case Op::Symbol:
+        return cat(op, " ", node.symbol, " in ", node.range.lo, "..", node.range.hi, " = ", operands(node));
       case Op::View:
         return cat(view_name(node), " ", operands(node),
                    node.accesses[0].guard.empty() ? "" : " else " + print_element(node.tensor));
@@ -96,10 +100,13 @@ class Printer {
       case Op::Scatter: return cat(op, " ", info(node.scalar).name, over, operands(node));
       case Op::Contract:
       case Op::Gather: return cat(op, over, operands(node));
+      case Op::Cumulate: return cat(op, " ", info(node.scalar).name, " ", operands(node), " along ", node.axis);
+      case Op::Sort: return cat(op, " ", info(node.scalar).name, " ", operands(node));
       case Op::If: return cat(op, " ", operands(node));
       case Op::Loop: break;
     }
-    return cat(op, " ", node.symbol, " to ", node.extents[0], node.conditional ? " while" : "", " (", operands(node), ")");
+    return cat(op, " ", node.symbol, " to ", node.extents[0], node.conditional ? " while" : "", " (", operands(node),
+               ")");
   }
 
   void print_region(const Region& region, const std::string& indent) {

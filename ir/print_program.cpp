@@ -17,7 +17,8 @@ std::string print_term(const Term& term) {
     case Term::Kind::Index: return cat("index ", term.access.index[0]);
     case Term::Kind::Subscript: return cat("subscript ", print_axes(term.axes), " ", operands);
     case Term::Kind::Load:
-      return cat("b", term.buffer, term.access, term.access.guard.empty() ? "" : " else " + print_element(term.literal));
+      return cat("b", term.buffer, term.access,
+                 term.access.guard.empty() ? "" : " else " + print_element(term.literal));
     case Term::Kind::Map: return cat(info(term.op).name, " ", operands);
     case Term::Kind::Reduce:
       return cat("reduce ", info(term.op).name, " ", print_axes(term.axes), " ", operands,
@@ -51,7 +52,8 @@ std::string print_step(const Step& step, const std::string& indent) {
   switch (step.kind) {
     case Step::Kind::Call: return "kernel " + print_kernel(step.kernel, indent);
     case Step::Kind::Symbol:
-      return cat("symbol ", step.symbol, " in ", step.range.lo, "..", step.range.hi, " = ", print_kernel(step.kernel, indent));
+      return cat("symbol ", step.symbol, " in ", step.range.lo, "..", step.range.hi, " = ",
+                 print_kernel(step.kernel, indent));
     case Step::Kind::Loop:
       return cat("loop ", step.symbol, " to ", step.trips, step.buffer < 0 ? "" : cat(" while b", step.buffer));
     case Step::Kind::If: return cat("if b", step.buffer);
@@ -79,7 +81,8 @@ std::string print_buffer(const Program& program, int id, const std::optional<Int
 
 std::string print_program(const Program& program) {
   std::string text = "ingot-program\n";
-  if (program.arena_bytes > 0) text += cat("arena ", program.arena_bytes, " lower bound ", arena_lower_bound(program), "\n");
+  if (program.arena_bytes > 0)
+    text += cat("arena ", program.arena_bytes, " lower bound ", arena_lower_bound(program), "\n");
   const auto spans = tenancies(program);
   for (int id = 0; id < std::ssize(spans); ++id) {
     if (spans[id] || !program.buffers[id].name.empty()) text += print_buffer(program, id, spans[id]);

@@ -90,7 +90,8 @@ std::vector<std::optional<Interval>> lifetimes(const Program& program) {
     if (program.buffers[k].storage == Storage::Input) life->lo = -1;
     for (const Interval& loop : loops) {
       const auto inside = [&](int64_t step) { return step > loop.lo && step < loop.hi; };
-      if (inside(life->lo) != inside(life->hi)) life = Interval{std::min(life->lo, loop.lo), std::max(life->hi, loop.hi)};
+      if (inside(life->lo) != inside(life->hi))
+        life = Interval{std::min(life->lo, loop.lo), std::max(life->hi, loop.hi)};
     }
   }
   return lives;

@@ -15,6 +15,7 @@ struct Buffer {
   Tensor data;             ///< Of a weight.
   int inner_axis = -1;     ///< If set, this axis is moved innermost in memory. The others keep their order.
   bool rewritten = false;  ///< Some element is written by more than one kernel.
+  bool pinned = false;     ///< A hand-written routine needs it whole and row-major.
   int over = -1;           ///< The buffer whose memory this one takes over.
   int64_t offset = 0;      ///< In the arena.
 
@@ -43,6 +44,7 @@ struct Program {
   std::vector<int> inputs, outputs;
   /// The inputs and outputs for which the caller passes one buffer.
   std::vector<std::pair<int, int>> shared;
+  std::vector<Size> sizes;
   int64_t arena_bytes = 0;
 
   /// Those that work on tensors, in call order.

@@ -74,7 +74,8 @@ void Scanner::go_to(const char* position) { rest_ = text_.drop_front(position - 
 std::string Scanner::describe(const char* position, llvm::StringRef message) const {
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text_, file_name_, false), {});
-  const llvm::SMDiagnostic found = sources.GetMessage(llvm::SMLoc::getFromPointer(position), llvm::SourceMgr::DK_Error, "");
+  const llvm::SMDiagnostic found =
+      sources.GetMessage(llvm::SMLoc::getFromPointer(position), llvm::SourceMgr::DK_Error, "");
   return cat(file_name_, ":", found.getLineNo(), ":", found.getColumnNo() + 1, ": ", message, "\n  ",
              found.getLineContents().take_front(160));
 }

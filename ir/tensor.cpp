@@ -35,7 +35,8 @@ Tensor::Tensor(DType dtype, Ints shape)
 
 Tensor Tensor::from_bytes(DType dtype, Ints shape, llvm::StringRef bytes) {
   const int64_t needed = checked_size(dtype, shape) * size_of(dtype);
-  require(std::ssize(bytes) == needed, Type{dtype, to_shape(shape)}, " needs ", needed, " bytes but has ", bytes.size());
+  require(std::ssize(bytes) == needed, Type{dtype, to_shape(shape)}, " needs ", needed, " bytes but has ",
+          bytes.size());
   Tensor tensor(dtype, std::move(shape));
   if (dtype == DType::Bool) {
     std::ranges::transform(bytes, tensor.mutable_data(), [](char byte) { return byte != 0; });

@@ -63,6 +63,26 @@ int64_t max_elements(const Shape& shape) {
   return count.constant();
 }
 
+Bindings bind_sizes(const std::vector<Size>& sizes, const std::vector<Type>& declared, const std::vector<Type>& given) {
+  require(given.size() == declared.size(), "the model takes ", declared.size(), " inputs, not ", given.size());
+  Bindings values;
+  for (size_t k = 0; k < given.size(); ++k) {
+    Type expected = declared[k];
+    for (int axis = 0; axis < std::min(expected.rank(), given[k].rank()); ++axis) {
+      IndexExpr& extent = expected.shape[axis];
+      if (extent.is_variable()) values.try_emplace(extent.name(), given[k].shape[axis]);
+      extent = extent.substitute(values);
+    }
+    require(expected == given[k], "input ", k, " should be ", expected, ", not ", given[k]);
+  }
+  for (const Size& size : sizes) {
+    const int64_t value = values.try_emplace(size.symbol, size.range.hi).first->second.constant();
+    require(value >= size.range.lo && value <= size.range.hi, "the size '", size.name, "' is ", value, ", outside ",
+            size.range.lo, "..", size.range.hi);
+  }
+  return values;
+}
+
 llvm::raw_ostream& operator<<(llvm::raw_ostream& out, DType dtype) { return out << name_of(dtype); }
 
 llvm::raw_ostream& operator<<(llvm::raw_ostream& out, const Type& type) {

@@ -63,6 +63,18 @@ struct Type {
   bool operator==(const Type&) const = default;
 };
 
+/// A size that the caller gives with each call. It is a whole axis of at least one input.
+struct Size {
+  std::string name;  ///< As in the model.
+  std::string symbol;
+  Interval range;
+
+  IndexExpr variable() const { return IndexExpr::variable(symbol, range); }
+};
+
+/// The value of each size, from the shapes that the inputs really have. Throws if those do not fit the declared ones.
+Bindings bind_sizes(const std::vector<Size>& sizes, const std::vector<Type>& declared, const std::vector<Type>& given);
+
 llvm::raw_ostream& operator<<(llvm::raw_ostream& out, DType dtype);
 /// As in the IR: `f32[1, 3]`.
 llvm::raw_ostream& operator<<(llvm::raw_ostream& out, const Type& type);

@@ -64,8 +64,8 @@ void check_bounds(Value operand, const Access& access) {
 }
 
 void check_accesses(const Node& node, const Shape& domain) {
-  const bool certainly_reads = is_static(domain) && is_static(node.extents) && max_elements(domain) > 0 &&
-                               max_elements(node.extents) > 0;
+  const bool certainly_reads =
+      is_static(domain) && is_static(node.extents) && max_elements(domain) > 0 && max_elements(node.extents) > 0;
   for (size_t k = 0; k < node.accesses.size(); ++k) {
     const Value operand = node.inputs[k];
     check_dtype(operand, node.result()->dtype);
@@ -115,6 +115,25 @@ void check_indexed(const Node& node) {
   require(Type(*node.result()) == *node.inputs[0], "a scatter keeps its operand's type");
   if (node.scalar != ScalarOp::Replace) identity_of(node.scalar, domain->dtype);
   require(accepts(node.scalar, domain->dtype), "`", info(node.scalar).name, "` does not take ", domain->dtype);
+}
+
+void check_cumulate(const Node& node) {
+  check_counts(node, 1, 0);
+  const Value x = node.inputs[0];
+  require(Type(*x) == *node.result() && node.axis >= 0 && node.axis < x->rank(), "cannot cumulate ", *x, " along ",
+          node.axis);
+  identity_of(node.scalar, x->dtype);
+  require(accepts(node.scalar, x->dtype), "`", info(node.scalar).name, "` does not take ", x->dtype);
+}
+
+void check_sort(const Node& node) {
+  check_counts(node, 1, 0);
+  const Value x = node.inputs[0], order = node.result();
+  require(node.scalar == ScalarOp::Min || node.scalar == ScalarOp::Max, "a sort puts `min` or `max` first");
+  require(order->dtype == DType::I64 && x->rank() > 0 && x->rank() == order->rank() &&
+              std::equal(x->shape.begin(), x->shape.end() - 1, order->shape.begin()) &&
+              !at_most(x->shape.back() + 1, order->shape.back()),
+          "sorting ", *x, " cannot give ", *order);
 }
 
 void check_branch(const Node& node) {
@@ -209,16 +228,24 @@ void verify(const Node& node) {
       return check_accesses(node, node.result()->shape);
     case Op::Gather:
     case Op::Scatter: return check_indexed(node);
+    case Op::Cumulate: return check_cumulate(node);
+    case Op::Sort: return check_sort(node);
     case Op::If: return check_branch(node);
     case Op::Loop: return check_loop(node);
   }
 }
 
 void verify(const Graph& graph) {
-  require(graph.input_names.size() == graph.body.arguments.size() &&
-              graph.output_names.size() == graph.body.results.size(),
-          "every input and output needs a name");
-  check_region(graph.body, {});
+  require(
+      graph.input_names.size() == graph.body.arguments.size() && graph.output_names.size() == graph.body.results.size(),
+      "every input and output needs a name");
+  Scope scope;
+  for (const Size& size : graph.sizes) {
+    require(size.range.lo >= 0 && size.range.lo < size.range.hi, "the size '", size.name,
+            "' needs a range such as 1..64");
+    require(scope.symbols.insert(size.symbol).second, size.symbol, " is defined twice");
+  }
+  check_region(graph.body, scope);
 }
 
 }  // namespace ingot

@@ -56,8 +56,9 @@ class Chooser {
         const Buffer& buffer = program_.buffers[term.buffer];
         const auto along = std::ranges::find_if(term.access.index, [&](auto& index) { return index.uses(axis.name); });
         if (along == term.access.index.end()) continue;
-        if (buffer.storage == Storage::Weight && contracts && kernel.needed_by(std::max(anchor, 0))[k]) is_channel = true;
-        if (buffer.storage != Storage::Arena) continue;
+        if (buffer.storage == Storage::Weight && contracts && kernel.needed_by(std::max(anchor, 0))[k])
+          is_channel = true;
+        if (buffer.storage != Storage::Arena || buffer.pinned) continue;
         const BufferAxis member{term.buffer, static_cast<int>(along - term.access.index.begin())};
         links_.unionSets(first.value_or(member), member);
         first = member;
@@ -96,7 +97,8 @@ class Chooser {
   Layout apply(const Layout& layout) {
     Layout before;
     for (const auto& [buffer, axis] : layout) {
-      if (program_.buffers[buffer].inner_axis != axis) before[buffer] = std::exchange(program_.buffers[buffer].inner_axis, axis);
+      if (program_.buffers[buffer].inner_axis != axis)
+        before[buffer] = std::exchange(program_.buffers[buffer].inner_axis, axis);
     }
     return before;
   }

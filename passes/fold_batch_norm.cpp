@@ -19,7 +19,8 @@ struct WithConstant {
 
 std::optional<WithConstant> with_constant(Value value) {
   const Node* node = made_by(value, Op::Map);
-  if (!node || !is_float(value->dtype) || (node->scalar != Add && node->scalar != Sub && node->scalar != Mul)) return {};
+  if (!node || !is_float(value->dtype) || (node->scalar != Add && node->scalar != Sub && node->scalar != Mul))
+    return {};
   WithConstant found{node->scalar, node->inputs[0], node->inputs[1]};
   if (found.op != Sub && constant_in(found.x)) std::swap(found.x, found.constant);
   if (!constant_in(found.constant) || found.x->shape != value->shape) return {};

@@ -13,7 +13,7 @@ constexpr size_t kMaxTerms = 160;
 
 // A fused kernel is named for its weightiest part.
 int weight_of(const std::string& kind) {
-  constexpr std::array kKinds = {"copy", "roll", "map", "gather", "scatter", "reduce", "pool"};
+  constexpr std::array kKinds = {"copy", "roll", "map", "gather", "scatter", "cumulate", "reduce", "pool"};
   return static_cast<int>(std::ranges::find(kKinds, kind) - kKinds.begin());
 }
 
@@ -43,7 +43,8 @@ Nest nest_of(const Kernel& kernel, int term) {
     nest.reduced.insert(nest.reduced.end(), axes.begin(), axes.end());
     names.insert(needs[k].begin(), needs[k].end());
   }
-  std::ranges::copy_if(kernel.axes, std::back_inserter(nest.outer), [&](auto& axis) { return names.contains(axis.name); });
+  std::ranges::copy_if(kernel.axes, std::back_inserter(nest.outer),
+                       [&](auto& axis) { return names.contains(axis.name); });
   return nest;
 }
 
@@ -60,7 +61,8 @@ int splice(Kernel& reader, const Kernel& producer, const Term& load) {
       reader.terms[added].axes.push_back(axis);
     }
   }
-  for (size_t k = base; k < reader.terms.size(); ++k) reader.terms[k].access = reader.terms[k].access.substitute(bindings);
+  for (size_t k = base; k < reader.terms.size(); ++k)
+    reader.terms[k].access = reader.terms[k].access.substitute(bindings);
   return base + producer.store().operands[0];
 }
 
@@ -132,14 +134,16 @@ class Fuser {
   bool makes_statistic(const Kernel& made) const {
     if (made.kind == "reduce") return true;
     return weight_of(made.kind) <= weight_of("map") && has(made, Kind::Load) &&
-           std::ranges::all_of(made.terms, [&](auto& term) { return term.kind != Kind::Load || statistic_[term.buffer]; });
+           std::ranges::all_of(made.terms,
+                               [&](auto& term) { return term.kind != Kind::Load || statistic_[term.buffer]; });
   }
 
   // Centring a row is cheap enough to do in each pass over it.
   bool applies_statistic(const Kernel& producer) const {
     const Term& last = producer.terms[producer.store().operands[0]];
     return last.kind == Kind::Map && info(last.op).vector_cycles == 1 &&
-           std::ranges::any_of(producer.terms, [&](auto& term) { return term.kind == Kind::Load && statistic_[term.buffer]; });
+           std::ranges::any_of(producer.terms,
+                               [&](auto& term) { return term.kind == Kind::Load && statistic_[term.buffer]; });
   }
 
   bool should_inline(int step) const {
@@ -147,8 +151,9 @@ class Fuser {
     const Kernel& producer = kernel(step);
     const int id = producer.store().buffer;
     const Buffer& buffer = program_.buffers[id];
-    if (buffer.storage != Storage::Arena || buffer.rewritten || writers_[id].size() != 1 ||
-        producer.store().access.index != axes_of(buffer.type.shape) || producer.axes != make_axes('i', buffer.type.shape)) {
+    if (buffer.storage != Storage::Arena || buffer.rewritten || buffer.pinned || writers_[id].size() != 1 ||
+        producer.store().access.index != axes_of(buffer.type.shape) ||
+        producer.axes != make_axes('i', buffer.type.shape)) {
       return false;
     }
     const bool free = producer.copied() || (producer.terms.size() == 2 && !has(producer, Kind::Load));
@@ -184,13 +189,14 @@ class Fuser {
   }
 
   bool pays(const Kernel& producer, const Kernel& reader, const std::vector<int>& loads) const {
-    if (reader.terms.size() > kMaxTerms || (loads.size() > 1 && (loads.size() > 3 || !applies_statistic(producer)))) return false;
+    if (reader.terms.size() > kMaxTerms || (loads.size() > 1 && (loads.size() > 3 || !applies_statistic(producer))))
+      return false;
     return std::ranges::all_of(loads, [&](int load) {
       const Nest nest = nest_of(reader, load);
       if (max_points(nest.outer) * max_points(nest.reduced) > max_points(producer.axes)) return false;
       const bool reduces = has(producer, Kind::Reduce);
       if (!nest.reduced.empty()) return !reduces && weight_of(reader.kind) <= weight_of("pool");
-      if (nest.outer == reader.axes) return !reduces || (!has(reader, Kind::Reduce) && reader.kind != "scatter");
+      if (nest.outer == reader.axes) return !reduces || (!has(reader, Kind::Reduce) && !reader.is_ordered());
       return statistic_[producer.store().buffer] && shares_rows(reader, nest.outer);
     });
   }
@@ -200,7 +206,7 @@ class Fuser {
     for (int k = 0; k < std::ssize(reader.terms); ++k) {
       if (reader.terms[k].kind == Kind::Reduce && nest_of(reader, k).outer != rows) return false;
     }
-    return reader.kind != "scatter";
+    return !reader.is_ordered();
   }
 
   Program& program_;

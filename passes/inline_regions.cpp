@@ -25,7 +25,8 @@ void inline_regions(Graph& graph) {
     }
     if (node.op != Op::Loop || node.conditional || node.extents[0] != 1) return {};
     Values results = splice(b, node.regions[0], node.inputs);
-    for (size_t k = node.inputs.size(); k < results.size(); ++k) results[k] = b.reshape(results[k], node.result(k)->shape);
+    for (size_t k = node.inputs.size(); k < results.size(); ++k)
+      results[k] = b.reshape(results[k], node.result(k)->shape);
     return results;
   });
 }

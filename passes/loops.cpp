@@ -29,7 +29,8 @@ Shape split_sizes(const Kernel& kernel, const Axis& axis) {
     if (atom.kind != Atom::Kind::FloorDiv && atom.kind != Atom::Kind::Mod) return;
     const int64_t stride = atom.left.stride(axis.name).value_or(0);
     if (stride == 0) return;
-    const IndexExpr size = atom.right.is_constant() ? atom.right.offset() / std::gcd(atom.right.offset(), stride) : atom.right;
+    const IndexExpr size =
+        atom.right.is_constant() ? atom.right.offset() / std::gcd(atom.right.offset(), stride) : atom.right;
     if (size != 1 && size != axis.extent && mod(axis.extent, size) == 0) sizes.push_back(size);
   };
   for (const Term& term : kernel.terms) {
@@ -78,8 +79,7 @@ bool merge(Kernel& kernel, const Axis& outer, Axis& inner, const std::function<b
 void order_axes(Kernel& kernel) {
   const Names rows = row_axes(kernel);
   const IndexExpr stored = kernel.store().access.index[0];
-  // A scatter's order decides which of two updates to one element wins.
-  if (kernel.kind != "scatter") {
+  if (!kernel.is_ordered()) {
     std::ranges::stable_sort(kernel.axes, std::greater{}, [&](const Axis& axis) {
       return std::pair(rows.contains(axis.name), distance_along(stored, axis));
     });
@@ -144,7 +144,8 @@ Names row_axes(const Kernel& kernel) {
   const std::vector<Names> needs = kernel.dependencies();
   Names rows;
   for (size_t k = 0; k < kernel.terms.size(); ++k) {
-    if (kernel.terms[k].kind == Kind::Reduce && needs[k].size() < kernel.axes.size()) rows.insert(needs[k].begin(), needs[k].end());
+    if (kernel.terms[k].kind == Kind::Reduce && needs[k].size() < kernel.axes.size())
+      rows.insert(needs[k].begin(), needs[k].end());
   }
   return rows;
 }
@@ -153,7 +154,8 @@ int64_t distance_along(const IndexExpr& address, const Axis& axis) {
   int64_t distance = 0;
   for (const auto& [factor, atom] : address.summands()) {
     if (!IndexExpr(1, atom).uses(axis.name)) continue;
-    const int64_t scale = atom->kind == Atom::Kind::Product ? std::max<int64_t>(atom->range.hi / (axis.max_extent() - 1), 1) : 1;
+    const int64_t scale =
+        atom->kind == Atom::Kind::Product ? std::max<int64_t>(atom->range.hi / (axis.max_extent() - 1), 1) : 1;
     if (distance == 0 || std::abs(factor) * scale < distance) distance = std::abs(factor) * scale;
   }
   return distance;

@@ -21,8 +21,8 @@ bool has_window(const Access& access) {
 const char* contraction_kind(const Node& node) {
   if (!has_window(node.accesses[0]) && !has_window(node.accesses[1])) return "matmul";
   const bool mixes_channels = std::ranges::any_of(make_axes('i', node.result()->shape), [&](const Axis& axis) {
-    return node.accesses[1].uses(axis.name) && node.accesses[0].index.end() ==
-           std::ranges::find(node.accesses[0].index, axis.variable());
+    return node.accesses[1].uses(axis.name) &&
+           node.accesses[0].index.end() == std::ranges::find(node.accesses[0].index, axis.variable());
   });
   return mixes_channels ? "conv" : "depthwise";
 }
@@ -33,6 +33,7 @@ class Lowering {
 
   Program run() {
     const Region& body = graph_.body;
+    program_.sizes = graph_.sizes;
     for (size_t k = 0; k < body.arguments.size(); ++k) {
       const Value input = body.arguments[k].get();
       program_.inputs.push_back(buffers_[input] = program_.add_buffer({Storage::Input, *input, graph_.input_names[k]}));
@@ -55,7 +56,8 @@ class Lowering {
     const auto [entry, added] = buffers_.try_emplace(value);
     if (!added) return entry->second;
     const Tensor* data = constant_in(value);
-    return entry->second = program_.add_buffer({data ? Storage::Weight : Storage::Arena, *value, "", data ? *data : Tensor()});
+    return entry->second =
+               program_.add_buffer({data ? Storage::Weight : Storage::Arena, *value, "", data ? *data : Tensor()});
   }
 
   int rewritten(Value value) {
@@ -71,12 +73,14 @@ class Lowering {
 
   int literal(const Tensor& value) { return kernel_.add({.dtype = value.dtype(), .literal = value}); }
 
-  int load(Value value, const Access& access, const std::optional<Tensor>& fill = {}, std::vector<int> subscripts = {}) {
+  int load(Value value, const Access& access, const std::optional<Tensor>& fill = {},
+           std::vector<int> subscripts = {}) {
     const Tensor outside = fill && !access.guard.empty() ? *fill : Tensor(value->dtype, {});
     if (max_elements(value->shape) == 0) return literal(outside);
     const Tensor* data = constant_in(value);
     if (data && data->is_uniform() && access.guard.empty() && subscripts.empty()) return literal(data->element(0));
-    return kernel_.add({Kind::Load, value->dtype, ScalarOp::Add, std::move(subscripts), buffer(value), access, outside});
+    return kernel_.add(
+        {Kind::Load, value->dtype, ScalarOp::Add, std::move(subscripts), buffer(value), access, outside});
   }
 
   int load_broadcast(Value value) { return load(value, {broadcast_index(axes_, value->shape)}); }
@@ -101,15 +105,19 @@ class Lowering {
     if (max_elements(node.extents) == 0) return literal(identity_of(node.scalar, node.result()->dtype));
     const std::vector<Axis> axes = make_axes('r', node.extents);
     if (axes.empty()) return operand;
-    return kernel_.add({.kind = Kind::Reduce, .dtype = node.result()->dtype, .op = node.scalar, .operands = {operand}, .axes = axes});
+    return kernel_.add(
+        {.kind = Kind::Reduce, .dtype = node.result()->dtype, .op = node.scalar, .operands = {operand}, .axes = axes});
   }
 
   std::vector<int> subscripts(const Node& node) {
     std::vector<int> terms;
     for (size_t k = 0; k < node.extents.size(); ++k) {
       const int index = load_broadcast(node.inputs[node.inputs.size() - node.extents.size() + k]);
-      require(node.extents[k] != 0 || max_points(kernel_.axes) == 0, "an empty axis cannot be indexed, in ", join(node.sources));
-      terms.push_back(kernel_.add({.kind = Kind::Subscript, .dtype = DType::I64, .operands = {index},
+      require(node.extents[k] != 0 || max_points(kernel_.axes) == 0, "an empty axis cannot be indexed, in ",
+              join(node.sources));
+      terms.push_back(kernel_.add({.kind = Kind::Subscript,
+                                   .dtype = DType::I64,
+                                   .operands = {index},
                                    .axes = {{cat('g', k), node.extents[k]}}}));
     }
     return terms;
@@ -122,7 +130,9 @@ class Lowering {
     switch (node.op) {
       case Op::Iota: return kernel_.add({.kind = Kind::Index, .dtype = dtype, .access = {node.indices}});
       case Op::View: kernel_.kind = "copy"; return load(node.inputs[0], node.accesses[0], node.tensor);
-      case Op::Roll: kernel_.kind = "roll"; return load(node.inputs[0], roll_access(node.result()->shape, node.indices));
+      case Op::Roll:
+        kernel_.kind = "roll";
+        return load(node.inputs[0], roll_access(node.result()->shape, node.indices));
       case Op::Gather: kernel_.kind = "gather"; return load(node.inputs[0], node.accesses[0], {}, subscripts(node));
       case Op::Reduce:
         kernel_.kind = has_window(node.accesses[0]) ? "pool" : "reduce";
@@ -151,9 +161,35 @@ class Lowering {
     const std::vector<int> at = subscripts(node);
     int value = load_broadcast(node.inputs[1]);
     if (node.scalar != ScalarOp::Replace) {
-      value = kernel_.add({Kind::Map, node.result()->dtype, node.scalar, {load(node.result(), node.accesses[0], {}, at), value}});
+      value = kernel_.add(
+          {Kind::Map, node.result()->dtype, node.scalar, {load(node.result(), node.accesses[0], {}, at), value}});
     }
     finish(value, to, node.accesses[0].index, at);
+  }
+
+  void lower_cumulate(const Node& node) {
+    const Value result = node.result();
+    const int to = rewritten(result);
+    begin("cumulate", result->shape);
+    Access before{axes_};
+    before.index[node.axis] = axes_[node.axis] - 1;
+    before.keep_if(before.index[node.axis]);
+    const int sum = load(result, before, identity_of(node.scalar, result->dtype));
+    finish(kernel_.add({Kind::Map, result->dtype, node.scalar, {sum, load_broadcast(node.inputs[0])}}), to, axes_);
+  }
+
+  // The routine goes by the buffers' shapes. The terms only say what it reads and writes, and in which order it sorts.
+  void lower_sort(const Node& node) {
+    const int from = buffer(node.inputs[0]), to = buffer(node.result());
+    program_.buffers[from].pinned = program_.buffers[to].pinned = true;
+    begin("sort", node.result()->shape);
+    const Axis along{"r0", node.inputs[0]->shape.back()};
+    Access row{axes_};
+    row.index.back() = along.variable();
+    const int key = kernel_.add({.kind = Kind::Load, .dtype = node.inputs[0]->dtype, .buffer = from, .access = row});
+    finish(
+        kernel_.add({.kind = Kind::Reduce, .dtype = DType::I64, .op = node.scalar, .operands = {key}, .axes = {along}}),
+        to, axes_);
   }
 
   void lower_symbol(const Node& node) {
@@ -177,8 +213,10 @@ class Lowering {
   void lower_loop(const Node& node) {
     const Region& body = node.regions[0];
     const size_t carried = node.inputs.size();
-    for (size_t k = 0; k < carried; ++k) copy(node.inputs[k], buffers_[body.arguments[k].get()] = rewritten(node.result(k)));
-    program_.steps.push_back({Step::Kind::Loop, {}, node.conditional ? buffer(node.result(0)) : -1, node.symbol, {}, node.extents[0]});
+    for (size_t k = 0; k < carried; ++k)
+      copy(node.inputs[k], buffers_[body.arguments[k].get()] = rewritten(node.result(k)));
+    program_.steps.push_back(
+        {Step::Kind::Loop, {}, node.conditional ? buffer(node.result(0)) : -1, node.symbol, {}, node.extents[0]});
     lower(body);
     sources_ = node.sources;
     for (size_t k = carried; k < node.results.size(); ++k) {
@@ -187,7 +225,8 @@ class Lowering {
     }
     // Carried values may trade places, so each is set aside before any is overwritten. Fusion removes what it can.
     Values next;
-    for (size_t k = 0; k < carried; ++k) copy(body.results[k], buffer(next.emplace_back(aside_.add_argument(*node.result(k)))));
+    for (size_t k = 0; k < carried; ++k)
+      copy(body.results[k], buffer(next.emplace_back(aside_.add_argument(*node.result(k)))));
     for (size_t k = 0; k < carried; ++k) copy(next[k], buffer(node.result(k)));
     program_.steps.push_back({Step::Kind::End});
   }
@@ -199,6 +238,8 @@ class Lowering {
       case Op::Symbol: return lower_symbol(node);
       case Op::Concat: return lower_concat(node);
       case Op::Scatter: return lower_scatter(node);
+      case Op::Cumulate: return lower_cumulate(node);
+      case Op::Sort: return lower_sort(node);
       case Op::If: return lower_branch(node);
       case Op::Loop: return lower_loop(node);
       default: begin("map", node.result()->shape);
@@ -235,8 +276,8 @@ void pair_up(Program& program, const std::string& input_name, const std::string&
   const int input = port(program, program.inputs, input_name, "input");
   const int output = port(program, program.outputs, output_name, "output");
   const Type &a = program.buffers[input].type, &b = program.buffers[output].type;
-  require(a.dtype == b.dtype && element_count(a.shape) == element_count(b.shape), "--in-place: '", input_name, "' is ", a,
-          " but '", output_name, "' is ", b, "; they need the same type and number of elements");
+  require(a.dtype == b.dtype && element_count(a.shape) == element_count(b.shape), "--in-place: '", input_name, "' is ",
+          a, " but '", output_name, "' is ", b, "; they need the same type and number of elements");
   for (const auto& [other_input, other_output] : program.shared) {
     require(other_input != input && other_output != output, "--in-place names '",
             other_input == input ? input_name : output_name, "' twice");

@@ -13,7 +13,8 @@ constexpr double kMaxTiles = 1 << 20;
 // A tile finishes its reduction before it stores. So it is enough that no tile reads below what earlier ones wrote.
 class Replay {
  public:
-  Replay(const Kernel& kernel, const Term& load) : kernel_(kernel), load_(load), reduced_(kernel.terms[kernel.anchor()].axes) {}
+  Replay(const Kernel& kernel, const Term& load)
+      : kernel_(kernel), load_(load), reduced_(kernel.terms[kernel.anchor()].axes) {}
 
   bool writes_stay_behind(size_t depth = 0) {
     if (depth == kernel_.axes.size()) {
@@ -75,7 +76,8 @@ bool reads_own_row(const Kernel& kernel, const Term& reduction, const Term& load
 
 bool may_overwrite(const Kernel& kernel, int operand, const Program& program) {
   const Term& store = kernel.store();
-  if (program.buffers[operand].type.dtype != store.dtype || store.operands.size() > 1) return false;
+  if (program.buffers[operand].type.dtype != store.dtype || store.operands.size() > 1 || kernel.kind == "sort")
+    return false;
   if (!kernel.schedule.roll_shifts.empty()) return true;
   const int anchor = kernel.anchor();
   for (int k = 0; k < std::ssize(kernel.terms); ++k) {
@@ -83,10 +85,12 @@ bool may_overwrite(const Kernel& kernel, int operand, const Program& program) {
     if (load.kind != Kind::Load || load.buffer != operand) continue;
     if (load.access.index == store.access.index && load.operands.empty()) continue;
     const auto reduction = std::ranges::find_if(kernel.terms, [&](const Term& term) {
-      return term.kind == Kind::Reduce && std::ranges::any_of(term.axes, [&](auto& axis) { return load.access.uses(axis.name); });
+      return term.kind == Kind::Reduce &&
+             std::ranges::any_of(term.axes, [&](auto& axis) { return load.access.uses(axis.name); });
     });
     if (reduction == kernel.terms.end() || !load.operands.empty()) return false;
-    if (reduction - kernel.terms.begin() == anchor ? !anchor_stays_ahead(kernel, load) : !reads_own_row(kernel, *reduction, load)) {
+    if (reduction - kernel.terms.begin() == anchor ? !anchor_stays_ahead(kernel, load)
+                                                   : !reads_own_row(kernel, *reduction, load)) {
       return false;
     }
   }

@@ -26,11 +26,13 @@ Packed in_order(const Tensor& weights, const Access& access, const Tensor& fill,
   }
   Bindings renamed;
   for (size_t k = 0; k < axes.size(); ++k) renamed[axes[k].name] = axes_of(shape)[k];
-  const Tensor data = evaluate_view(weights.reshaped({weights.size()}), to_ints(shape), access.substitute(renamed), fill);
+  const Tensor data =
+      evaluate_view(weights.reshaped({weights.size()}), to_ints(shape), access.substitute(renamed), fill);
   return {data.reshaped({data.size()}), flatten(variables, shape)};
 }
 
-Packed in_blocks(const Tensor& weights, const Term& load, const Axes& others, const Axis& vector, const Schedule& schedule) {
+Packed in_blocks(const Tensor& weights, const Term& load, const Axes& others, const Axis& vector,
+                 const Schedule& schedule) {
   const int64_t extent = vector.extent.constant(), block = schedule.step(vector.name), rest = extent % block;
   const int lanes = schedule.lanes_for(rest);
   const int64_t padded = extent - rest + (rest + lanes - 1) / lanes * lanes;
@@ -69,7 +71,8 @@ class Packer {
  private:
   void pack(Kernel& kernel, int position) {
     Term& load = kernel.terms[position];
-    std::optional<Axes> axes = kernel.schedule.roll_shifts.empty() ? packable_axes(kernel, load, program_) : std::nullopt;
+    std::optional<Axes> axes =
+        kernel.schedule.roll_shifts.empty() ? packable_axes(kernel, load, program_) : std::nullopt;
     if (!axes || axes->empty()) return;
     const Tensor weights = program_.buffers[load.buffer].data;
     const bool reduced = std::ranges::count(kernel.axes, axes->back()) == 0;
@@ -92,7 +95,9 @@ class Packer {
     load.access = {{packed.address}};
     std::vector<int>& alike = made_[llvm::hash_value(packed.data.bytes())];
     const auto same = std::ranges::find(alike, packed.data, [&](int id) { return program_.buffers[id].data; });
-    load.buffer = same != alike.end() ? *same : alike.emplace_back(program_.add_buffer({Storage::Weight, packed.data.type(), "", packed.data}));
+    load.buffer = same != alike.end()
+                      ? *same
+                      : alike.emplace_back(program_.add_buffer({Storage::Weight, packed.data.type(), "", packed.data}));
   }
 
   Program& program_;

@@ -53,12 +53,17 @@ class Placer {
 
   bool is_candidate(int step) const {
     const Term* load = program_.steps[step].kind == Step::Kind::Call ? kernel(step).copied() : nullptr;
-    if (!load || !load->access.guard.empty() || !kernel(step).symbols().empty()) return false;
+    if (!load || !load->access.guard.empty()) return false;
     const Buffer &from = program_.buffers[load->buffer], &to = program_.buffers[kernel(step).store().buffer];
-    if (&from == &to || from.storage != Storage::Arena || from.rewritten || to.rewritten ||
-        conditions_.contains(load->buffer) || !is_static(from.type.shape)) {
+    if (&from == &to || from.storage != Storage::Arena || from.rewritten || from.pinned || to.rewritten ||
+        conditions_.contains(load->buffer)) {
       return false;
     }
+    // Other symbols may not be known yet where the buffer is written.
+    Names symbols = kernel(step).symbols();
+    for (const IndexExpr& extent : to.type.shape) extent.collect_variables(symbols);
+    for (const Size& size : program_.sizes) symbols.erase(size.symbol);
+    if (!symbols.empty()) return false;
     return std::ranges::all_of(uses_[load->buffer], [&](Use use) {
       return term(use).kind == Term::Kind::Load || regions_[use.step] == regions_[step];
     });
@@ -68,7 +73,8 @@ class Placer {
     Kernel copy = kernel(step);
     const int from = copy.terms[0].buffer, to = copy.store().buffer;
     const Buffer& source = program_.buffers[from];
-    const bool plain = copy.axes == make_axes('i', source.type.shape) && copy.terms[0].access.index == axes_of(source.type.shape);
+    const bool plain =
+        copy.axes == make_axes('i', source.type.shape) && copy.terms[0].access.index == axes_of(source.type.shape);
     if (!plain) {
       // Other readers would be left with the rearranged order.
       split_axes(copy);
@@ -80,7 +86,8 @@ class Placer {
     std::erase_if(uses_[to], is_copy);
     for (const Use use : std::exchange(uses_[from], {})) {
       Shape& index = term(use).access.index;
-      const Bindings point = plain ? bind('i', index) : invert(copy, source, flatten(index, source.type.shape)).value_or(Bindings{});
+      const Bindings point =
+          plain ? bind('i', index) : invert(copy, source, flatten(index, source.type.shape)).value_or(Bindings{});
       index = copy.store().access.substitute(point).index;
       term(use).buffer = to;
       if (term(use).kind == Term::Kind::Store) add_sources(kernel(use.step).sources, copy.sources);

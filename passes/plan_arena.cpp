@@ -80,7 +80,8 @@ Plan place(const std::vector<Slot>& slots, Order order) {
     std::ranges::sort(taken, {}, &Interval::lo);
     int64_t offset = 0;
     for (const Interval& range : taken) {
-      if (range.lo < offset && offset < range.hi) offset = (range.hi + slot.alignment - 1) / slot.alignment * slot.alignment;
+      if (range.lo < offset && offset < range.hi)
+        offset = (range.hi + slot.alignment - 1) / slot.alignment * slot.alignment;
     }
     plan.offsets[k] = offset;
     plan.bytes = std::max(plan.bytes, offset + slot.bytes);
@@ -96,10 +97,10 @@ Plan best_greedy(const std::vector<Slot>& slots) {
     return place(slots, order);
   };
   const auto length = [](const Slot& slot) { return slot.life.hi - slot.life.lo + 1; };
-  return std::ranges::min({by([](const Slot& slot) { return slot.bytes; }),
-                           by([&](const Slot& slot) { return slot.bytes * length(slot); }), by(length),
-                           by([](const Slot& slot) { return -slot.life.lo; })},
-                          {}, &Plan::bytes);
+  return std::ranges::min(
+      {by([](const Slot& slot) { return slot.bytes; }), by([&](const Slot& slot) { return slot.bytes * length(slot); }),
+       by(length), by([](const Slot& slot) { return -slot.life.lo; })},
+      {}, &Plan::bytes);
 }
 
 // Moves a slot that reaches the top, or one in its way, to another place in the order.
@@ -133,7 +134,8 @@ void plan_arena(Program& program, const PipelineOptions&) {
 
   program.arena_bytes = best.bytes;
   for (size_t k = 0; k < slots.size(); ++k) program.buffers[slots[k].owner].offset = best.offsets[k];
-  for (int id = 0; id < std::ssize(program.buffers); ++id) program.buffers[id].offset = program.buffers[program.owner(id)].offset;
+  for (int id = 0; id < std::ssize(program.buffers); ++id)
+    program.buffers[id].offset = program.buffers[program.owner(id)].offset;
 }
 
 }  // namespace ingot

@@ -25,7 +25,8 @@ void rewrite_region(Builder& b, const Rule& rule, Replacements& replacements, Re
     b.sources = node->sources;
     const Values values = rule(b, *node);
     for (size_t k = 0; k < values.size(); ++k) {
-      require(Type(*values[k]) == *node->result(k), "internal error: a pass made ", *values[k], " of ", *node->result(k));
+      require(Type(*values[k]) == *node->result(k), "internal error: a pass made ", *values[k], " of ",
+              *node->result(k));
       replacements[node->result(k)] = values[k];
     }
     (values.empty() ? region : replaced).nodes.push_back(std::move(node));
@@ -36,7 +37,8 @@ void rewrite_region(Builder& b, const Rule& rule, Replacements& replacements, Re
 void find_dead(const Region& region, std::unordered_set<Value>& needed, std::unordered_set<const Node*>& dead) {
   needed.insert(region.results.begin(), region.results.end());
   for (const auto& node : std::views::reverse(region.nodes)) {
-    if (node->op != Op::Symbol && std::ranges::none_of(node->results, [&](auto& r) { return needed.contains(r.get()); })) {
+    if (node->op != Op::Symbol &&
+        std::ranges::none_of(node->results, [&](auto& r) { return needed.contains(r.get()); })) {
       dead.insert(node.get());
       continue;
     }
@@ -57,7 +59,8 @@ void rewrite(Graph& graph, const Rule& rule) {
   // What was dead already is left to the pass that is named for it.
   const size_t outputs = graph.body.results.size();
   for (const auto& node : graph.body.nodes) {
-    if (dead_before.contains(node.get())) std::ranges::copy(node->result_values(), std::back_inserter(graph.body.results));
+    if (dead_before.contains(node.get()))
+      std::ranges::copy(node->result_values(), std::back_inserter(graph.body.results));
   }
   const std::unordered_set<const Node*> orphans = dead_nodes(graph);
   graph.body.results.resize(outputs);

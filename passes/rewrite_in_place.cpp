@@ -23,8 +23,9 @@ void rewrite_in_place(Program& program, const PipelineOptions&) {
       if (load.kind != Term::Kind::Load || load.buffer == id || !is_spent(load.buffer, now)) continue;
       // The caller's buffer is only as large as this call needs.
       const Buffer& operand = program.buffers[load.buffer];
-      const bool fits = program.in_arena(load.buffer) ? result.bytes() <= operand.bytes()
-                                                      : element_count(result.type.shape) == element_count(operand.type.shape);
+      const bool fits = program.in_arena(load.buffer)
+                            ? result.bytes() <= operand.bytes()
+                            : element_count(result.type.shape) == element_count(operand.type.shape);
       if (!fits || !may_overwrite(kernel, load.buffer, program)) continue;
       result.over = load.buffer;
       kernel.in_place = true;

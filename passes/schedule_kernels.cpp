@@ -23,14 +23,17 @@ Shape roll_shifts(const Kernel& kernel, const Program& program) {
     variables.push_back(axis.variable());
     origin[axis.name] = 0;
   }
-  const auto is_whole = [&](const Term& term) { return element_count(program.buffers[term.buffer].type.shape) == element_count(extents); };
+  const auto is_whole = [&](const Term& term) {
+    return element_count(program.buffers[term.buffer].type.shape) == element_count(extents);
+  };
   if (!is_static(extents) || !is_whole(*load) || !is_whole(kernel.store())) return {};
   Shape shifts = unflatten(load->access.index[0].substitute(origin), extents), read;
   for (size_t k = 0; k < shifts.size(); ++k) {
     read.push_back(mod(variables[k] + shifts[k], extents[k]));
     shifts[k] = mod(-shifts[k], extents[k]);
   }
-  const bool rolls = flatten(variables, extents) == kernel.store().access.index[0] && flatten(read, extents) == load->access.index[0];
+  const bool rolls =
+      flatten(variables, extents) == kernel.store().access.index[0] && flatten(read, extents) == load->access.index[0];
   return rolls && shifts != Shape(shifts.size()) ? shifts : Shape{};
 }
 
@@ -60,11 +63,13 @@ void block_for_cache(Kernel& kernel) {
   const int anchor = kernel.anchor();
   if (anchor < 0 || schedule.vector_axis.empty() || schedule.row_axis.empty()) return;
   const auto vector = std::ranges::find(kernel.axes, schedule.vector_axis, &Axis::name);
-  const double bytes = max_points(kernel.terms[anchor].axes) * static_cast<double>(vector->max_extent()) * sizeof(float);
+  const double bytes =
+      max_points(kernel.terms[anchor].axes) * static_cast<double>(vector->max_extent()) * sizeof(float);
   const std::vector<bool> reduced = kernel.needed_by(anchor);
   for (int k = 0; k < anchor; ++k) {
     const Access& access = kernel.terms[k].access;
-    if (!reduced[k] || !access.uses(schedule.vector_axis) || access.uses(schedule.row_axis) || bytes <= kCachedBytes) continue;
+    if (!reduced[k] || !access.uses(schedule.vector_axis) || access.uses(schedule.row_axis) || bytes <= kCachedBytes)
+      continue;
     std::ranges::stable_partition(kernel.axes, [&](const Axis& axis) { return access.uses(axis.name); });
     return;
   }
@@ -73,6 +78,7 @@ void block_for_cache(Kernel& kernel) {
 }  // namespace
 
 void schedule_kernel(Kernel& kernel, const Program& program, const PipelineOptions& options) {
+  if (kernel.kind == "sort") return;
   kernel = normalize_loops(std::move(kernel), program);
   kernel.schedule.roll_shifts = roll_shifts(kernel, program);
   if (!kernel.schedule.roll_shifts.empty()) {

@@ -79,7 +79,8 @@ class Tiler {
     }
     kernel_.schedule = best_;
     for (int k = 0; k < std::ssize(kernel_.terms); ++k) {
-      if (kernel_.terms[k].kind == Kind::Reduce && !needs_[k].contains(best_.vector_axis)) kernel_.terms[k].lanes = own_lanes(k);
+      if (kernel_.terms[k].kind == Kind::Reduce && !needs_[k].contains(best_.vector_axis))
+        kernel_.terms[k].lanes = own_lanes(k);
     }
     return best_cycles_;
   }
@@ -110,7 +111,10 @@ class Tiler {
                           (store.access.index[0].stride(axis.name) != 1 ||
                            std::any_of(store.operands.begin() + 1, store.operands.end(),
                                        [&](int subscript) { return needs_[subscript].contains(axis.name); }));
-    return gains && !collides && axis.max_extent() > 1 && (kernel_.kind != "scatter" || axis == kernel_.axes.back());
+    const bool recurs = std::ranges::any_of(kernel_.terms, [&](const Term& term) {
+      return kernel_.is_ordered() && term.buffer == store.buffer && Access{{}, term.access.guard}.uses(axis.name);
+    });
+    return gains && !collides && !recurs && (!kernel_.is_ordered() || axis == kernel_.axes.back());
   }
 
   static double slots(int lanes) { return lanes == 16 ? 1 : 0.6; }
@@ -143,7 +147,8 @@ class Tiler {
   TileWork tile_work(int owner, const Axis& vector, int lanes, const std::string& row) const {
     TileWork tile;
     for (size_t k = 0; k < kernel_.terms.size(); ++k) {
-      if (owners_[k] == owner) tile.parts[needs_[k].contains(row)][needs_[k].contains(vector.name)].add(work(k, vector, lanes));
+      if (owners_[k] == owner)
+        tile.parts[needs_[k].contains(row)][needs_[k].contains(vector.name)].add(work(k, vector, lanes));
     }
     // A product's addition is free.
     const Term* reduction = owner < 0 ? nullptr : &kernel_.terms[owner];
@@ -190,8 +195,9 @@ class Tiler {
     for (int k = 0; k < std::ssize(kernel_.terms); ++k) {
       if (kernel_.terms[k].kind != Kind::Reduce) continue;
       const double step = std::max(tile_work(k, vector, lanes, "").total(1, 1).cycles(), kLatency);
-      cycles += repeats(needs_[k], vector, lanes) * (needs_[k].contains(vector.name) ? max_points(kernel_.terms[k].axes) * step
-                                                                                  : own_axis_cycles(k, own_lanes(k), "", 1));
+      cycles += repeats(needs_[k], vector, lanes) * (needs_[k].contains(vector.name)
+                                                         ? max_points(kernel_.terms[k].axes) * step
+                                                         : own_axis_cycles(k, own_lanes(k), "", 1));
     }
     return cycles;
   }
@@ -223,7 +229,8 @@ class Tiler {
   }
 
   void try_row_axis(const Axis& vector, int lanes, const Axis& row) {
-    const TileWork step = tile_work(anchor_, vector, lanes, row.name), epilogue = tile_work(-1, vector, lanes, row.name);
+    const TileWork step = tile_work(anchor_, vector, lanes, row.name),
+                   epilogue = tile_work(-1, vector, lanes, row.name);
     const double steps = max_points(kernel_.terms[anchor_].axes), stray = stray_loads();
     const double others = max_points(kernel_.axes) / static_cast<double>(vector.max_extent() * row.max_extent());
     const int own = lanes == 1 ? own_lanes(anchor_) : 0;
@@ -233,16 +240,20 @@ class Tiler {
       return reduce + epilogue.total(rows, vectors).cycles() + kTileOverhead;
     };
     // Where each accumulator has a load of its own, neighbouring taps want to keep those in registers too.
-    const int room = step.parts[1][1].loads > 0 ? target_.registers / 2 : target_.registers - (target_.lanes > 4 ? 1 : 2);
+    const int room =
+        step.parts[1][1].loads > 0 ? target_.registers / 2 : target_.registers - (target_.lanes > 4 ? 1 : 2);
     const Schedule narrowing{.lanes = lanes};
-    for (int vectors = 1; vectors <= (lanes == 1 ? 1 : kMaxVectors) && (vectors - 1) * int64_t{lanes} < vector.max_extent(); ++vectors) {
-      for (int rows = row.name.empty() ? 1 : 2; rows <= std::min<int64_t>(row.max_extent(), own ? 8 : kMaxRows); ++rows) {
+    for (int vectors = 1;
+         vectors <= (lanes == 1 ? 1 : kMaxVectors) && (vectors - 1) * int64_t{lanes} < vector.max_extent(); ++vectors) {
+      for (int rows = row.name.empty() ? 1 : 2; rows <= std::min<int64_t>(row.max_extent(), own ? 8 : kMaxRows);
+           ++rows) {
         if (rows * vectors + (rows > 1 ? vectors : 0) > room) break;
         double cycles = 0, variants = 0;
         for (const Piece down : pieces(row.max_extent(), rows)) {
           for (const Piece across : pieces(vector.max_extent(), int64_t{lanes} * vectors)) {
             if (down.count * across.count == 0) continue;
-            const double width = std::ceil(static_cast<double>(across.size) / lanes) * slots(narrowing.lanes_for(across.size)) / slots(lanes);
+            const double width = std::ceil(static_cast<double>(across.size) / lanes) *
+                                 slots(narrowing.lanes_for(across.size)) / slots(lanes);
             cycles += down.count * across.count * tile_cycles(static_cast<double>(down.size), width);
             ++variants;
           }
@@ -270,7 +281,9 @@ double choose_tiling(Kernel& kernel, const Program& program, const PipelineOptio
 }
 
 std::optional<std::vector<Axis>> packable_axes(const Kernel& kernel, const Term& load, const Program& program) {
-  if (load.kind != Kind::Load || !load.operands.empty() || program.buffers[load.buffer].storage != Storage::Weight) return {};
+  if (load.kind != Kind::Load || !load.operands.empty() || program.buffers[load.buffer].storage != Storage::Weight ||
+      kernel.kind == "sort")
+    return {};
   Names names;
   load.access.collect_variables(names);
   std::vector<Axis> axes;

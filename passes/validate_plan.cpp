@@ -35,7 +35,9 @@ class Validator {
     return x.offset < y.offset + y.bytes() && y.offset < x.offset + x.bytes();
   }
 
-  void read(int id) const { require(spoiled_[id].empty(), "internal error: b", id, " is overwritten before its last use"); }
+  void read(int id) const {
+    require(spoiled_[id].empty(), "internal error: b", id, " is overwritten before its last use");
+  }
 
   void call(const Kernel& kernel, int step) {
     const int id = kernel.store().buffer;

@@ -7,7 +7,8 @@ namespace {
 
 std::optional<Reading> reading_of_concat(const Node& node) {
   const Value part = node.inputs[0];
-  if (part->shape[node.axis].range().lo < 1 || std::ranges::count(node.inputs, part) != std::ssize(node.inputs)) return {};
+  if (part->shape[node.axis].range().lo < 1 || std::ranges::count(node.inputs, part) != std::ssize(node.inputs))
+    return {};
   Access access{axes_of(node.result()->shape)};
   access.index[node.axis] = mod(access.index[node.axis], part->shape[node.axis]);
   return Reading{part, access};
@@ -35,7 +36,8 @@ std::optional<Reading> reading_of_gather(const Node& node) {
   if (!is_static(node.extents)) return {};
   Shape subscripts;
   for (size_t k = 0; k < node.extents.size(); ++k) {
-    const std::optional<IndexExpr> found = formula(node.inputs[k + 1], node.result()->shape, node.extents[k].constant());
+    const std::optional<IndexExpr> found =
+        formula(node.inputs[k + 1], node.result()->shape, node.extents[k].constant());
     if (!found) return {};
     subscripts.push_back(*found);
   }

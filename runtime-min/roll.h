@@ -26,8 +26,8 @@ INGOT_INLINE void copy_run(Byte* to, const Byte* from, Index bytes) {
 /// swap_run: exchanges two ranges that do not overlap.
 template <Index Step = sizeof(Block)>
 INGOT_INLINE void swap_run(Byte* a, Byte* b, Index bytes) {
-  using Piece = std::conditional_t<(Step >= 16), Vec<static_cast<int>(Step / 4)>,
-                                   std::conditional_t<Step == 4, uint32_t, Byte>>;
+  using Piece =
+      std::conditional_t<(Step >= 16), Vec<static_cast<int>(Step / 4)>, std::conditional_t<Step == 4, uint32_t, Byte>>;
   Index k = 0;
   for (; k + Step <= bytes; k += Step) {
     const auto x = read<Piece>(a + k), y = read<Piece>(b + k);
@@ -108,7 +108,8 @@ inline void roll_within(Byte* data, const Index* shifts, Byte* scratch) {
     for (Index start = 0, moved = 0; moved < Extent; ++start, ++moved) {
       copy_run(scratch, data + start * kSlab, kSlab);
       Index hole = start;
-      for (Index next = 0; (next = hole < shift ? hole - shift + Extent : hole - shift) != start; hole = next, ++moved) {
+      for (Index next = 0; (next = hole < shift ? hole - shift + Extent : hole - shift) != start;
+           hole = next, ++moved) {
         copy_rolled<Inner...>(data + hole * kSlab, data + next * kSlab, shifts + 1);
       }
       copy_rolled<Inner...>(data + hole * kSlab, scratch, shifts + 1);
@@ -123,7 +124,8 @@ inline void roll_within(Byte* data, const Index* shifts, Byte* scratch) {
       for (Index next = (start + shift) % Extent;; next = (next + shift) % Extent, ++moved) {
         for (size_t k = 0; k < sizeof...(Inner); ++k) owed[k] = (owed[k] + shifts[k + 1]) % kExtents[k];
         if (next == start) break;
-        for_each_run<Inner...>(data + next * kSlab, carrier, owed, [](Byte* a, Byte* b, Index n) { swap_run(a, b, n); });
+        for_each_run<Inner...>(data + next * kSlab, carrier, owed,
+                               [](Byte* a, Byte* b, Index n) { swap_run(a, b, n); });
       }
       roll_within<Inner...>(carrier, owed, scratch);
     }

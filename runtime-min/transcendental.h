@@ -60,7 +60,8 @@ INGOT_INLINE V exp(V x) {
     const auto n = nearest_integer(x, 1.44269502f);
     const V fraction = reduced_expm1(x, integer_value(n)) + 1.0f;
 #if INGOT_LANES >= 16
-    if constexpr (lanes_of<V> == 16) return select(vanishes, V{}, V(_mm512_maskz_scalef_ps(0xFFFF, fraction, integer_value(n))));
+    if constexpr (lanes_of<V> == 16)
+      return select(vanishes, V{}, V(_mm512_maskz_scalef_ps(0xFFFF, fraction, integer_value(n))));
 #endif
     // Two steps reach the subnormals and infinity.
     const auto half = bits_of(bits_as<Like<int32_t, V>>(n) >> 1);
@@ -139,7 +140,8 @@ INGOT_INLINE V log(V x) {
     const V f = bits_as<V>(bits - (n << 23U)) - 1.0f, s = f / (f + 2.0f);
     // ln(1 + f) = 2 atanh(s), and 2 s = f - f s.
     const V log_m = mul_add(s, s * s * polynomial(s * s, 2.0f / 9, 2.0f / 7, 2.0f / 5, 2.0f / 3) - f, f);
-    const V regular = mul_add(integer_value(n) - select(subnormal, splat<V>(23.0f), V{}), splat<V>(0.693147182f), log_m);
+    const V regular =
+        mul_add(integer_value(n) - select(subnormal, splat<V>(23.0f), V{}), splat<V>(0.693147182f), log_m);
     const V infinity = splat<V>(std::numeric_limits<float>::infinity());
     const V not_positive = select(x == 0.0f, neg(infinity), splat<V>(std::numeric_limits<float>::quiet_NaN()));
     return select(0.0f < x, select(x < infinity, regular, x), not_positive);

@@ -17,11 +17,11 @@ struct Lanes {
   T& operator[](Index k) { return lane[k]; }
   const T& operator[](Index k) const { return lane[k]; }
 
-#define INGOT_LANEWISE(op, Result, value)                               \
-  friend Lanes<Result, N> operator op(const Lanes& a, const Lanes& b) { \
-    Lanes<Result, N> result;                                            \
-    for (int k = 0; k < N; ++k) result[k] = value(a[k] op b[k]);        \
-    return result;                                                      \
+#define INGOT_LANEWISE(op, Result, value)                                 \
+  friend Lanes<Result, N> operator op(const Lanes & a, const Lanes & b) { \
+    Lanes<Result, N> result;                                              \
+    for (int k = 0; k < N; ++k) result[k] = value(a[k] op b[k]);          \
+    return result;                                                        \
   }
   INGOT_LANEWISE(+, T, static_cast<T>)
   INGOT_LANEWISE(-, T, static_cast<T>)

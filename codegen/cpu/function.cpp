@@ -24,8 +24,9 @@ struct Tile {
 
 class NestPrinter {
  public:
-  NestPrinter(const Kernel& kernel, Code& code)
+  NestPrinter(const Kernel& kernel, const Program& program, Code& code)
       : kernel_(kernel),
+        program_(program),
         schedule_(kernel.schedule),
         anchor_(kernel.anchor()),
         code_(code),
@@ -33,7 +34,9 @@ class NestPrinter {
 
   const std::vector<int>& print() {
     Scope scope;
-    if (schedule_.roll_shifts.empty()) {
+    if (kernel_.kind == "sort") {
+      sort();
+    } else if (schedule_.roll_shifts.empty()) {
       nest(0, scope, {});
     } else {
       roll();
@@ -42,6 +45,15 @@ class NestPrinter {
   }
 
  private:
+  void sort() {
+    const Shape& shape = program_.buffers[kernel_.store().buffer].type.shape;
+    const Term& order = kernel_.terms[1];
+    const std::string to = terms_.pointer(kernel_.store().buffer);
+    code_.line("sort<", order.op == ScalarOp::Max ? "true" : "false", ">(", to, ", ",
+               terms_.pointer(kernel_.terms[0].buffer), ", ", c_index(element_count({shape.begin(), shape.end() - 1})),
+               ", ", c_index(order.axes[0].extent), ", ", c_index(shape.back()), ");");
+  }
+
   void roll() {
     Shape extents, shifts = schedule_.roll_shifts;
     for (const Axis& axis : kernel_.axes) extents.push_back(axis.extent);
@@ -63,7 +75,8 @@ class NestPrinter {
       if (segment.trips == 1) {
         code_.open();
       } else {
-        code_.open(unroll ? "INGOT_UNROLL " : "", "for (Index ", name, " = 0; ", name, " < ", c_index(segment.trips), "; ++", name, ")");
+        code_.open(unroll ? "INGOT_UNROLL " : "", "for (Index ", name, " = 0; ", name, " < ", c_index(segment.trips),
+                   "; ++", name, ")");
       }
       body(scope, segment.start + counter(name, segment.trips) * segment.size, segment);
       code_.close();
@@ -71,7 +84,8 @@ class NestPrinter {
   }
 
   // Gives how many vectors the tile has. They are counted by the variable `each`.
-  static int64_t bind_vectors(const Axis& axis, const IndexExpr& start, const Segment& segment, int lanes, const char* each, Scope& scope) {
+  static int64_t bind_vectors(const Axis& axis, const IndexExpr& start, const Segment& segment, int lanes,
+                              const char* each, Scope& scope) {
     const int64_t vectors = (segment.size + lanes - 1) / lanes;
     const IndexExpr offset = counter(each, vectors) * lanes;
     scope.vector_axis = axis.name;
@@ -107,7 +121,8 @@ class NestPrinter {
     std::vector<bool> from_reduction(kernel_.terms.size());
     for (int k = 0; k + 1 < std::ssize(kernel_.terms); ++k) {
       const Term& term = kernel_.terms[k];
-      from_reduction[k] = term.kind == Kind::Reduce || std::ranges::any_of(term.operands, [&](int o) { return from_reduction[o]; });
+      from_reduction[k] =
+          term.kind == Kind::Reduce || std::ranges::any_of(term.operands, [&](int o) { return from_reduction[o]; });
       const bool fits = !terms_.varies(k, scope) || kernel_.has_vector_form(term);
       if (from_reduction[k] && fits && std::ranges::includes(scope.open, terms_.needs(k))) terms_.value(k, scope);
     }
@@ -151,12 +166,15 @@ class NestPrinter {
   std::string reduce(int term, const Scope& scope, Tile tile) {
     const Term& reduction = kernel_.terms[term];
     const bool own = reduction.lanes > 1;
-    if (own && tile.rows == 1 && reduction.axes.back().max_extent() >= int64_t{2} * kOwnAccumulators * reduction.lanes) {
+    if (own && tile.rows == 1 &&
+        reduction.axes.back().max_extent() >= int64_t{2} * kOwnAccumulators * reduction.lanes) {
       tile.vectors = kOwnAccumulators;
     }
     const int lanes = own ? reduction.lanes : scope.lanes;
-    const std::string type = c_type(reduction.dtype, lanes), identity = c_literal(identity_of(reduction.op, reduction.dtype));
-    code_.line(type, " acc", term, tile.rows > 1 ? cat("[", tile.rows, "]") : "", tile.vectors > 1 ? cat("[", tile.vectors, "]") : "", ";");
+    const std::string type = c_type(reduction.dtype, lanes),
+                      identity = c_literal(identity_of(reduction.op, reduction.dtype));
+    code_.line(type, " acc", term, tile.rows > 1 ? cat("[", tile.rows, "]") : "",
+               tile.vectors > 1 ? cat("[", tile.vectors, "]") : "", ";");
     over_tile(tile, scope, [&](Scope&) {
       code_.line(accumulator(term, tile), " = ", lanes > 1 ? cat("splat<", type, ">(", identity, ")") : identity, ";");
     });
@@ -179,7 +197,8 @@ class NestPrinter {
     if (last && reduction.lanes > 1) {
       const Stepping stepping{reduction.lanes * tile.vectors, reduction.lanes, false, true};
       return walk(axis, stepping, "k", false, scope, [&](Scope& inner, const IndexExpr& start, const Segment& segment) {
-        accumulate_tile(term, inner, tile, {used.rows, bind_vectors(axis, start, segment, reduction.lanes, "u", inner)});
+        accumulate_tile(term, inner, tile,
+                        {used.rows, bind_vectors(axis, start, segment, reduction.lanes, "u", inner)});
       });
     }
     const bool unroll = last && axis.extent.is_constant() && axis.max_extent() <= kMaxUnrolledTaps &&
@@ -224,16 +243,20 @@ class NestPrinter {
   void accumulate(const Term& reduction, const std::string& sum, Scope& scope) {
     const Term& body = kernel_.terms[reduction.operands[0]];
     const bool partial = reduction.lanes > 1 && scope.active != scope.lanes;
-    if (!partial && reduction.op == ScalarOp::Add && body.kind == Kind::Map && body.op == ScalarOp::Mul && is_float(body.dtype)) {
+    if (!partial && reduction.op == ScalarOp::Add && body.kind == Kind::Map && body.op == ScalarOp::Mul &&
+        is_float(body.dtype)) {
       const std::string a = terms_.spread(body.operands[0], scope), b = terms_.spread(body.operands[1], scope);
       return code_.line(sum, " = mul_add(", a, ", ", b, ", ", sum, ");");
     }
     std::string next = terms_.spread(reduction.operands[0], scope);
-    if (partial) next = cat("first_lanes(", next, ", ", c_index(scope.active), ", ", c_literal(identity_of(reduction.op, reduction.dtype)), ")");
+    if (partial)
+      next = cat("first_lanes(", next, ", ", c_index(scope.active), ", ",
+                 c_literal(identity_of(reduction.op, reduction.dtype)), ")");
     code_.line(sum, " = ", c_call(reduction.op, reduction.dtype, {sum, next}), ";");
   }
 
   const Kernel& kernel_;
+  const Program& program_;
   const Schedule& schedule_;
   const int anchor_;
   Code& code_;
@@ -246,7 +269,8 @@ Function print_function(const Kernel& kernel, const Program& program) {
   Code body;
   body.open();
   if (kernel.can_fail()) body.line("bool valid = true;");
-  Function function{kernel.can_fail() ? "bool" : "void", "", NestPrinter(kernel, body).print(), kernel.symbols()};
+  Function function{kernel.can_fail() ? "bool" : "void", "", NestPrinter(kernel, program, body).print(),
+                    kernel.symbols()};
   if (kernel.can_fail()) body.line("return valid;");
   body.close();
 
@@ -256,7 +280,8 @@ Function print_function(const Kernel& kernel, const Program& program) {
     parameters.push_back(cat(parameters.empty() ? "" : "const ", c_name_of(program.buffers[id].type.dtype),
                              overlaps ? "* " : "* __restrict ", TermPrinter::pointer_name(parameters.size())));
   }
-  for (const std::string& symbol : function.symbols) parameters.push_back("[[maybe_unused]] Index " + c_variable(symbol));
+  for (const std::string& symbol : function.symbols)
+    parameters.push_back("[[maybe_unused]] Index " + c_variable(symbol));
   function.definition = cat("(", join(parameters), ") ", body.text());
   return function;
 }

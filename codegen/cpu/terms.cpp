@@ -58,8 +58,10 @@ std::string TermPrinter::spread(int term, Scope& scope) {
 std::string TermPrinter::expression(int term, Scope& scope) {
   const Term& step = kernel_.terms[term];
   switch (step.kind) {
-    case Kind::Index: return cat("cast<", c_name_of(step.dtype), ">(Index{", c_index(access_of(step, scope).index[0]), "})");
-    case Kind::Subscript: return cat("checked(", value(step.operands[0], scope), ", ", c_index(step.axes[0].extent), ", valid)");
+    case Kind::Index:
+      return cat("cast<", c_name_of(step.dtype), ">(Index{", c_index(access_of(step, scope).index[0]), "})");
+    case Kind::Subscript:
+      return cat("checked(", value(step.operands[0], scope), ", ", c_index(step.axes[0].extent), ", valid)");
     case Kind::Load: return load(term, scope);
     case Kind::Reduce: return reduce_(term, scope);
     default: return map(term, scope);
@@ -69,11 +71,13 @@ std::string TermPrinter::expression(int term, Scope& scope) {
 std::string TermPrinter::map(int term, Scope& scope) {
   const Term& step = kernel_.terms[term];
   std::vector<std::string> operands;
-  for (const int operand : step.operands) operands.push_back(varies(term, scope) ? spread(operand, scope) : value(operand, scope));
+  for (const int operand : step.operands)
+    operands.push_back(varies(term, scope) ? spread(operand, scope) : value(operand, scope));
   if (step.op == ScalarOp::Cast) return cat("cast<", c_name_of(step.dtype), ">(", operands[0], ")");
   // Against a number, one instruction keeps NaN.
   for (const int side : {1, 0}) {
-    if ((step.op != ScalarOp::Max && step.op != ScalarOp::Min) || !is_number(kernel_.terms[step.operands[side]])) continue;
+    if ((step.op != ScalarOp::Max && step.op != ScalarOp::Min) || !is_number(kernel_.terms[step.operands[side]]))
+      continue;
     return cat(step.op == ScalarOp::Max ? "at_least(" : "at_most(", operands[1 - side], ", ", operands[side], ")");
   }
   return c_call(step.op, step.dtype, operands);
@@ -88,7 +92,8 @@ Access TermPrinter::access_of(const Term& term, Scope& scope) {
     if (fresh && kernel_.terms[operand].axes[0].max_extent() <= 1) code_.line("static_cast<void>(", name, ");");
   }
   Access access = term.access.substitute(scope.axes);
-  std::erase_if(access.guard, [&](const IndexExpr& condition) { return std::ranges::count(scope.holds, condition) > 0; });
+  std::erase_if(access.guard,
+                [&](const IndexExpr& condition) { return std::ranges::count(scope.holds, condition) > 0; });
   return access;
 }
 
@@ -98,12 +103,15 @@ std::string TermPrinter::load(int term, Scope& scope) {
   const bool vector = varies(term, scope) && !scope.one_lane;
   const std::string fill = vector ? cat("splat<", c_type(step.dtype, scope.lanes), ">(", c_literal(step.literal), ")")
                                   : c_literal(step.literal);
-  if (step.operands.empty() && std::ranges::any_of(access.guard, [](auto& condition) { return condition.range().hi < 0; })) return fill;
+  if (step.operands.empty() &&
+      std::ranges::any_of(access.guard, [](auto& condition) { return condition.range().hi < 0; }))
+    return fill;
   std::vector<IndexExpr> whole = access.guard;
   const auto by_lane = [&](const IndexExpr& condition) { return vector && condition.uses("lane"); };
   std::erase_if(whole, by_lane);
   std::erase_if(access.guard, std::not_fn(by_lane));
-  const std::string read = vector ? vector_load(step, access, scope) : cat(pointer(step.buffer), "[", c_index(access.index[0]), "]");
+  const std::string read =
+      vector ? vector_load(step, access, scope) : cat(pointer(step.buffer), "[", c_index(access.index[0]), "]");
   return whole.empty() ? read : cat(c_conditions(whole), " ? ", read, " : ", fill);
 }
 
@@ -120,22 +128,25 @@ std::string TermPrinter::vector_load(const Term& term, const Access& access, con
     if (step < 0) end = min(end, floor_div(rest, -step) + 1);
   }
   if (stride == 1 && first == 0 && end == scope.lanes) return cat("load<", scope.lanes, ">(&", base, "[", offset, "])");
-  return cat(stride == 1 ? "load_lanes<" : "load_alternate<", scope.lanes, ">(", base, ", ", offset, ", ", c_index(first),
-             ", ", c_index(end), ", ", c_literal(term.literal), ")");
+  return cat(stride == 1 ? "load_lanes<" : "load_alternate<", scope.lanes, ">(", base, ", ", offset, ", ",
+             c_index(first), ", ", c_index(end), ", ", c_literal(term.literal), ")");
 }
 
 bool TermPrinter::in_vectors(int term, const Scope& scope) const {
   const Term& step = kernel_.terms[term];
   if (!kernel_.has_vector_form(step)) return false;
   if (!step.touches_memory()) return true;
-  const auto varying_subscript = [&](int operand) { return kernel_.terms[operand].kind == Kind::Subscript && varies(operand, scope); };
+  const auto varying_subscript = [&](int operand) {
+    return kernel_.terms[operand].kind == Kind::Subscript && varies(operand, scope);
+  };
   if (std::ranges::any_of(step.operands, varying_subscript)) return false;
   const Access access = step.access.substitute(scope.axes);
   const std::optional<int64_t> stride = access.index[0].stride("lane");
   if (step.kind == Kind::Store) return stride == 1 || (stride == 0 && scope.active == 1);
   if (stride == 0) return !access.uses("lane");
-  return (stride == 1 || stride == 2) &&
-         std::ranges::all_of(access.guard, [](const IndexExpr& condition) { return condition.stride("lane").has_value(); });
+  return (stride == 1 || stride == 2) && std::ranges::all_of(access.guard, [](const IndexExpr& condition) {
+           return condition.stride("lane").has_value();
+         });
 }
 
 // Computes whatever a lane-by-lane term needs that does not itself go lane by lane.
@@ -155,7 +166,8 @@ namespace {
 Scope enter_lane(Scope scope, const TermPrinter& printer, const Kernel& kernel) {
   scope.one_lane = true;
   for (auto& [term, name] : scope.values) {
-    if (printer.varies(term, scope)) name = kernel.terms[term].dtype == DType::Bool ? cat("(", name, "[lane] != 0)") : name + "[lane]";
+    if (printer.varies(term, scope))
+      name = kernel.terms[term].dtype == DType::Bool ? cat("(", name, "[lane] != 0)") : name + "[lane]";
   }
   return scope;
 }
