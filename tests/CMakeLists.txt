@@ -17,3 +17,15 @@ ingot_tests(driver ingot_driver)
 target_compile_definitions(driver_tests PRIVATE
   INGOT_PROGRAM="$<TARGET_FILE:ingot>" INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(driver_tests ingot)
+
+add_library(random_graphs STATIC support/random_graph.cpp)
+target_include_directories(random_graphs PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(random_graphs PUBLIC ingot_driver)
+ingot_tests(passes random_graphs LLVMFileCheck)
+ingot_tests(emitted random_graphs)
+target_compile_definitions(passes_tests PRIVATE INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(emitted_tests PRIVATE INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# Widths that this processor has run as its instructions, and the others as plain arrays.
+ingot_tests(runtime ingot_options)
+target_compile_options(runtime_tests PRIVATE -O1 -march=native)

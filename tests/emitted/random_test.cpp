@@ -1,0 +1,73 @@
+// Emitted code against the evaluator.
+#include <gtest/gtest.h>
+
+#include "driver/harness.h"
+#include "ir/evaluate.h"
+#include "ir/text.h"
+#include "passes/pipeline.h"
+#include "tests/support/random_graph.h"
+
+namespace ingot {
+namespace {
+
+struct Setting {
+  const char* name;
+  const char* target;
+  uint32_t graphs;
+  Words flags;
+  bool native = true;  ///< Whether it is built for the target's instructions.
+};
+
+// Some graphs go unoptimized, some lose one pass, and some work in the caller's buffer.
+PipelineOptions options_for(const Graph& graph, const Target& target, uint32_t seed) {
+  PipelineOptions options{.target = target, .optimize = seed % 11 != 0};
+  const std::vector<PassInfo> passes = optional_passes();
+  if (seed % 5 == 0) options.disabled = {passes[seed / 5 % passes.size()].name};
+  if (element_count(graph.body.results[0]->shape) == element_count(graph.body.arguments[0]->shape) && seed % 2 == 0) {
+    options.in_place = {{graph.input_names[0], graph.output_names[0]}};
+  }
+  return options;
+}
+
+class RandomGraphs : public testing::TestWithParam<Setting> {};
+
+TEST_P(RandomGraphs, MatchTheEvaluator) {
+  const Setting& setting = GetParam();
+  const Target& target = target_named(setting.target);
+  Words flags = {"-Wall", "-Wextra", "-Wconversion", "-Wdouble-promotion", "-Werror"};
+  flags.insert(flags.end(), setting.flags.begin(), setting.flags.end());
+  if (setting.native && runs_here(target)) flags.insert(flags.end(), target.flags.begin(), target.flags.end());
+
+  const std::vector<uint32_t> all = seeds(setting.graphs);
+  std::vector<EmittedModel> models;
+  for (const uint32_t seed : all) {
+    Graph graph = random_graph(seed);
+    const PipelineOptions options = options_for(graph, target, seed);
+    EmittedModel& model = models.emplace_back(EmittedModel{cat("seed", seed), run_pipeline(std::move(graph), options)});
+    model.files = emit_cpp(model.program, {model.name, target});
+  }
+  const Harness harness(models, flags);
+  for (size_t k = 0; k < all.size(); ++k) {
+    const Graph graph = random_graph(all[k]);
+    const std::vector<Tensor> inputs = random_inputs(graph, all[k]);
+    try {
+      std::vector<Tensor> got;
+      for (const NamedTensor& output : harness.run(k, inputs)) got.push_back(output.tensor);
+      const std::string wrong = differences(got, evaluate(graph, inputs));
+      require(wrong.empty(), wrong);
+    } catch (const Error& error) {
+      ADD_FAILURE() << "seed " << all[k] << ": " << error.what() << print_program(models[k].program);
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Targets, RandomGraphs,
+    testing::Values(Setting{"avx512", "avx512", 60}, Setting{"avx2", "avx2", 30}, Setting{"portable", "portable", 30},
+                    Setting{"foreign", "avx512", 12, {}, false},
+                    Setting{
+                        "sanitized", "avx2", 12, {"-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"}}),
+    [](const auto& setting) { return setting.param.name; });
+
+}  // namespace
+}  // namespace ingot

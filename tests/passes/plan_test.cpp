@@ -1,0 +1,57 @@
+#include <gmock/gmock.h>
+
+#include "ir/text.h"
+#include "passes/passes.h"
+
+namespace ingot {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+Program plan(const std::string& text) {
+  return run_pipeline(parse_graph("ingot-ir 1\n" + text, "plan.ir"),
+                      {.target = target_named("portable"), .optimize = false});
+}
+
+Buffer& written_by(Program& program, size_t step) { return program.buffers[program.steps[step].kernel.store().buffer]; }
+
+constexpr const char* kChain = R"(input %x: f32[16] "x"
+  %a: f32[16] = exp %x  %b: f32[16] = neg %x  %c: f32[16] = add %a, %b  %d: f32[16] = neg %c  %y: f32[16] = neg %d
+  output %y "y")";
+
+TEST(Planner, ReusesWhatIsDead) {
+  const Program program = plan(kChain);
+  EXPECT_EQ(arena_lower_bound(program), 3 * 64);
+  EXPECT_EQ(program.arena_bytes, 3 * 64);
+}
+
+TEST(Validator, FindsABufferOverALiveOne) {
+  Program program = plan(kChain);
+  written_by(program, 1).offset = written_by(program, 0).offset;
+  EXPECT_THAT([&] { validate_plan(program); }, ThrowsMessage<Error>(HasSubstr("overwritten before its last use")));
+}
+
+TEST(Validator, FindsAKernelThatWritesOverItsOperand) {
+  Program program = plan(kChain);
+  written_by(program, 3).offset = written_by(program, 2).offset;
+  EXPECT_THAT([&] { validate_plan(program); }, ThrowsMessage<Error>(HasSubstr("while that is read")));
+}
+
+TEST(Validator, FindsABufferPastTheEnd) {
+  Program program = plan(kChain);
+  program.arena_bytes -= 4;
+  EXPECT_THAT([&] { validate_plan(program); }, ThrowsMessage<Error>(HasSubstr("misplaced")));
+}
+
+TEST(Validator, FindsWhatOnlyASecondTripWouldNotice) {
+  Program program = plan(R"(input %x: f32[16] "x"
+    %a: f32[16] = exp %x
+    %y: f32[3, 16] = loop $t to 3 () { %b: f32[16] = neg %a  %c: f32[16] = neg %b  yield (%c) }
+    output %y "y")");
+  written_by(program, 3).offset = written_by(program, 0).offset;
+  EXPECT_THAT([&] { validate_plan(program); }, ThrowsMessage<Error>(HasSubstr("overwritten before its last use")));
+}
+
+}  // namespace
+}  // namespace ingot

@@ -1,0 +1,48 @@
+#include "runtime-min/roll.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace ingot::rt {
+namespace {
+
+template <Index... Extents>
+void expect_rolls(int rounds = 25) {
+  constexpr size_t kRank = sizeof...(Extents);
+  constexpr Index kExtents[] = {Extents...}, kBytes = (Extents * ...);
+  std::mt19937 random(1);
+  std::vector<Byte> data(kBytes), expected(kBytes), copy(kBytes);
+  for (int round = 0; round < rounds; ++round) {
+    for (Byte& byte : data) byte = static_cast<Byte>(random());
+    Index shifts[kRank];
+    for (size_t k = 0; k < kRank; ++k) {
+      shifts[k] = std::array{Index(random()), Index(random()), kExtents[k] / 2, kExtents[k] - 1,
+                             Index{0}}[(round + random()) % 5] %
+                  kExtents[k];
+    }
+    for (Index from = 0; from < kBytes; ++from) {
+      Index to = 0, stride = 1;
+      for (size_t k = kRank; k-- > 0; stride *= kExtents[k]) to += (from / stride + shifts[k]) % kExtents[k] * stride;
+      expected[to] = data[from];
+    }
+    roll<Extents...>(copy.data(), data.data(), shifts);
+    ASSERT_TRUE(copy == expected) << "round " << round;
+    roll_in_place<Extents...>(data.data(), shifts);
+    ASSERT_TRUE(data == expected) << "in place, round " << round;
+  }
+}
+
+TEST(Roll, OneAxis) {
+  expect_rolls<5>();
+  expect_rolls<100>();
+  expect_rolls<50021>();
+}
+
+TEST(Roll, SmallSlabs) { expect_rolls<700, 12>(); }
+TEST(Roll, SlabsThatFitTheScratch) { expect_rolls<12, 7, 60>(); }
+TEST(Roll, SlabsLargerThanTheScratch) { expect_rolls<12, 9001>(); }
+TEST(Roll, LargeSlabsOfLargeSlabs) { expect_rolls<4, 6, 3500>(); }
+
+}  // namespace
+}  // namespace ingot::rt
