@@ -62,10 +62,20 @@ std::string c_conditions(const std::vector<IndexExpr>& conditions) {
 
 std::string c_literal(const Tensor& scalar) {
   const DType dtype = scalar.dtype();
+  if (is_narrow(dtype)) return c_literal(scalar.retyped(storage_of(dtype)));
   if (is_float(dtype)) return c_float(scalar);
   if (dtype == DType::Bool) return print_element(scalar);
   if (dtype == DType::I64 && scalar.as_int() == INT64_MIN) return "INT64_MIN";
   return cat(c_name_of(dtype), "{", print_element(scalar), dtype == DType::U64 ? "U" : "", "}");
+}
+
+std::string c_cast(DType from, DType to, const std::string& operand) {
+  if (from == to) return operand;
+  if (format_of(from)) return c_cast(DType::F32, to, cat("widen<", format_of(from), ">(", operand, ")"));
+  if (!is_narrow(to)) return cat("cast<", c_name_of(to), ">(", operand, ")");
+  if (!is_float(to)) return cat("cast_to_bits<", c_name_of(to), ", ", bit_width(to), ">(", operand, ")");
+  const std::string number = from == DType::F32 ? operand : cat("round_odd(", operand, ")");
+  return c_cast(DType::U32, storage_of(to), cat("narrow<", format_of(to), ">(", number, ")"));
 }
 
 std::string c_comment(const std::string& lead, const std::vector<std::string>& names) {

@@ -39,6 +39,8 @@ std::string c_index(const IndexExpr& expr);
 /// That none of the conditions is negative.
 std::string c_conditions(const std::vector<IndexExpr>& conditions);
 std::string c_literal(const Tensor& scalar);
+/// The IR's `cast` of one number.
+std::string c_cast(DType from, DType to, const std::string& operand);
 /// `//` lines that list the model's nodes, whatever is in their names.
 std::string c_comment(const std::string& lead, const std::vector<std::string>& names);
 

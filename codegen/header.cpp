@@ -5,6 +5,15 @@
 #include "ir/text.h"
 
 namespace ingot {
+namespace {
+
+std::string describe_storage(DType dtype) {
+  if (is_float(dtype)) return cat("the ", bit_width(dtype), " bits of one ", dtype);
+  return cat("one value from ", print_element(Tensor::scalar(dtype, -128)), " to ",
+             print_element(Tensor::scalar(dtype, 127)));
+}
+
+}  // namespace
 
 Interface::Interface(const Program& program, const EmitOptions& options) : program_(program), options_(options) {
   Names taken;
@@ -59,6 +68,7 @@ std::string Interface::describe_port(int id) const {
   Code code;
   code.line("// ", buffer.storage == Storage::Input ? "Input " : "Output ", quote(buffer.name), ": ", buffer.type,
             buffer.over >= 0 ? cat(", written over ", parameter(id)) : "", ".");
+  if (is_narrow(buffer.type.dtype)) code.line("// Each element holds ", describe_storage(buffer.type.dtype), ".");
   const bool fixed = is_static(buffer.type.shape);
   if (shapes_.contains(id)) code.line("// A call writes its shape to ", shapes_.at(id), ", unless that is null.");
   code.line("#define ", prefix, "_TYPE ", c_name_of(buffer.type.dtype));

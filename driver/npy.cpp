@@ -16,7 +16,7 @@ constexpr llvm::StringLiteral kMagic = "\x93NUMPY";
 constexpr std::pair<llvm::StringLiteral, DType> kTypeCodes[] = {
     {"f4", DType::F32}, {"f8", DType::F64}, {"i1", DType::I8},   {"i2", DType::I16},
     {"i4", DType::I32}, {"i8", DType::I64}, {"u1", DType::U8},   {"u2", DType::U16},
-    {"u4", DType::U32}, {"u8", DType::U64}, {"b1", DType::Bool},
+    {"u4", DType::U32}, {"u8", DType::U64}, {"b1", DType::Bool}, {"f2", DType::F16},
 };
 
 llvm::StringRef take(llvm::StringRef& bytes, size_t count) {
@@ -47,7 +47,8 @@ DType parse_dtype(llvm::StringRef description) {
   for (const auto& [code, dtype] : kTypeCodes) {
     if (description.ltrim("<>|=") == code) return dtype;
   }
-  fail("its element type '", description, "' is not supported; convert it to float32, float64, an integer or bool");
+  fail("its element type '", description,
+       "' is not supported; convert it to a float of up to 64 bits, an integer or bool");
 }
 
 Ints parse_shape(llvm::StringRef text) {
@@ -93,8 +94,9 @@ Tensor parse_npy(llvm::StringRef bytes) {
 }
 
 std::string print_npy(const Tensor& tensor) {
-  const llvm::StringRef code =
-      std::ranges::find(kTypeCodes, tensor.dtype(), [](auto row) { return row.second; })->first;
+  // Of the narrow types, NumPy has only one.
+  const DType stored = tensor.dtype() == DType::F16 ? DType::F16 : storage_of(tensor.dtype());
+  const llvm::StringRef code = std::ranges::find(kTypeCodes, stored, [](auto row) { return row.second; })->first;
   std::string header =
       cat("{'descr': '", size_of(tensor.dtype()) == 1 ? '|' : '<', code, "', 'fortran_order': False, 'shape': (",
           join(tensor.shape()), tensor.shape().size() == 1 ? "," : "", "), }");

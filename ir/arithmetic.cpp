@@ -1,5 +1,6 @@
 #include "ir/arithmetic.h"
 
+#include "ir/narrow.h"
 #include "runtime-min/sort.h"
 #include "runtime-min/transcendental.h"
 
@@ -61,6 +62,7 @@ T combine(ScalarOp op, T a, T b) {
 
 Tensor map_elements(ScalarOp op, DType result, const std::vector<Tensor>& operands) {
   if (op == ScalarOp::Cast) return cast_elements(operands[0], result);
+  if (op == ScalarOp::BitCast) return operands[0].retyped(result);
   Tensor out(result, operands[0].shape());
   dispatch(operands.back().dtype(), [&]<class T>(T) { map_typed<T>(op, out, operands); });
   return out;
@@ -68,6 +70,8 @@ Tensor map_elements(ScalarOp op, DType result, const std::vector<Tensor>& operan
 
 Tensor cast_elements(const Tensor& x, DType result) {
   if (x.dtype() == result) return x;
+  if (is_narrow(x.dtype())) return cast_elements(widen_elements(x), result);
+  if (is_narrow(result)) return narrow_elements(x, result);
   Tensor out(result, x.shape());
   dispatch(x.dtype(), [&]<class From>(From) {
     dispatch(result,

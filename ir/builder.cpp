@@ -67,6 +67,10 @@ Value Builder::cast(Value x, DType dtype) {
   return x->dtype == dtype ? x : append_one({.op = Op::Map, .scalar = ScalarOp::Cast}, {x}, {dtype, x->shape});
 }
 
+Value Builder::bit_cast(Value x, DType dtype) {
+  return x->dtype == dtype ? x : append_one({.op = Op::Map, .scalar = ScalarOp::BitCast}, {x}, {dtype, x->shape});
+}
+
 Value Builder::reduce(ScalarOp op, Value x, const Shape& shape, const Shape& extents, const Access& access) {
   return append_one({.op = Op::Reduce, .scalar = op, .accesses = {access}, .extents = extents}, {x}, {x->dtype, shape});
 }

@@ -31,6 +31,7 @@ class Builder {
   /// Operands have one type, but for the condition of a select, and broadcast as in NumPy.
   Value map(ScalarOp op, Values operands);
   Value cast(Value x, DType dtype);
+  Value bit_cast(Value x, DType dtype);
   /// Combines x[access] over the reduced axes, skipping where the guard fails.
   Value reduce(ScalarOp op, Value x, const Shape& shape, const Shape& extents, const Access& access);
   /// Sums a[a_access] * b[b_access] over the reduced axes. An operand is zero where its guard fails.

@@ -16,6 +16,7 @@ const std::vector<ScalarInfo>& table() {
 #undef INGOT_ROW
           {"select", "select", 3, All, false, 1},
       {"cast", "cast", 1, All, false, 0},
+      {"bit_cast", "bits_as", 1, All, false, 0},
       {"replace", "", 2, All, false, 0}};
   return rows;
 }
@@ -32,6 +33,7 @@ std::optional<ScalarOp> scalar_op_named(llvm::StringRef name) {
 }
 
 bool accepts(ScalarOp op, DType dtype) {
+  if (is_narrow(dtype)) return op >= ScalarOp::Select;
   switch (info(op).accepts) {
     case Floats: return is_float(dtype);
     case Numbers: return dtype != DType::Bool;

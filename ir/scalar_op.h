@@ -57,6 +57,7 @@ enum class ScalarOp : uint8_t {
 #undef INGOT_ENUMERATOR
       Select,  ///< A bool, then the values for true and for false.
   Cast,        ///< To the result's type. Floats truncate and saturate to integers; integers wrap.
+  BitCast,     ///< The same bytes as the result's type, which is not a bool or a narrow integer.
   Replace,     ///< The second operand. It is how a plain scatter combines.
 };
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 
+#include "ir/narrow.h"
 #include "runtime-min/scalar.h"
 
 namespace ingot {
@@ -22,6 +23,7 @@ int64_t checked_size(DType dtype, const Ints& shape) {
 template <class To>
 To convert_element(const Tensor& tensor, int64_t position) {
   require(position >= 0 && position < tensor.size(), tensor.type(), " has no element ", position);
+  if (is_narrow(tensor.dtype())) return rt::cast<To>(narrow_element(tensor, position));
   return dispatch(tensor.dtype(), [&]<class T>(T) { return rt::cast<To>(tensor.elements<T>()[position]); });
 }
 
@@ -47,6 +49,7 @@ Tensor Tensor::from_bytes(DType dtype, Ints shape, llvm::StringRef bytes) {
 }
 
 Tensor Tensor::scalar(DType dtype, double value) {
+  if (is_narrow(dtype)) return narrow_elements(scalar(DType::F64, value), dtype);
   Tensor tensor(dtype, {});
   dispatch(dtype, [&]<class T>(T) { tensor.mutable_elements<T>()[0] = rt::cast<T>(value); });
   return tensor;
@@ -89,7 +92,15 @@ Tensor Tensor::reshaped(Ints shape) const {
   return tensor;
 }
 
+Tensor Tensor::retyped(DType dtype) const {
+  require(size_of(dtype) == size_of(dtype_), "cannot read ", type(), " as ", dtype);
+  Tensor tensor = *this;
+  tensor.dtype_ = dtype;
+  return tensor;
+}
+
 bool Tensor::all_finite() const {
+  if (format_of(dtype_)) return widen_elements(*this).all_finite();
   return dispatch(dtype_, [&]<class T>(T) {
     return std::ranges::all_of(elements<T>(), [](T x) { return std::isfinite(rt::cast<double>(x)); });
   });
@@ -104,6 +115,7 @@ bool Tensor::operator==(const Tensor& other) const {
 }
 
 std::string print_element(const Tensor& tensor, int64_t position) {
+  if (is_narrow(tensor.dtype())) return print_element(widen_elements(tensor.element(position)));
   return dispatch(tensor.dtype(), [&]<class T>(T) -> std::string {
     const T value = tensor.elements<T>()[position];
     if constexpr (std::is_same_v<T, bool>) {
@@ -116,6 +128,12 @@ std::string print_element(const Tensor& tensor, int64_t position) {
 }
 
 std::optional<Tensor> parse_element(DType dtype, llvm::StringRef text) {
+  if (is_narrow(dtype)) {
+    const std::optional<Tensor> wide = parse_element(is_float(dtype) ? DType::F64 : DType::I8, text);
+    if (!wide) return std::nullopt;
+    const Tensor element = narrow_elements(*wide, dtype);
+    return is_float(dtype) || element.as_int() == wide->as_int() ? std::optional(element) : std::nullopt;
+  }
   Tensor tensor(dtype, {});
   const bool parsed = dispatch(dtype, [&]<class T>(T) {
     T& value = tensor.mutable_elements<T>()[0];
@@ -128,6 +146,15 @@ std::optional<Tensor> parse_element(DType dtype, llvm::StringRef text) {
     }
   });
   return parsed ? std::optional(tensor) : std::nullopt;
+}
+
+Tensor from_storage(const Tensor& array, DType wanted) {
+  if (!is_narrow(wanted) || array.dtype() != storage_of(wanted)) return array;
+  if (bit_width(wanted) < 8) {
+    const Tensor fitted = narrow_elements(array, wanted == DType::F4E2M1 ? DType::U4 : wanted);
+    require(fitted.bytes() == array.bytes(), "an element of the array ", array.type(), " does not fit ", wanted);
+  }
+  return array.retyped(wanted);
 }
 
 }  // namespace ingot

@@ -45,6 +45,8 @@ class Tensor {
   /// One element as a tensor of rank 0.
   Tensor element(int64_t position) const;
   Tensor reshaped(Ints shape) const;
+  /// The same bytes, as a type of the same size.
+  Tensor retyped(DType dtype) const;
   bool all_finite() const;
   /// Whether there are elements, all with the same bits.
   bool is_uniform() const;
@@ -63,6 +65,10 @@ class Tensor {
 std::string print_element(const Tensor& tensor, int64_t position = 0);
 /// A tensor of rank 0, or nothing if the text is no value of that type.
 std::optional<Tensor> parse_element(DType dtype, llvm::StringRef text);
+
+/// The array as `wanted`, if that is a narrow type and the array holds its storage, as it must in NumPy. Otherwise the
+/// array as it is. Throws for an element that does not fit.
+Tensor from_storage(const Tensor& array, DType wanted);
 
 struct NamedTensor {
   std::string name;

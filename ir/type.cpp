@@ -7,38 +7,59 @@
 namespace ingot {
 namespace {
 
-struct Spelling {
-  const char* ir;
-  const char* c;
+using enum DType;
+
+struct Row {
+  const char* name;
+  DType storage;
+  int bits;
+  const char* c_name;  ///< Of the storage, or of a narrow float's format.
 };
 
 // In the order of DType.
-constexpr auto kSpellings = std::to_array<Spelling>({{"f32", "float"},
-                                                     {"f64", "double"},
-                                                     {"i8", "int8_t"},
-                                                     {"i16", "int16_t"},
-                                                     {"i32", "int32_t"},
-                                                     {"i64", "int64_t"},
-                                                     {"u8", "uint8_t"},
-                                                     {"u16", "uint16_t"},
-                                                     {"u32", "uint32_t"},
-                                                     {"u64", "uint64_t"},
-                                                     {"bool", "bool"}});
+constexpr auto kRows = std::to_array<Row>({
+    {"f32", F32, 32, "float"},
+    {"f64", F64, 64, "double"},
+    {"i8", I8, 8, "int8_t"},
+    {"i16", I16, 16, "int16_t"},
+    {"i32", I32, 32, "int32_t"},
+    {"i64", I64, 64, "int64_t"},
+    {"u8", U8, 8, "uint8_t"},
+    {"u16", U16, 16, "uint16_t"},
+    {"u32", U32, 32, "uint32_t"},
+    {"u64", U64, 64, "uint64_t"},
+    {"bool", Bool, 8, "bool"},
+    {"f16", U16, 16, "Float16"},
+    {"bf16", U16, 16, "BFloat16"},
+    {"f8e4m3fn", U8, 8, "Float8E4M3FN"},
+    {"f8e4m3fnuz", U8, 8, "Float8E4M3FNUZ"},
+    {"f8e5m2", U8, 8, "Float8E5M2"},
+    {"f8e5m2fnuz", U8, 8, "Float8E5M2FNUZ"},
+    {"f8e8m0", U8, 8, "Float8E8M0"},
+    {"f4e2m1", U8, 4, "Float4E2M1"},
+    {"i4", I8, 4},
+    {"u4", U8, 4},
+    {"i2", I8, 2},
+    {"u2", U8, 2},
+});
+
+const Row& row(DType dtype) { return kRows[static_cast<size_t>(dtype)]; }
 
 }  // namespace
 
-int64_t size_of(DType dtype) {
-  return dispatch(dtype, [](auto zero) { return int64_t{sizeof zero}; });
-}
-
-bool is_float(DType dtype) { return dtype == DType::F32 || dtype == DType::F64; }
-bool is_integer(DType dtype) { return !is_float(dtype) && dtype != DType::Bool; }
-const char* name_of(DType dtype) { return kSpellings[static_cast<size_t>(dtype)].ir; }
-const char* c_name_of(DType dtype) { return kSpellings[static_cast<size_t>(dtype)].c; }
+DType storage_of(DType dtype) { return row(dtype).storage; }
+DType widened(DType dtype) { return format_of(dtype) ? F32 : storage_of(dtype); }
+int64_t size_of(DType dtype) { return (bit_width(dtype) + 7) / 8; }
+int bit_width(DType dtype) { return row(dtype).bits; }
+bool is_float(DType dtype) { return widened(dtype) == F32 || dtype == F64; }
+bool is_integer(DType dtype) { return !is_float(dtype) && dtype != Bool; }
+const char* name_of(DType dtype) { return row(dtype).name; }
+const char* c_name_of(DType dtype) { return row(storage_of(dtype)).c_name; }
+const char* format_of(DType dtype) { return is_narrow(dtype) ? row(dtype).c_name : nullptr; }
 
 std::optional<DType> dtype_named(llvm::StringRef name) {
-  for (size_t k = 0; k < kSpellings.size(); ++k) {
-    if (name == kSpellings[k].ir) return static_cast<DType>(k);
+  for (size_t k = 0; k < kRows.size(); ++k) {
+    if (name == kRows[k].name) return static_cast<DType>(k);
   }
   return std::nullopt;
 }

@@ -9,12 +9,24 @@
 
 namespace ingot {
 
-enum class DType : uint8_t { F32, F64, I8, I16, I32, I64, U8, U16, U32, U64, Bool };
+// clang-format off
+enum class DType : uint8_t {
+  F32, F64, I8, I16, I32, I64, U8, U16, U32, U64, Bool,
+  // The narrow types are stored, moved, selected and cast, but take part in no arithmetic.
+  F16, BF16, F8E4M3FN, F8E4M3FNUZ, F8E5M2, F8E5M2FNUZ, F8E8M0, F4E2M1, I4, U4, I2, U2
+};
+// clang-format on
 
-/// Calls `visit` with a zero of the C++ type that stores `dtype`.
+inline bool is_narrow(DType dtype) { return dtype > DType::Bool; }
+/// The integer type that holds a narrow float's code or a narrow integer's value; any other type itself.
+DType storage_of(DType dtype);
+/// What a narrow type is computed in: f32, i8 or u8. Any other type is itself.
+DType widened(DType dtype);
+
+/// Calls `visit` with a zero of the C++ type that stores `dtype`. For a narrow float, that is its code.
 template <class Visit>
 decltype(auto) dispatch(DType dtype, Visit&& visit) {
-  switch (dtype) {
+  switch (storage_of(dtype)) {
     case DType::F32: return visit(float{});
     case DType::F64: return visit(double{});
     case DType::I8: return visit(int8_t{});
@@ -25,18 +37,22 @@ decltype(auto) dispatch(DType dtype, Visit&& visit) {
     case DType::U16: return visit(uint16_t{});
     case DType::U32: return visit(uint32_t{});
     case DType::U64: return visit(uint64_t{});
-    case DType::Bool: break;
+    default: break;
   }
   return visit(bool{});
 }
 
+/// In bytes. Types of fewer than 8 bits take one each.
 int64_t size_of(DType dtype);
+int bit_width(DType dtype);
 bool is_float(DType dtype);
 bool is_integer(DType dtype);
 /// As in the IR: `f32`.
 const char* name_of(DType dtype);
-/// As in C: `float`, `int8_t`.
+/// Its storage, as in C: `float`, `int8_t`.
 const char* c_name_of(DType dtype);
+/// A narrow float's name in runtime-min: `Float16`. Null for other types.
+const char* format_of(DType dtype);
 std::optional<DType> dtype_named(llvm::StringRef name);
 
 using Shape = std::vector<IndexExpr>;

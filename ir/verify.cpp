@@ -97,7 +97,13 @@ void check_map(const Node& node) {
     shape = broadcast_shapes(shape, node.inputs[k]->shape);
   }
   require(shape == node.result()->shape, "`", op.name, "` gives the shape [", join(shape), "]");
-  if (node.scalar != ScalarOp::Cast) check_dtype(node.result(), op.gives_bool ? DType::Bool : dtype);
+  const DType result = node.result()->dtype;
+  if (node.scalar == ScalarOp::BitCast) {
+    require(size_of(result) == size_of(dtype) && result != DType::Bool && (is_float(result) || !is_narrow(result)),
+            "the bits of ", dtype, " cannot be read as ", result);
+  } else if (node.scalar != ScalarOp::Cast) {
+    check_dtype(node.result(), op.gives_bool ? DType::Bool : dtype);
+  }
 }
 
 void check_indexed(const Node& node) {
@@ -130,7 +136,7 @@ void check_sort(const Node& node) {
   check_counts(node, 1, 0);
   const Value x = node.inputs[0], order = node.result();
   require(node.scalar == ScalarOp::Min || node.scalar == ScalarOp::Max, "a sort puts `min` or `max` first");
-  require(order->dtype == DType::I64 && x->rank() > 0 && x->rank() == order->rank() &&
+  require(order->dtype == DType::I64 && !is_narrow(x->dtype) && x->rank() > 0 && x->rank() == order->rank() &&
               std::equal(x->shape.begin(), x->shape.end() - 1, order->shape.begin()) &&
               !at_most(x->shape.back() + 1, order->shape.back()),
           "sorting ", *x, " cannot give ", *order);
@@ -224,7 +230,8 @@ void verify(const Node& node) {
       check_counts(node, node.op == Op::Reduce ? 1 : 2, node.inputs.size());
       check_type({DType::F32, node.extents});
       identity_of(node.scalar, node.result()->dtype);
-      require(accepts(node.scalar, node.result()->dtype), "`", info(node.scalar).name, "` does not take bool");
+      require(accepts(node.scalar, node.result()->dtype), "`", info(node.scalar).name, "` does not take ",
+              node.result()->dtype);
       return check_accesses(node, node.result()->shape);
     case Op::Gather:
     case Op::Scatter: return check_indexed(node);

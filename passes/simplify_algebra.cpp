@@ -34,6 +34,7 @@ bool is_neutral(ScalarOp op, Value value) {
 
 // Whether `wide` can represent every value of `narrow`.
 bool holds(DType wide, DType narrow) {
+  if (is_narrow(wide)) return false;
   if (narrow == DType::Bool) return true;
   if (wide == DType::Bool || size_of(wide) <= size_of(narrow) || (is_float(narrow) && !is_float(wide))) return false;
   const auto is_signed = [](DType dtype) { return Tensor::scalar(dtype, -1).as_double() < 0; };

@@ -59,7 +59,7 @@ std::string TermPrinter::expression(int term, Scope& scope) {
   const Term& step = kernel_.terms[term];
   switch (step.kind) {
     case Kind::Index:
-      return cat("cast<", c_name_of(step.dtype), ">(Index{", c_index(access_of(step, scope).index[0]), "})");
+      return c_cast(DType::I64, step.dtype, cat("int64_t{", c_index(access_of(step, scope).index[0]), "}"));
     case Kind::Subscript:
       return cat("checked(", value(step.operands[0], scope), ", ", c_index(step.axes[0].extent), ", valid)");
     case Kind::Load: return load(term, scope);
@@ -73,7 +73,8 @@ std::string TermPrinter::map(int term, Scope& scope) {
   std::vector<std::string> operands;
   for (const int operand : step.operands)
     operands.push_back(varies(term, scope) ? spread(operand, scope) : value(operand, scope));
-  if (step.op == ScalarOp::Cast) return cat("cast<", c_name_of(step.dtype), ">(", operands[0], ")");
+  if (step.op == ScalarOp::Cast) return c_cast(kernel_.terms[step.operands[0]].dtype, step.dtype, operands[0]);
+  if (step.op == ScalarOp::BitCast) return cat("bits_as<", c_name_of(step.dtype), ">(", operands[0], ")");
   // Against a number, one instruction keeps NaN.
   for (const int side : {1, 0}) {
     if ((step.op != ScalarOp::Max && step.op != ScalarOp::Min) || !is_number(kernel_.terms[step.operands[side]]))

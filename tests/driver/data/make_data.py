@@ -25,7 +25,7 @@ def write_arrays() -> None:
         **{"größe/a:0": np.int64(7)},
     )
     np.savez(HERE / "nothing.npz")
-    np.savez(HERE / "half.npz", x=np.zeros(2, "f2"))
+    np.savez(HERE / "complex.npz", x=np.zeros(2, "c8"))
     with zipfile.ZipFile(HERE / "versions.npz", "w") as archive:
         for version in (1, 2, 3):
             with archive.open(f"v{version}.npy", "w") as entry:
