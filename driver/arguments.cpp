@@ -41,18 +41,35 @@ std::string checked_pass(const std::string& name) {
 }
 
 int64_t parse_size(llvm::StringRef text) {
-  require(!text.contains(".."), "ranges of sizes are not supported; give one size");
   int64_t size = 0;
   require(llvm::to_integer(text, size, 10) && size >= 0, "'", text, "' is not a size");
   return size;
 }
 
-Ints parse_shape(llvm::StringRef text) {
-  Ints shape;
+Interval parse_range(llvm::StringRef text) {
+  const auto [lo, hi] = text.split("..");
+  const Interval range{parse_size(lo), parse_size(hi)};
+  require(range.lo < range.hi, "the range '", text, "' must end above its start");
+  return range;
+}
+
+GivenShape parse_shape(llvm::StringRef text) {
+  GivenShape shape;
   if (text.empty()) return shape;
   require(!text.contains(','), "write a shape as 1x3x224x224");
-  for (llvm::StringRef size : llvm::split(text, 'x')) shape.push_back(parse_size(size));
+  require(!text.contains(".."), "name the size and give its range with --dim, as in --shape input=Nx576 --dim N=1..8");
+  for (llvm::StringRef size : llvm::split(text, 'x')) {
+    if (!size.empty() && llvm::isAlpha(size.front())) {
+      shape.emplace_back(size.str());
+    } else {
+      shape.emplace_back(parse_size(size));
+    }
+  }
   return shape;
+}
+
+std::optional<int64_t> parse_items(llvm::StringRef text) {
+  return text == "none" ? std::nullopt : std::optional(parse_size(text));
 }
 
 /// Adds NAME=VALUE. A name may hold `=`, but a value never does.
@@ -62,6 +79,17 @@ void add_setting(std::map<std::string, T>& settings, llvm::StringRef text, Parse
   require(text.contains('=') && !name.empty(), "'", text, "' is not a name, `=` and a value");
   const T value = parse(value_text);
   require(settings.emplace(name, value).first->second == value, "'", name, "' is given two values");
+}
+
+void add_dim(ReadOptions& options, llvm::StringRef text) {
+  const auto [name, value] = text.rsplit('=');
+  if (value.contains("..")) {
+    add_setting(options.ranges, text, parse_range);
+  } else {
+    add_setting(options.dims, text, parse_size);
+  }
+  require(!options.dims.contains(name.str()) || !options.ranges.contains(name.str()), "'", name,
+          "' is given two values");
 }
 
 double parse_amount(llvm::StringRef text) {
@@ -234,10 +262,12 @@ class Parser {
     add_path(app, "--dump-ir", "DIR", "Write the IR as read and after every pass", arguments_.dump_folder);
 
     app.option_defaults()->group("Repeatable model options")->take_all();
-    add_value(app, "--dim", "NAME=N", "Fix a symbolic size",
-              [this](const std::string& text) { add_setting(arguments_.read.dims, text, parse_size); });
-    add_value(app, "--shape", "INPUT=1x576", "Fix one input's shape",
+    add_value(app, "--dim", "NAME=N", "Fix a symbolic size, or leave it to run time with NAME=LO..HI",
+              [this](const std::string& text) { add_dim(arguments_.read, text); });
+    add_value(app, "--shape", "INPUT=1x576", "Fix one input's shape; an axis may be a name for --dim",
               [this](const std::string& text) { add_setting(arguments_.read.shapes, text, parse_shape); });
+    add_value(app, "--items", "INPUT=N", "How many tensors a sequence or optional input holds; `none` if it is absent",
+              [this](const std::string& text) { add_setting(arguments_.read.items, text, parse_items); });
     add_value(app, "--const", "INPUT=VALUE", "Turn an input into a constant: one value, or several between commas",
               [this](const std::string& text) {
                 add_setting(arguments_.read.constants, text, [](llvm::StringRef value) { return value.str(); });
@@ -264,7 +294,9 @@ std::string print_options(const Arguments& arguments) {
     text += cat(' ', flag, ' ', llvm::Regex("^[-+A-Za-z0-9_.,:/=]+$").match(value) ? value : quote(value));
   };
   for (const auto& [name, size] : arguments.read.dims) add("--dim", cat(name, '=', size));
-  for (const auto& [name, shape] : arguments.read.shapes) add("--shape", cat(name, '=', join(shape, "x")));
+  for (const auto& [name, range] : arguments.read.ranges) add("--dim", cat(name, '=', range.lo, "..", range.hi));
+  for (const auto& [name, shape] : arguments.read.shapes) add("--shape", cat(name, '=', print_shape(shape)));
+  for (const auto& [name, count] : arguments.read.items) add("--items", cat(name, '=', count ? cat(*count) : "none"));
   for (const auto& [name, value] : arguments.read.constants) add("--const", cat(name, '=', value));
   for (const std::string& pair : arguments.in_place) add("--in-place", pair);
   for (const std::string& pass : arguments.disabled) add("--disable-pass", pass);

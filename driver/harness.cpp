@@ -10,25 +10,29 @@
 namespace ingot {
 namespace {
 
-/// One buffer that the caller of NAME_run passes.
+/// One argument of NAME_run. The harness holds each in a buffer.
 struct Parameter {
+  const Size* size = nullptr;
   const Buffer* input = nullptr;
   const Buffer* output = nullptr;  ///< A pair that is in place has both.
+  const Buffer* shape_of = nullptr;
 
-  DType dtype() const { return (input != nullptr ? input : output)->type.dtype; }
-  int64_t bytes() const {
-    return std::max(input != nullptr ? input->bytes() : 0, output != nullptr ? output->bytes() : 0);
+  DType dtype() const {
+    const Buffer* tensor = input != nullptr ? input : output;
+    return tensor != nullptr ? tensor->type.dtype : DType::I64;
   }
 };
 
 std::vector<Parameter> parameters_of(const Program& program) {
   std::vector<Parameter> parameters;
+  for (const Size& size : program.sizes) parameters.push_back({.size = &size});
   for (int input : program.inputs) parameters.push_back({.input = &program.buffers[input]});
   for (int output : program.outputs) {
-    const auto shared = std::ranges::find(program.inputs, program.owner(output));
-    Parameter& parameter =
-        shared != program.inputs.end() ? parameters[shared - program.inputs.begin()] : parameters.emplace_back();
-    parameter.output = &program.buffers[output];
+    const auto shared = std::ranges::find(parameters, &program.buffers[program.owner(output)], &Parameter::input);
+    (shared != parameters.end() ? *shared : parameters.emplace_back()).output = &program.buffers[output];
+  }
+  for (int output : std::set(program.outputs.begin(), program.outputs.end())) {
+    if (!is_static(program.buffers[output].type.shape)) parameters.push_back({.shape_of = &program.buffers[output]});
   }
   return parameters;
 }
@@ -40,59 +44,107 @@ std::string print_table(const std::vector<EmittedModel>& models) {
   for (const auto& [name, program, files] : models) {
     const std::vector<Parameter> parameters = parameters_of(program);
     std::string arguments;
-    std::string sizes;
     bool in_place = false;
     for (const auto& [i, parameter] : llvm::enumerate(parameters)) {
-      arguments += cat(", static_cast<", c_name_of(parameter.dtype()), "*>(buffers[", i, "])");
-      sizes += cat(parameter.bytes(), ", ");
+      arguments += cat(parameter.size != nullptr ? ", *" : ", ", "static_cast<", c_name_of(parameter.dtype()),
+                       "*>(buffers[", i, "])");
       in_place |= parameter.input != nullptr && parameter.output != nullptr;
     }
-    definitions += cat("#include \"emitted/", name, ".h\"\n",                                //
-                       "static int call_", name, "(void* arena, void* const* buffers) {\n",  //
-                       "  return ", name, "_run(arena", arguments, ");\n}\n",                //
-                       "static const size_t bytes_of_", name, "[] = {", sizes, "0};\n\n");
+    definitions += cat("#include \"emitted/", name, ".h\"\n",                                                 //
+                       "static int call_", name, "(void* arena, [[maybe_unused]] void* const* buffers) {\n",  //
+                       "  return ", name, "_run(arena", arguments, ");\n}\n\n");
     const std::string upper = llvm::StringRef(name).upper();
     rows += cat("    {call_", name, ", ", upper, "_ARENA_BYTES, ", upper, "_INDEX_OUT_OF_RANGE, ", upper,
-                "_SIZE_OUT_OF_RANGE, ", program.inputs.size(), ", ", parameters.size(), ", bytes_of_", name, ", ",
+                "_SIZE_OUT_OF_RANGE, ", program.sizes.size() + program.inputs.size(), ", ", parameters.size(), ", ",
                 in_place ? "true" : "false", "},\n");
   }
   return cat("#include \"models.h\"\n\n", definitions, "const harness::Model harness::kModels[] = {\n", rows, "};\n");
 }
 
-std::string pack_inputs(const Program& program, const std::vector<Tensor>& inputs) {
+Bindings sizes_of(const Program& program, const std::vector<Tensor>& inputs) {
   require(inputs.size() == program.inputs.size(), "the model takes ", program.inputs.size(), " inputs, not ",
           inputs.size());
-  std::string bytes;
-  const std::vector<Parameter> parameters = parameters_of(program);
-  for (const auto& [tensor, parameter] : llvm::zip(inputs, parameters)) {
-    require(tensor.type() == parameter.input->type, "input '", parameter.input->name, "' is ", parameter.input->type,
+  std::vector<Type> declared;
+  std::vector<Type> given;
+  for (const auto& [id, tensor] : llvm::zip(program.inputs, inputs)) {
+    const Buffer& input = program.buffers[id];
+    require(!is_static(input.type.shape) || tensor.type() == input.type, "input '", input.name, "' is ", input.type,
             ", not ", tensor.type());
-    bytes += tensor.bytes();
-    bytes.append(parameter.bytes() - tensor.bytes().size(), '\xFF');
+    declared.push_back(input.type);
+    given.push_back(tensor.type());
   }
-  return bytes;
+  return bind_sizes(program.sizes, declared, given);
 }
 
-std::vector<NamedTensor> unpack_outputs(const Program& program, const std::vector<Tensor>& inputs,
-                                        llvm::StringRef bytes) {
-  std::map<const Buffer*, llvm::StringRef> contents;
-  const std::vector<Parameter> parameters = parameters_of(program);
-  for (const auto& [i, parameter] : llvm::enumerate(parameters)) {
-    if (parameter.output != nullptr) {
-      contents[parameter.output] = bytes.take_front(parameter.output->bytes());
-    } else {
-      require(bytes.starts_with(inputs[i].bytes()), "the emitted code changed input '", parameter.input->name, "'");
+/// The buffers of one call. Each has its exact length, or the largest if that depends on data.
+class Call {
+ public:
+  Call(const Program& program, const std::vector<Tensor>& inputs)
+      : program_(program), parameters_(parameters_of(program)), sizes_(sizes_of(program, inputs)) {
+    for (const Size& size : program.sizes) given_.push_back(Tensor::of_ints({sizes_.at(size.symbol).constant()}));
+    llvm::append_range(given_, inputs);
+  }
+
+  std::string pack() const {
+    std::string bytes;
+    for (const Parameter& parameter : parameters_) {
+      const size_t length = length_of(parameter);
+      bytes.append(reinterpret_cast<const char*>(&length), sizeof length);
     }
-    bytes = bytes.substr(parameter.bytes());
+    for (const auto& [tensor, parameter] : llvm::zip(given_, parameters_)) {
+      bytes += tensor.bytes();
+      bytes.append(length_of(parameter) - tensor.bytes().size(), '\xFF');
+    }
+    return bytes;
   }
-  std::vector<NamedTensor> outputs;
-  for (int output : program.outputs) {
-    const Buffer& buffer = program.buffers[output];
-    outputs.push_back(
-        {buffer.name, Tensor::from_bytes(buffer.type.dtype, to_ints(buffer.type.shape), contents[&buffer])});
+
+  std::vector<NamedTensor> unpack(llvm::StringRef bytes) const {
+    std::map<const Buffer*, llvm::StringRef> contents;
+    std::map<const Buffer*, Ints> shapes;
+    for (const auto& [i, parameter] : llvm::enumerate(parameters_)) {
+      const llvm::StringRef own = bytes.take_front(length_of(parameter));
+      bytes = bytes.substr(own.size());
+      if (parameter.output != nullptr) {
+        contents[parameter.output] = own;
+      } else if (parameter.input != nullptr) {
+        require(own == given_[i].bytes(), "the emitted code changed input '", parameter.input->name, "'");
+      } else if (parameter.shape_of != nullptr) {
+        shapes[parameter.shape_of] = Tensor::from_bytes(DType::I64, {parameter.shape_of->type.rank()}, own).as_ints();
+      }
+    }
+    std::vector<NamedTensor> outputs;
+    for (int id : program_.outputs) {
+      const Buffer* output = &program_.buffers[id];
+      const Ints shape = shapes.contains(output) ? shapes[output] : to_ints(output->type.shape);
+      const auto possible = [](int64_t size, const IndexExpr& extent) {
+        return size >= std::max<int64_t>(extent.range().lo, 0) && size <= extent.range().hi;
+      };
+      require(std::ranges::equal(shape, type_of(*output).shape, possible), "the emitted code gave output '",
+              output->name, "' the shape [", join(shape), "]");
+      const int64_t length = Type{output->type.dtype, to_shape(shape)}.max_bytes();
+      outputs.push_back(
+          {output->name, Tensor::from_bytes(output->type.dtype, shape, contents[output].take_front(length))});
+    }
+    return outputs;
   }
-  return outputs;
-}
+
+ private:
+  Type type_of(const Buffer& buffer) const {
+    return {buffer.type.dtype, Access{buffer.type.shape}.substitute(sizes_).index};
+  }
+
+  size_t length_of(const Parameter& parameter) const {
+    if (parameter.size != nullptr) return sizeof(int64_t);
+    if (parameter.shape_of != nullptr) return parameter.shape_of->type.shape.size() * sizeof(int64_t);
+    const auto bytes = [&](const Buffer* buffer) { return buffer != nullptr ? type_of(*buffer).max_bytes() : 0; };
+    return std::max(bytes(parameter.input), bytes(parameter.output));
+  }
+
+  const Program& program_;
+  std::vector<Parameter> parameters_;
+  Bindings sizes_;
+  std::vector<Tensor> given_;  ///< For the first parameters.
+};
 
 /// The program's standard output. Its warnings are passed on.
 std::string output_of(const Words& command, llvm::StringRef failure) {
@@ -111,29 +163,39 @@ Harness::Harness(std::vector<EmittedModel> models, const Words& flags) : models_
     if (path.ends_with(".cpp")) command.push_back(path);
   };
   make_folder(folder_ / "emitted");
+  std::string includes;
   for (const EmittedModel& model : models_) {
-    for (const SourceFile& file : model.files) add(path_in(folder_ / "emitted", file.name), file.text);
+    for (const auto& [name, text] : model.files) {
+      const std::string path = path_in(folder_ / "emitted", name);
+      if (models_.size() > 1 && name.ends_with(".cpp")) {
+        write_file(path, text);
+        includes += cat("#include \"emitted/", name, "\"\n");
+      } else {
+        add(path, text);
+      }
+    }
   }
   for (const auto& [name, text] : embedded::harness::files) add(folder_ / name, text);
-  add(folder_ / "models.cpp", print_table(models_));
+  add(folder_ / "models.cpp", includes + print_table(models_));
   command.insert(command.end(), {"-o", folder_ / "harness"});
   output_of(command, cat("the emitted code did not build with ", command.front(), ":\n"));
 }
 
 std::vector<NamedTensor> Harness::run(size_t model, const std::vector<Tensor>& inputs) const {
-  return unpack_outputs(models_.at(model).program, inputs, call(model, inputs, {}));
+  const Call buffers(models_.at(model).program, inputs);
+  return buffers.unpack(call(model, buffers.pack(), {}));
 }
 
 std::vector<double> Harness::time(size_t model, const std::vector<Tensor>& inputs, double seconds) const {
-  const std::string bytes = call(model, inputs, {cat(seconds)});
+  const std::string bytes = call(model, Call(models_.at(model).program, inputs).pack(), {cat(seconds)});
   std::vector<double> samples(bytes.size() / sizeof(double));
   std::memcpy(samples.data(), bytes.data(), samples.size() * sizeof(double));
   std::ranges::sort(samples);
   return samples;
 }
 
-std::string Harness::call(size_t model, const std::vector<Tensor>& inputs, const Words& more_arguments) const {
-  write_file(folder_ / "inputs", pack_inputs(models_.at(model).program, inputs));
+std::string Harness::call(size_t model, llvm::StringRef inputs, const Words& more_arguments) const {
+  write_file(folder_ / "inputs", inputs);
   Words command = {folder_ / "harness", cat(model), folder_ / "inputs"};
   llvm::append_range(command, more_arguments);
   return output_of(command, "the model failed on these inputs: ");

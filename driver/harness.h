@@ -16,16 +16,18 @@ struct EmittedModel {
 /// One program that holds any number of models, which are known by their position.
 class Harness {
  public:
-  /// The models' names must differ. `flags` go to `compiler_command`.
+  /// The models' names must differ. Several are built as one translation unit, so that headers are parsed once.
+  /// `flags` go to `compiler_command`.
   Harness(std::vector<EmittedModel> models, const Words& flags);
 
-  /// The outputs of one call. Throws if it returns an error status, crashes, or changes an input that it should keep.
+  /// The outputs of one call, with the run-time sizes that the inputs have. Throws if it returns an error status,
+  /// crashes, or changes an input that it should keep.
   std::vector<NamedTensor> run(size_t model, const std::vector<Tensor>& inputs) const;
   /// Sorted samples of the seconds that one call takes, gathered for about `seconds` after warming up.
   std::vector<double> time(size_t model, const std::vector<Tensor>& inputs, double seconds) const;
 
  private:
-  std::string call(size_t model, const std::vector<Tensor>& inputs, const Words& more_arguments) const;
+  std::string call(size_t model, llvm::StringRef inputs, const Words& more_arguments) const;
 
   std::vector<EmittedModel> models_;
   TemporaryFolder folder_;

@@ -6,6 +6,7 @@
 
 #include <cmath>
 
+#include "driver/test_data.h"
 #include "driver/utf8.h"
 #include "ir/text.h"
 
@@ -22,14 +23,29 @@ const Buffer* input_under(const Program& program, int buffer) {
   return owner != buffer && program.buffers[owner].storage == Storage::Input ? &program.buffers[owner] : nullptr;
 }
 
+/// A run-time size goes by the model's name for it, and any other that is not fixed by its formula.
+json::Value size_as_json(const Program& program, const IndexExpr& extent) {
+  if (extent.is_constant()) return extent.constant();
+  const auto size = std::ranges::find(program.sizes, extent, &Size::variable);
+  return size == program.sizes.end() ? cat(extent) : to_utf8(size->name);
+}
+
+json::Value range_as_json(const Size& size) {
+  return json::Object{
+      {"name", to_utf8(size.name)}, {"symbol", size.symbol}, {"min", size.range.lo}, {"max", size.range.hi}};
+}
+
 json::Array buffers_as_json(const Program& program, const std::vector<int>& buffers) {
   json::Array list;
   for (int id : buffers) {
     const Buffer& buffer = program.buffers[id];
+    json::Array shape;
+    for (const IndexExpr& extent : buffer.type.shape) shape.push_back(size_as_json(program, extent));
     json::Object entry{{"name", to_utf8(buffer.name)},
                        {"type", name_of(buffer.type.dtype)},
-                       {"shape", to_ints(buffer.type.shape)},
+                       {"shape", std::move(shape)},
                        {"bytes", buffer.bytes()}};
+    if (!is_static(buffer.type.shape)) entry["max_shape"] = largest_shape(buffer.type.shape);
     if (const Buffer* input = input_under(program, id)) entry["in_place_of"] = to_utf8(input->name);
     list.push_back(std::move(entry));
   }
@@ -45,6 +61,7 @@ json::Value program_as_json(const Program& program, const Target& target) {
   }
   return json::Object{{"target", target.name},
                       {"compiler_flags", target.flags},
+                      {"sizes", json::Array(llvm::map_range(program.sizes, range_as_json))},
                       {"inputs", buffers_as_json(program, program.inputs)},
                       {"outputs", buffers_as_json(program, program.outputs)},
                       {"arena_bytes", program.arena_bytes},
@@ -57,7 +74,9 @@ json::Value program_as_json(const Program& program, const Target& target) {
 std::string buffers_as_text(const Program& program, const std::vector<int>& buffers) {
   return join(buffers, "", [&](int id) {
     const Buffer* input = input_under(program, id);
-    return cat("  ", quote(program.buffers[id].name), ": ", program.buffers[id].type,
+    const Type& type = program.buffers[id].type;
+    return cat("  ", quote(program.buffers[id].name), ": ", type,
+               is_static(type.shape) ? "" : cat(", at most [", join(largest_shape(type.shape)), "]"),
                input != nullptr ? ", in place of " + quote(input->name) : "", '\n');
   });
 }
@@ -65,7 +84,11 @@ std::string buffers_as_text(const Program& program, const std::vector<int>& buff
 std::string program_as_text(const Program& program, const Target& target) {
   std::string text;
   llvm::raw_string_ostream out(text);
-  out << "Target: " << target.name << "\n\nInputs:\n" << buffers_as_text(program, program.inputs);
+  out << "Target: " << target.name << (program.sizes.empty() ? "\n" : "\n\nRun-time sizes:\n");
+  for (const Size& size : program.sizes) {
+    out << cat("  ", quote(size.name), ": ", size.symbol, " in ", size.range.lo, "..", size.range.hi, '\n');
+  }
+  out << "\nInputs:\n" << buffers_as_text(program, program.inputs);
   out << "\nOutputs:\n" << buffers_as_text(program, program.outputs);
   out << llvm::formatv("\nMemory:\n  arena   {0,13:N} bytes (lower bound {1:N})\n  weights {2,13:N} bytes\n",
                        program.arena_bytes, arena_lower_bound(program), program.weight_bytes());

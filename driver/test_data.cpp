@@ -70,11 +70,17 @@ std::vector<Tensor> expected_outputs(const DataSet& data, const std::vector<std:
   return outputs;
 }
 
+Ints largest_shape(const Shape& shape) {
+  Ints sizes;
+  for (const IndexExpr& size : shape) sizes.push_back(std::max<int64_t>(size.range().hi, 0));
+  return sizes;
+}
+
 std::vector<Tensor> made_up_inputs(const Graph& graph) {
   std::mt19937 random(1);
   std::vector<Tensor> inputs;
   for (const auto& input : graph.body.arguments) {
-    Tensor& tensor = inputs.emplace_back(input->dtype, to_ints(input->shape));
+    Tensor& tensor = inputs.emplace_back(input->dtype, largest_shape(input->shape));
     dispatch(input->dtype, [&]<class T>(T) {
       std::ranges::generate(tensor.mutable_elements<T>(), [&] { return made_up_element<T>(random); });
     });

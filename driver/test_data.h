@@ -18,7 +18,10 @@ std::vector<DataSet> read_onnx_test_data(const std::string& folder);
 /// The expected value of each named output, found by name or, as `arr_K`, by position.
 std::vector<Tensor> expected_outputs(const DataSet& data, const std::vector<std::string>& names);
 
-/// The same values every time. Integers wider than a byte are zero, because they may be indices.
+/// With each run-time size at its bound.
+Ints largest_shape(const Shape& shape);
+
+/// The same values every time, in the largest shapes. Integers wider than a byte are zero, because they may be indices.
 std::vector<Tensor> made_up_inputs(const Graph& graph);
 
 }  // namespace ingot

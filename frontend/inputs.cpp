@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <cstring>
 
@@ -24,6 +25,12 @@ std::string show_type(const DeclaredInput& input) {
   return cat(input.dtype, "[", input.shape ? join(*input.shape, ", ", show_size) : "...", "]");
 }
 
+bool is_named(const DeclaredSize& size) { return !size.value && !size.name.empty() && size.name != "?"; }
+
+bool is_ranged(const DeclaredSize& size, const ReadOptions& options) {
+  return !size.value && options.ranges.contains(size.name);
+}
+
 void check_flags(const std::vector<DeclaredInput>& declared, const ReadOptions& options) {
   Names inputs;
   Names sizes;
@@ -33,9 +40,19 @@ void check_flags(const std::vector<DeclaredInput>& declared, const ReadOptions& 
       if (!size.value && !size.name.empty()) sizes.insert(size.name);
     }
   }
-  for (const auto& [name, size] : options.dims) {
+  for (const auto& [input, shape] : options.shapes) {
+    for (const auto& size : shape) {
+      if (const auto* name = std::get_if<std::string>(&size)) sizes.insert(*name);
+    }
+  }
+  const auto check_size = [&](const std::string& name, int64_t least) {
     require(sizes.contains(name), "--dim names '", name, "', which is no symbolic size; the model has ", listed(sizes));
-    require(size >= 0, "--dim ", name, "=", size, " is negative");
+    require(least >= 0, "--dim ", name, "=", least, " is negative");
+  };
+  for (const auto& [name, size] : options.dims) check_size(name, size);
+  for (const auto& [name, range] : options.ranges) {
+    check_size(name, range.lo);
+    require(range.lo < range.hi && !options.dims.contains(name), "--dim ", name, " needs one range, such as 1..64");
   }
   const auto check_input = [&](const char* flag, const std::string& name) {
     require(inputs.contains(name), flag, " names '", name, "', which is no input; the model has ", listed(inputs));
@@ -83,20 +100,15 @@ DeclaredInput with_sizes(DeclaredInput input, const Sizes& sizes) {
   return input;
 }
 
-DeclaredInput with_shape(DeclaredInput input, const Ints& shape) {
-  input.shape.emplace();
-  for (const int64_t size : shape) input.shape->push_back({size, ""});
-  return input;
-}
-
 /// The symbolic sizes that --shape fixes along the way, for other inputs that share them.
 Sizes sizes_from_shapes(const std::vector<DeclaredInput>& declared, const ReadOptions& options) {
   Sizes sizes;
   for (const DeclaredInput& input : declared) {
     const auto shape = options.shapes.find(input.name);
     if (shape == options.shapes.end() || !input.shape) continue;
-    for (const auto& [size, value] : llvm::zip(*input.shape, shape->second)) {
-      if (!size.name.empty() && size.name != "?") sizes.emplace(size.name, value);
+    for (const auto& [size, given] : llvm::zip(*input.shape, shape->second)) {
+      const int64_t* value = std::get_if<int64_t>(&given);
+      if (value != nullptr && is_named(size) && !is_ranged(size, options)) sizes.emplace(size.name, *value);
     }
   }
   return sizes;
@@ -106,13 +118,43 @@ DeclaredInput apply_flags(const DeclaredInput& declared, const ReadOptions& opti
   DeclaredInput input = with_sizes(declared, options.dims);
   const auto shape = options.shapes.find(input.name);
   if (shape == options.shapes.end()) return input;
-  require(fits(shape->second, input), "--shape ", input.name, "=", join(shape->second, "x"), " does not fit input '",
-          input.name, "', which is ", show_type(input));
-  return with_shape(input, shape->second);
+  DeclaredInput given{input.name, input.dtype, std::vector<DeclaredSize>{}};
+  for (const auto& size : shape->second) {
+    const int64_t* value = std::get_if<int64_t>(&size);
+    given.shape->push_back(value != nullptr ? DeclaredSize{*value} : DeclaredSize{{}, std::get<std::string>(size)});
+  }
+  given = with_sizes(given, options.dims);
+  const auto agrees = [](const DeclaredSize& own, const DeclaredSize& size) {
+    return own.value ? own.value == size.value : size.value.value_or(0) >= 0;
+  };
+  require(!input.shape || std::ranges::equal(*input.shape, *given.shape, agrees), "--shape ", input.name, "=",
+          print_shape(shape->second), " does not fit input '", input.name, "', which is ", show_type(input));
+  return given;
 }
 
-bool is_open(const DeclaredInput& input) {
-  return !input.shape || llvm::any_of(*input.shape, [](const DeclaredSize& size) { return !size.value; });
+bool is_open(const DeclaredInput& input, const ReadOptions& options) {
+  return !input.shape ||
+         llvm::any_of(*input.shape, [&](const DeclaredSize& size) { return !size.value && !is_ranged(size, options); });
+}
+
+/// Adds the size if it is new.
+IndexExpr run_time_size(const std::string& name, Interval range, std::vector<Size>& sizes) {
+  if (const auto found = std::ranges::find(sizes, name, &Size::name); found != sizes.end()) return found->variable();
+  std::string symbol = name.empty() || llvm::isDigit(name[0]) ? "$n" : "$";
+  for (const char letter : name) symbol += llvm::isAlnum(letter) ? letter : '_';
+  while (std::ranges::count(sizes, symbol, &Size::symbol) != 0) symbol += cat(sizes.size());
+  return sizes.emplace_back(Size{name, symbol, range}).variable();
+}
+
+/// `actual`, with a symbol for each size that is left to run time.
+Shape graph_shape(const DeclaredInput& input, const Ints& actual, const ReadOptions& options,
+                  std::vector<Size>& sizes) {
+  Shape shape = to_shape(actual);
+  if (!input.shape) return shape;
+  for (auto [size, extent] : llvm::zip(*input.shape, shape)) {
+    if (is_ranged(size, options)) extent = run_time_size(size.name, options.ranges.at(size.name), sizes);
+  }
+  return shape;
 }
 
 Ints fixed_shape(const DeclaredInput& input) {
@@ -123,18 +165,19 @@ Ints fixed_shape(const DeclaredInput& input) {
   return shape;
 }
 
-std::string open_size_complaint(const DeclaredInput& input) {
+std::string open_size_complaint(const DeclaredInput& input, const ReadOptions& options) {
   Names flags;
   bool all_named = input.shape.has_value();
   for (const DeclaredSize& size : input.shape.value_or(std::vector<DeclaredSize>{})) {
-    if (size.value) continue;
-    all_named &= !size.name.empty() && size.name != "?";
+    if (size.value || is_ranged(size, options)) continue;
+    all_named &= is_named(size);
     flags.insert(cat("--dim ", size.name, "=N"));
   }
   const auto placeholder = [](const DeclaredSize& size) { return size.value ? cat(*size.value) : "N"; };
   return cat("input '", input.name, "' is ", show_type(input), ", with an unbound size; fix it with ",
              all_named ? join(flags, " ") + " or " : "", "--shape ", input.name, "=",
-             input.shape ? join(*input.shape, "x", placeholder) : "NxN...");
+             input.shape ? join(*input.shape, "x", placeholder) : "NxN...",
+             all_named ? "; --dim NAME=LO..HI leaves a size to run time" : "");
 }
 
 /// One value fills the tensor. Several give every element, and with that the first size left open.
@@ -163,18 +206,19 @@ Tensor parse_constant(const DeclaredInput& input, llvm::StringRef text) {
   return tensor;
 }
 
-Input from_example(const DeclaredInput& input, const Tensor& example, std::vector<std::string>& notes) {
+Input from_example(const DeclaredInput& input, const Tensor& example, const ReadOptions& options,
+                   std::vector<Size>& sizes, std::vector<std::string>& notes) {
   require(example.dtype() == input.dtype && fits(example.shape(), input), "the array for input '", input.name, "' is ",
           example.type(), ", but the model takes ", show_type(input));
-  if (is_open(input)) {
-    notes.push_back(
-        cat("input '", input.name, "' is ", show_type(input), "; took ", example.type(), " from its array"));
+  const Type type{input.dtype, graph_shape(input, example.shape(), options, sizes)};
+  if (is_open(input, options)) {
+    notes.push_back(cat("input '", input.name, "' is ", show_type(input), "; took ", type, " from its array"));
   }
-  return {input.name, input.dtype, example.shape(), std::nullopt, example};
+  return {input.name, input.dtype, type.shape, std::nullopt, example};
 }
 
 std::vector<Input> settle(const std::vector<DeclaredInput>& declared, const ReadOptions& options,
-                          std::vector<std::string>& notes) {
+                          std::vector<Size>& sizes, std::vector<std::string>& notes) {
   check_flags(declared, options);
   const Examples examples = match_examples(declared, options);
   const Sizes shared_sizes = sizes_from_shapes(declared, options);
@@ -185,23 +229,34 @@ std::vector<Input> settle(const std::vector<DeclaredInput>& declared, const Read
     const DeclaredInput input = with_sizes(flagged, shared_sizes);
     if (const auto text = options.constants.find(input.name); text != options.constants.end()) {
       const Tensor constant = parse_constant(input, text->second);
-      inputs.push_back({input.name, input.dtype, constant.shape(), constant, std::nullopt});
+      inputs.push_back({input.name, input.dtype, to_shape(constant.shape()), constant, std::nullopt});
       if (examples.contains(input.name) && examples.at(input.name).bytes() != constant.bytes()) {
         notes.push_back(cat("--const overrides the array for input '", input.name, "'"));
       }
     } else if (options.examples) {
-      inputs.push_back(from_example(flagged, examples.at(input.name), notes));
-    } else if (is_open(input)) {
-      complaints.push_back(open_size_complaint(input));
+      inputs.push_back(from_example(flagged, examples.at(input.name), options, sizes, notes));
+    } else if (is_open(input, options)) {
+      complaints.push_back(open_size_complaint(input, options));
     } else {
-      inputs.push_back({input.name, input.dtype, fixed_shape(input), std::nullopt, std::nullopt});
+      inputs.push_back({input.name, input.dtype, graph_shape(input, fixed_shape(input), options, sizes)});
     }
   }
   require(complaints.empty(), join(complaints, "\n  "));
   return inputs;
 }
 
-void make_constant(const NeedsConstant& need, std::vector<Input>& inputs, std::vector<std::string>& notes) {
+void check_sizes(const std::vector<Input>& inputs, const std::vector<Size>& sizes) {
+  std::vector<Type> declared;
+  std::vector<Type> given;
+  for (const Input& input : inputs) {
+    if (!input.example) continue;
+    declared.push_back({input.dtype, input.shape});
+    given.push_back(input.example->type());
+  }
+  bind_sizes(sizes, declared, given);
+}
+
+void make_constant(const NeedsConstant& need, std::vector<Input>& inputs, Model& model) {
   require(!need.inputs.empty(), need.what());
   for (Input& input : inputs) {
     if (!need.inputs.contains(input.name)) continue;
@@ -211,8 +266,9 @@ void make_constant(const NeedsConstant& need, std::vector<Input>& inputs, std::v
     }
     std::vector<std::string> elements;
     for (int64_t i = 0; i < input.example->size(); ++i) elements.push_back(print_element(*input.example, i));
-    notes.push_back(cat("input '", input.name, "' decides a shape or axes; took --const ", input.name, "=",
-                        join(elements, ","), " from its array"));
+    model.bound.insert(input.name);
+    model.notes.push_back(cat("input '", input.name, "' decides a shape or axes; took --const ", input.name, "=",
+                              join(elements, ","), " from its array"));
     input.constant = std::exchange(input.example, std::nullopt);
   }
 }
@@ -222,13 +278,15 @@ void make_constant(const NeedsConstant& need, std::vector<Input>& inputs, std::v
 Model bind_inputs(const std::vector<DeclaredInput>& declared, const ReadOptions& options,
                   const GraphMaker& make_graph) {
   Model model;
-  std::vector<Input> inputs = settle(declared, options, model.notes);
+  std::vector<Size> sizes;
+  std::vector<Input> inputs = settle(declared, options, sizes, model.notes);
+  if (options.examples) check_sizes(inputs, sizes);
   while (true) {
     try {
-      model.graph = make_graph(inputs);
+      model.graph = make_graph(inputs, sizes);
       break;
     } catch (const NeedsConstant& need) {
-      make_constant(need, inputs, model.notes);
+      make_constant(need, inputs, model);
     }
   }
   for (const Input& input : inputs) {

@@ -19,7 +19,7 @@ struct DeclaredInput {
 struct Input {
   std::string name;
   DType dtype = DType::F32;
-  Ints shape;
+  Shape shape;
   std::optional<Tensor> constant;  ///< If there is one, this is no input of the graph.
   std::optional<Tensor> example;
 };
@@ -31,8 +31,8 @@ class NeedsConstant : public Error {
   Names inputs;  ///< Those that would settle it; none if it depends on data.
 };
 
-/// Makes the graph for these inputs, or throws NeedsConstant.
-using GraphMaker = std::function<Graph(const std::vector<Input>&)>;
+/// Makes the graph for these inputs and run-time sizes, or throws NeedsConstant.
+using GraphMaker = std::function<Graph(const std::vector<Input>&, const std::vector<Size>&)>;
 
 /// Fills in all of a model but its hash. `make_graph` is called again each time an example has to become a constant.
 Model bind_inputs(const std::vector<DeclaredInput>& declared, const ReadOptions& options, const GraphMaker& make_graph);

@@ -51,14 +51,22 @@ void make_argument_constant(Graph& graph, size_t position, const Tensor& tensor)
   graph.input_names.erase(graph.input_names.begin() + offset);
 }
 
-Model bind_parsed_graph(Graph graph, const ReadOptions& options) {
+Model bind_parsed_graph(Graph graph, ReadOptions options) {
+  require(options.dims.empty() && options.ranges.empty(), "--dim does not apply to IR text, which states its sizes");
+  std::map<std::string, std::string> size_names;
+  for (const Size& size : graph.sizes) size_names[size.symbol] = size.name;
   std::vector<DeclaredInput> declared;
   for (const auto& [name, argument] : llvm::zip(graph.input_names, graph.body.arguments)) {
+    require(is_static(argument->shape) || !(options.shapes.contains(name) || options.constants.contains(name)),
+            "input '", name, "' has run-time sizes, which IR text cannot have fixed");
     std::vector<DeclaredSize> sizes;
-    for (const int64_t size : to_ints(argument->shape)) sizes.push_back({size, ""});
+    for (const IndexExpr& size : argument->shape) {
+      if (size.is_variable()) options.ranges[size_names[size.name()]] = size.range();
+      sizes.push_back(size.is_variable() ? DeclaredSize{{}, size_names[size.name()]} : DeclaredSize{size.constant()});
+    }
     declared.push_back({name, argument->dtype, sizes});
   }
-  return bind_inputs(declared, options, [&](const std::vector<Input>& inputs) {
+  return bind_inputs(declared, options, [&](const std::vector<Input>& inputs, const std::vector<Size>&) {
     for (size_t i = inputs.size(); i-- > 0;) {
       if (const std::optional<Tensor>& constant = inputs[i].constant) make_argument_constant(graph, i, *constant);
     }
@@ -84,6 +92,10 @@ Model read_model(const std::string& path, const ReadOptions& options) {
   }
   model.hash = llvm::toHex(hash.final(), /*LowerCase=*/true);
   return model;
+}
+
+std::string print_shape(const GivenShape& shape) {
+  return join(shape, "x", [](const auto& size) { return std::visit([](const auto& it) { return cat(it); }, size); });
 }
 
 NamedTensor read_onnx_tensor(const std::string& path) {

@@ -1,13 +1,21 @@
 // From a model file to a graph.
 #pragma once
 
+#include <variant>
+
 #include "ir/graph.h"
 
 namespace ingot {
 
+/// Each axis is a size, or the name of one that --dim gives.
+using GivenShape = std::vector<std::variant<int64_t, std::string>>;
+
 struct ReadOptions {
-  std::map<std::string, int64_t> dims;           ///< --dim
-  std::map<std::string, Ints> shapes;            ///< --shape
+  std::map<std::string, int64_t> dims;       ///< --dim NAME=N
+  std::map<std::string, Interval> ranges;    ///< --dim NAME=LO..HI
+  std::map<std::string, GivenShape> shapes;  ///< --shape
+  /// --items: how many tensors a sequence or optional input holds. Nothing stands for an absent optional.
+  std::map<std::string, std::optional<int64_t>> items;
   std::map<std::string, std::string> constants;  ///< --const, as typed: one value, or several between commas
   /// Arrays that the model is about to run on, matched by name or, as `arr_0`, `arr_1`, ..., by position. They bind
   /// the sizes that the options leave open, and the inputs that decide an output's shape or axes.
@@ -18,11 +26,15 @@ struct Model {
   Graph graph;
   std::string hash;                ///< SHA-256 of the model and its external data, in hexadecimal.
   std::vector<std::string> notes;  ///< For the user: what was bound from the examples.
+  Names bound;                     ///< The inputs that became constants with the values of their examples.
   std::vector<Tensor> inputs;      ///< The examples that the graph's inputs take, in order and of the right types.
 };
 
 /// Reads ONNX or IR text. Errors name the file, the node or size, and the flag that mends the fault.
 Model read_model(const std::string& path, const ReadOptions& options);
+
+/// As the user would type it: `1x576`.
+std::string print_shape(const GivenShape& shape);
 
 /// Reads one serialized ONNX tensor, as found in ONNX's test data.
 NamedTensor read_onnx_tensor(const std::string& path);

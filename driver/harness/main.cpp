@@ -3,6 +3,8 @@
 //
 //   harness MODEL INPUTS            prints the bytes of every buffer after one call
 //   harness MODEL INPUTS SECONDS    prints, as doubles, samples of the time that one call takes
+//
+// The file INPUTS holds the length of every buffer, as a size_t, and then the bytes of the inputs.
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,8 +47,14 @@ double now() {
 class Instance {
  public:
   Instance(const Model& model, FILE* inputs)
-      : model_(model), inputs_(inputs), arena_(allocate(model.arena_bytes)), buffers_(new void*[model.buffer_count]) {
-    for (size_t i = 0; i < model_.buffer_count; ++i) buffers_[i] = allocate(model_.buffer_bytes[i]);
+      : model_(model),
+        inputs_(inputs),
+        arena_(allocate(model.arena_bytes)),
+        buffers_(new void*[model.buffer_count]),
+        bytes_(new size_t[model.buffer_count]) {
+    require(fread(bytes_, sizeof *bytes_, model_.buffer_count, inputs_) == model_.buffer_count,
+            "cannot read the inputs");
+    for (size_t i = 0; i < model_.buffer_count; ++i) buffers_[i] = allocate(bytes_[i]);
     read_inputs();
   }
   Instance(const Instance&) = delete;
@@ -54,6 +62,7 @@ class Instance {
   ~Instance() {
     for (size_t i = 0; i < model_.buffer_count; ++i) free(buffers_[i]);
     delete[] buffers_;
+    delete[] bytes_;
     free(arena_);
   }
 
@@ -75,15 +84,15 @@ class Instance {
   }
 
   void print_buffers() const {
-    for (size_t i = 0; i < model_.buffer_count; ++i) print_bytes(buffers_[i], model_.buffer_bytes[i]);
+    for (size_t i = 0; i < model_.buffer_count; ++i) print_bytes(buffers_[i], bytes_[i]);
   }
 
  private:
   void read_inputs() {
-    require(fseek(inputs_, 0, SEEK_SET) == 0, "cannot read the inputs");
+    require(fseek(inputs_, static_cast<long>(model_.buffer_count * sizeof *bytes_), SEEK_SET) == 0,
+            "cannot read the inputs");
     for (size_t i = 0; i < model_.input_count; ++i) {
-      const size_t bytes = model_.buffer_bytes[i];
-      require(fread(buffers_[i], 1, bytes, inputs_) == bytes, "cannot read the inputs");
+      require(fread(buffers_[i], 1, bytes_[i], inputs_) == bytes_[i], "cannot read the inputs");
     }
   }
 
@@ -91,6 +100,7 @@ class Instance {
   FILE* inputs_;
   void* arena_;
   void** buffers_;
+  size_t* bytes_;
 };
 
 /// Gives the number of calls to time at once.

@@ -10,10 +10,9 @@ struct Model {
   size_t arena_bytes;
   int index_out_of_range;  ///< A status.
   int size_out_of_range;   ///< A status.
-  size_t input_count;
-  size_t buffer_count;  ///< The inputs, then the outputs that are not in place.
-  const size_t* buffer_bytes;
-  bool in_place;  ///< Whether a call overwrites some input.
+  size_t input_count;      ///< The run-time sizes count as inputs.
+  size_t buffer_count;  ///< The inputs, then the outputs that are not in place, then the shapes that the call reports.
+  bool in_place;        ///< Whether a call overwrites some input.
 };
 
 extern const Model kModels[];

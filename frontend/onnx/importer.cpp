@@ -10,6 +10,8 @@ namespace {
 /// An input with more elements than two per axis is data, whatever depends on it.
 constexpr int64_t kMaxShapeElements = int64_t{2} * kMaxRank;
 
+bool may_hold_sizes(Value input) { return is_static(input->shape) && max_elements(input->shape) <= kMaxShapeElements; }
+
 Names symbols_in_shapes(const Data& data) {
   Names symbols;
   for (const Datum& datum : data) {
@@ -35,16 +37,17 @@ AttributeMap attributes_of(const NodeDef& node, const Scope& scope) {
   return attributes;
 }
 
-Graph make_graph(const ModelDef& model, const std::vector<Input>& inputs) {
-  Graph graph;
+Graph make_graph(const ModelDef& model, const std::vector<Input>& inputs, const std::vector<Size>& sizes) {
+  Graph graph{.sizes = sizes};
   Importer importer(model, graph.body);
+  importer.sizes = sizes;
   Data arguments;
   for (const Input& input : inputs) {
     if (input.constant) {
       arguments.emplace_back(importer.builder.constant(*input.constant));
       continue;
     }
-    const Value argument = graph.body.add_argument({input.dtype, to_shape(input.shape)});
+    const Value argument = graph.body.add_argument({input.dtype, input.shape});
     require(input.shape.size() <= kMaxRank && max_elements(argument->shape) <= kMaxElements, "input '", input.name,
             "' is too large: ", *argument);
     arguments.emplace_back(argument);
@@ -56,8 +59,8 @@ Graph make_graph(const ModelDef& model, const std::vector<Input>& inputs) {
   graph.output_names = model.graph.outputs;
   for (const auto& [name, output] : llvm::zip(graph.output_names, outputs)) {
     graph.body.results.push_back(tensor_in(output, cat("output '", name, "'")));
-    if (const Names symbols = symbols_in_shapes({output}); !symbols.empty()) {
-      importer.needs_constant(cat("the shape of output '", name, "' is known only at run time"), {}, symbols);
+    if (const Names deciding = importer.inputs_deciding(symbols_in_shapes({output})); !deciding.empty()) {
+      throw NeedsConstant(cat("the shape of output '", name, "' is known only at run time"), deciding);
     }
   }
   return graph;
@@ -92,17 +95,34 @@ Data Importer::import_graph(const GraphDef& graph, const Data& inputs, Scope sco
   return outputs;
 }
 
-void Importer::needs_constant(const std::string& message, const Values& values, const Names& symbols) const {
+Names Importer::inputs_deciding(const Names& symbols) const {
+  const auto is_setting = [&](Value x) { return input_names.contains(x) && !is_float(x->dtype) && may_hold_sizes(x); };
   Names inputs;
-  for (const Value argument : integers.arguments_behind(values, symbols)) {
+  for (const std::string& symbol : symbols) {
+    const Integers::Origins origins = integers.origins({}, {symbol});
+    if (!origins.is_arithmetic || !llvm::all_of(origins.arguments, is_setting)) continue;
+    for (const Value argument : origins.arguments) inputs.insert(input_names.at(argument));
+  }
+  return inputs;
+}
+
+void Importer::needs_constant(const std::string& message, const Values& values, const Names& symbols) const {
+  const Integers::Origins origins = integers.origins(values, symbols);
+  Names inputs;
+  for (const Value argument : origins.arguments) {
     const auto name = input_names.find(argument);
     if (name == input_names.end()) continue;
-    if (max_elements(argument->shape) > kMaxShapeElements) {
+    if (!may_hold_sizes(argument)) {
       throw NeedsConstant(cat(message, ", since it depends on the data in input '", name->second, "'"), {});
     }
     inputs.insert(name->second);
   }
-  throw NeedsConstant(message, inputs);
+  std::string flags;
+  for (const Size& size : sizes) {
+    if (inputs.empty() && origins.symbols.contains(size.symbol)) flags += cat(" --dim ", size.name, "=N");
+  }
+  throw NeedsConstant(flags.empty() ? message : cat(message, "; narrow the range, or fix the size with", flags),
+                      inputs);
 }
 
 void Importer::import_node(const NodeDef& node, Scope& scope) {
@@ -152,7 +172,7 @@ Model import_onnx(const ModelDef& model, const ReadOptions& options) {
   require(model.fault.empty(), model.fault);
   require(!model.graph.outputs.empty(), "the model has no outputs");
   return bind_inputs(model.inputs, options,
-                     [&](const std::vector<Input>& inputs) { return make_graph(model, inputs); });
+                     [&](const auto& inputs, const auto& sizes) { return make_graph(model, inputs, sizes); });
 }
 
 }  // namespace ingot::frontend

@@ -35,10 +35,14 @@ class Importer {
   Integers integers;
   /// The model's inputs that a constant could stand in for.
   std::map<Value, std::string> input_names;
+  std::vector<Size> sizes;
 
   const ModelDef& model() const { return *model_; }
   /// Appends the graph's nodes, and gives its outputs.
   Data import_graph(const GraphDef& graph, const Data& inputs, Scope scope);
+  /// The integer inputs that these symbols are plain arithmetic on. Any other symbol is a run-time size, or counts
+  /// data.
+  Names inputs_deciding(const Names& symbols) const;
   /// Throws NeedsConstant for the inputs behind these values and symbols.
   [[noreturn]] void needs_constant(const std::string& message, const Values& values, const Names& symbols = {}) const;
 

@@ -93,9 +93,11 @@ IndexExpr Integers::clamped(Value x, int64_t position, Interval range) {
   return clamp(*found.value, range.lo, range.hi);
 }
 
-std::set<Value> Integers::arguments_behind(Values values, const Names& symbols) const {
+Integers::Origins Integers::origins(Values values, const Names& symbols) const {
+  Origins origins;
   const auto add_symbols = [&](const Names& names) {
     for (const std::string& name : names) {
+      if (!origins.symbols.insert(name).second) continue;
       if (const auto found = symbol_values_.find(name); found != symbol_values_.end()) values.push_back(found->second);
     }
   };
@@ -103,20 +105,20 @@ std::set<Value> Integers::arguments_behind(Values values, const Names& symbols) 
     values.insert(values.end(), node.inputs.begin(), node.inputs.end());
     for (const Region& region : node.regions) values.insert(values.end(), region.results.begin(), region.results.end());
     add_symbols(symbols_used(node));
+    origins.is_arithmetic &= node.inputs.empty() || node.op == Op::View || node.op == Op::Concat || node.op == Op::Map;
   };
   add_symbols(symbols);
-  std::set<Value> arguments;
   std::set<const Node*> seen;
   while (!values.empty()) {
     const Value value = values.back();
     values.pop_back();
     if (value->node == nullptr) {
-      arguments.insert(value);
+      origins.arguments.insert(value);
     } else if (seen.insert(value->node).second) {
       add_operands(*value->node);
     }
   }
-  return arguments;
+  return origins;
 }
 
 Integers::Element Integers::element(Value x, int64_t position, Walk& walk) {

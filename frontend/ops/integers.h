@@ -16,8 +16,14 @@ class Integers {
   std::optional<Tensor> constant(Value x);
   /// One element, kept within `range`. Run-time data becomes a symbol, the same one wherever the same is computed.
   IndexExpr clamped(Value x, int64_t position, Interval range);
-  /// The arguments, of any region, that these values and symbols are computed from.
-  std::set<Value> arguments_behind(Values values, const Names& symbols) const;
+
+  struct Origins {
+    std::set<Value> arguments;  ///< Of any region.
+    Names symbols;
+    bool is_arithmetic = true;  ///< On the way, elements are only moved and mapped.
+  };
+  /// What these values and symbols are computed from.
+  Origins origins(Values values, const Names& symbols) const;
 
  private:
   struct Element {

@@ -104,7 +104,8 @@ TEST_F(Commands, WrongUsageGivesStatusTwo) {
       {{"inspect", roll, "--target", "z80"}, "portable"},
       {{"inspect", roll, "--dim", "n"}, "--dim"},
       {{"inspect", roll, "--dim", "n=-1"}, "'-1' is not a size"},
-      {{"inspect", roll, "--dim", "n=1..8"}, "give one size"},
+      {{"inspect", roll, "--dim", "n=8..1"}, "must end above its start"},
+      {{"inspect", roll, "--dim", "n=1..8", "--dim", "n=2"}, "is given two values"},
       {{"inspect", roll, "--dim", "n=1", "--dim", "n=2"}, "two values"},
       {{"inspect", roll, "--shape", "x=1,3"}, "1x3"},
       {{"inspect", roll, "--shape", "x=1x"}, "not a size"},
@@ -182,6 +183,33 @@ TEST_F(Commands, InspectShowsARollInPlaceUnderAnyNames) {
   EXPECT_EQ(kernel.getBoolean("in_place"), true);
   EXPECT_TRUE(llvm::is_contained(*kernel.getArray("sources"), llvm::json::Value("join\uFFFD")));
   EXPECT_THAT(ingot({"inspect", roll, "--in-place", "x=y"}), Ends(1, "the inputs are \"in=/a:0\""));
+}
+
+TEST_F(Commands, RunLeavesASizeToRunTimeWithinItsBound) {
+  const std::string model = data_file("test_add/model.onnx");
+  EXPECT_THAT(ingot({"verify", data_file("test_add"), "--dim", "n=1..8"}), succeeds());
+  EXPECT_THAT(ingot({"verify", data_file("test_add"), "--dim", "n=7..8"}), Ends(1, ", outside 7..8"));
+  EXPECT_THAT(ingot({"bench", model, "--dim", "n=1..8", "--seconds", "0"}), succeeds());
+  const llvm::json::Object report = json_from({"inspect", model, "--dim", "n=1..8", "--json"});
+  const llvm::json::Object& output = *report.getArray("outputs")->front().getAsObject();
+  EXPECT_EQ(output.getArray("shape")->front().getAsString(), "n");
+  EXPECT_EQ(output.getArray("max_shape")->front().getAsInteger(), 8);
+  EXPECT_EQ(report.getArray("sizes")->front().getAsObject()->getInteger("min"), 1);
+}
+
+TEST_F(Commands, RunGivesAnOutputTheLengthThatTheCallReports) {
+  const std::string model = file("head.ir", R"(ingot-ir 1
+size $n in 1..8 "n"
+input %0: f32[$n] "x"
+%1: i64[$n] = cast %0
+%2: i64[] = view %1[0]
+symbol $kept in 0..8 = %2
+%3: f32[min($kept, $n)] = view %0[i0]
+output %3 "head"
+)");
+  write_npz(folder / "in.npz", {{"x", floats({2, 7, 9})}});
+  ASSERT_THAT(ingot({"run", model, "--inputs", folder / "in.npz", "--outputs", out}), succeeds());
+  EXPECT_EQ(read_npz(out).at(0).tensor, floats({2, 7}));
 }
 
 TEST_F(Commands, RunGivesOneAnswerUnderAnyOptionsAndCleansUp) {
