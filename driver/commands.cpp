@@ -107,7 +107,7 @@ bool verify(const Arguments& arguments) {
     return verify_one(arguments, {arguments.expected, read_npz(arguments.inputs), read_npz(arguments.expected)});
   }
   bool all_match = true;
-  for (const DataSet& data : read_onnx_test_data(arguments.test_data)) {
+  for (const DataSet& data : read_onnx_test_data(arguments.test_data, read_onnx_outline(arguments.model))) {
     llvm::outs() << data.path << ":\n";
     all_match &= verify_one(arguments, data);
   }

@@ -1,12 +1,12 @@
 #include "driver/test_data.h"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/FileSystem.h>
 
 #include <algorithm>
 #include <random>
 
 #include "driver/files.h"
-#include "frontend/read_model.h"
 
 namespace ingot {
 namespace {
@@ -15,12 +15,15 @@ namespace fs = llvm::sys::fs;
 
 std::string positional_name(size_t position) { return cat("arr_", position); }
 
-std::vector<NamedTensor> read_numbered(const std::string& folder, llvm::StringRef prefix) {
+std::vector<NamedTensor> read_numbered(const std::string& folder, llvm::StringRef prefix,
+                                       const std::vector<OnnxPort>& ports) {
+  const bool by_name = llvm::any_of(ports, [](const OnnxPort& port) { return port.is_container(); });
   std::vector<NamedTensor> arrays;
   for (size_t k = 0;; ++k) {
     const std::string path = path_in(folder, cat(prefix, k, ".pb"));
     if (!fs::exists(path)) return arrays;
-    arrays.push_back({positional_name(k), read_onnx_tensor(path).tensor});
+    llvm::append_range(arrays,
+                       read_onnx_data(path, by_name && k < ports.size() ? ports[k] : OnnxPort{positional_name(k)}));
   }
 }
 
@@ -45,11 +48,12 @@ T made_up_element(std::mt19937& random) {
 
 }  // namespace
 
-std::vector<DataSet> read_onnx_test_data(const std::string& folder) {
+std::vector<DataSet> read_onnx_test_data(const std::string& folder, const OnnxOutline& model) {
   std::vector<DataSet> sets;
   for (const std::string& path : data_set_folders(folder)) {
-    sets.push_back({path, read_numbered(path, "input_"), read_numbered(path, "output_")});
-    require(!sets.back().expected.empty(), path, " is not ONNX test data: it has no output_0.pb or test_data_set_0");
+    sets.push_back({path, read_numbered(path, "input_", model.inputs), read_numbered(path, "output_", model.outputs)});
+    require(fs::exists(path_in(path, "output_0.pb")), path,
+            " is not ONNX test data: it has no output_0.pb or test_data_set_0");
   }
   return sets;
 }

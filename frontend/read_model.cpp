@@ -5,7 +5,7 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
-#include "frontend/onnx/importer.h"
+#include "frontend/onnx/containers.h"
 #include "ir/text.h"
 
 namespace ingot {
@@ -39,6 +39,20 @@ void refuse_other_formats(llvm::StringRef path, llvm::StringRef bytes) {
   require(!bytes.starts_with("PK\x03\x04"), "this is a zip archive, not an ONNX model; export the model to ONNX");
 }
 
+bool is_ir_text(llvm::StringRef bytes) { return bytes.ltrim().starts_with("ingot-ir"); }
+
+ModelDef decode_file(const std::string& path, std::unique_ptr<llvm::MemoryBuffer> file, llvm::SHA256& hash) {
+  refuse_other_formats(path, file->getBuffer());
+  return decode_model(std::move(file), llvm::sys::path::parent_path(path), hash);
+}
+
+void collect_operators(const GraphDef& graph, Names& operators) {
+  for (const NodeDef& node : graph.nodes) {
+    operators.insert(node.domain.empty() ? node.op_type : cat(node.domain, ".", node.op_type));
+    for (const GraphDef* inner : subgraphs_of(node)) collect_operators(*inner, operators);
+  }
+}
+
 /// The constant's node takes the argument over as its result, so the readers stay as they are.
 void make_argument_constant(Graph& graph, size_t position, const Tensor& tensor) {
   const auto offset = static_cast<std::ptrdiff_t>(position);
@@ -53,6 +67,7 @@ void make_argument_constant(Graph& graph, size_t position, const Tensor& tensor)
 
 Model bind_parsed_graph(Graph graph, ReadOptions options) {
   require(options.dims.empty() && options.ranges.empty(), "--dim does not apply to IR text, which states its sizes");
+  require(options.items.empty(), "--items does not apply to IR text, whose inputs are all tensors");
   std::map<std::string, std::string> size_names;
   for (const Size& size : graph.sizes) size_names[size.symbol] = size.name;
   std::vector<DeclaredInput> declared;
@@ -81,14 +96,11 @@ Model read_model(const std::string& path, const ReadOptions& options) {
   llvm::SHA256 hash;
   hash.update(file->getBuffer());
   Model model;
-  if (file->getBuffer().ltrim().starts_with("ingot-ir")) {
+  if (is_ir_text(file->getBuffer())) {
     Graph graph = parse_graph(file->getBuffer(), path);
     model = naming_file(path, [&] { return bind_parsed_graph(std::move(graph), options); });
   } else {
-    model = naming_file(path, [&] {
-      refuse_other_formats(path, file->getBuffer());
-      return import_onnx(decode_model(std::move(file), llvm::sys::path::parent_path(path), hash), options);
-    });
+    model = naming_file(path, [&] { return import_onnx(decode_file(path, std::move(file), hash), options); });
   }
   model.hash = llvm::toHex(hash.final(), /*LowerCase=*/true);
   return model;
@@ -96,6 +108,28 @@ Model read_model(const std::string& path, const ReadOptions& options) {
 
 std::string print_shape(const GivenShape& shape) {
   return join(shape, "x", [](const auto& size) { return std::visit([](const auto& it) { return cat(it); }, size); });
+}
+
+OnnxOutline read_onnx_outline(const std::string& path) {
+  std::unique_ptr<llvm::MemoryBuffer> file = open_file(path);
+  if (is_ir_text(file->getBuffer())) return {};
+  llvm::SHA256 unused;
+  const ModelDef model = naming_file(path, [&] { return decode_file(path, std::move(file), unused); });
+  OnnxOutline outline{model.input_ports, model.output_ports};
+  collect_operators(model.graph, outline.operators);
+  return outline;
+}
+
+std::vector<NamedTensor> read_onnx_data(const std::string& path, const OnnxPort& port) {
+  if (!port.is_container()) return {{port.name, read_onnx_tensor(path).tensor}};
+  const auto file = llvm::MemoryBuffer::getFile(path);  // An empty sequence may be an empty file.
+  if (!file) fail(path, ": cannot read the file: ", file.getError().message());
+  std::vector<NamedTensor> arrays;
+  for (const Tensor& item :
+       naming_file(path, [&] { return decode_container((*file)->getBuffer(), llvm::sys::path::parent_path(path)); })) {
+    arrays.push_back({port.is_sequence ? item_name(port.name, arrays.size()) : port.name, item});
+  }
+  return arrays;
 }
 
 NamedTensor read_onnx_tensor(const std::string& path) {

@@ -29,3 +29,10 @@ target_compile_definitions(emitted_tests PRIVATE INGOT_SOURCE_DIR="${PROJECT_SOU
 # Widths that this processor has run as its instructions, and the others as plain arrays.
 ingot_tests(runtime ingot_options)
 target_compile_options(runtime_tests PRIVATE -O1 -march=native)
+find_package(CLI11 2.1 REQUIRED)
+find_package(Threads REQUIRED)
+file(GLOB conformance_sources CONFIGURE_DEPENDS conformance/*.cpp)
+add_executable(conformance_runner ${conformance_sources})
+target_include_directories(conformance_runner PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(conformance_runner PRIVATE ingot_driver CLI11::CLI11 Threads::Threads)
+target_compile_options(conformance_runner PRIVATE -O0)

@@ -67,6 +67,21 @@ Tensor from_numbers(DType dtype, const Ints& shape, const Field& numbers) {
   return tensor;
 }
 
+const proto::Type& inside_optional(const proto::Type& type) { return type.has_maybe() ? type.maybe().content() : type; }
+
+/// The type itself, or that of what a sequence or optional holds.
+const proto::Type& item_type(const proto::Type& type) {
+  const proto::Type& inner = inside_optional(type);
+  return inner.has_sequence() ? inner.sequence().content() : inner;
+}
+
+OnnxPort port_of(const proto::Port& port) {
+  constexpr int kStringType = 8;
+  const proto::Type& item = item_type(port.type());
+  return {port.name(), inside_optional(port.type()).has_sequence() && item.has_tensor(), port.type().has_maybe(),
+          item.tensor().element_type() == kStringType};
+}
+
 /// Follows links before it compares, so that none leads out of the folder.
 std::string locate_external(llvm::StringRef folder, llvm::StringRef location) {
   const std::string outside = cat("its external data '", location, "' is outside the model's folder");
@@ -96,9 +111,11 @@ class Decoder {
     model.graph = graph(*message.mutable_graph());
     for (const proto::Port& port : message.graph().inputs()) {
       if (llvm::is_contained(model.graph.inputs, port.name())) {
+        model.input_ports.push_back(port_of(port));
         deferring("input", port.name(), [&] { model.inputs.push_back(declared_input(port)); });
       }
     }
+    for (const proto::Port& port : message.graph().outputs()) model.output_ports.push_back(port_of(port));
     for (proto::Function& each : *message.mutable_functions()) {
       model.functions[{domain_of(each.domain()), each.name(), each.overload()}] = function(each);
     }
@@ -133,8 +150,8 @@ class Decoder {
   }
 
   static DeclaredInput declared_input(const proto::Port& port) {
-    require(port.type().has_tensor(), "it is not a tensor; sequences, maps and optionals cannot be a model's inputs");
-    const proto::Type::OfTensor& type = port.type().tensor();
+    require(item_type(port.type()).has_tensor(), "it is not a tensor, nor a sequence or optional of tensors");
+    const proto::Type::OfTensor& type = item_type(port.type()).tensor();
     DeclaredInput input{port.name(), dtype_from_onnx(type.element_type()), std::nullopt};
     if (!type.has_shape()) return input;
     input.shape.emplace();
@@ -285,6 +302,17 @@ ModelDef decode_model(std::unique_ptr<llvm::MemoryBuffer> file, llvm::StringRef 
   require(message.has_graph(), "the file has no graph; it is truncated, or not an ONNX model");
   require(!message.opsets().empty(), "the model names no opset; it is truncated or damaged");
   return Decoder(folder, hash).model(message);
+}
+
+std::vector<Tensor> decode_container(llvm::StringRef bytes, llvm::StringRef folder) {
+  proto::Container message;
+  require(parse(message, bytes), "this is not an ONNX sequence or optional, or it is truncated");
+  llvm::SHA256 unused;
+  std::vector<Tensor> tensors;
+  for (proto::Tensor& item : *(message.has_sequence() ? *message.mutable_sequence() : message).mutable_tensors()) {
+    tensors.push_back(Decoder(folder, unused).tensor(item));
+  }
+  return tensors;
 }
 
 NamedTensor decode_tensor(llvm::StringRef bytes, llvm::StringRef folder) {

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "frontend/onnx/containers.h"
 #include "frontend/onnx/operator_table.h"
 
 namespace ingot::frontend {
@@ -12,12 +13,10 @@ constexpr int64_t kMaxShapeElements = int64_t{2} * kMaxRank;
 
 bool may_hold_sizes(Value input) { return is_static(input->shape) && max_elements(input->shape) <= kMaxShapeElements; }
 
-Names symbols_in_shapes(const Data& data) {
+Names symbols_in_shapes(const Values& tensors) {
   Names symbols;
-  for (const Datum& datum : data) {
-    if (const Value* tensor = std::get_if<Value>(&datum)) {
-      for (const IndexExpr& size : (*tensor)->shape) size.collect_variables(symbols);
-    }
+  for (const Value tensor : tensors) {
+    for (const IndexExpr& size : tensor->shape) size.collect_variables(symbols);
   }
   return symbols;
 }
@@ -37,11 +36,12 @@ AttributeMap attributes_of(const NodeDef& node, const Scope& scope) {
   return attributes;
 }
 
-Graph make_graph(const ModelDef& model, const std::vector<Input>& inputs, const std::vector<Size>& sizes) {
+Graph make_graph(const ModelDef& model, const InputLayout& layout, const std::vector<Input>& inputs,
+                 const std::vector<Size>& sizes) {
   Graph graph{.sizes = sizes};
   Importer importer(model, graph.body);
   importer.sizes = sizes;
-  Data arguments;
+  Values arguments;
   for (const Input& input : inputs) {
     if (input.constant) {
       arguments.emplace_back(importer.builder.constant(*input.constant));
@@ -55,10 +55,9 @@ Graph make_graph(const ModelDef& model, const std::vector<Input>& inputs, const 
     importer.input_names[argument] = input.name;
   }
 
-  const Data outputs = importer.import_graph(model.graph, arguments, {.opsets = &model.opsets});
-  graph.output_names = model.graph.outputs;
-  for (const auto& [name, output] : llvm::zip(graph.output_names, outputs)) {
-    graph.body.results.push_back(tensor_in(output, cat("output '", name, "'")));
+  const Data outputs = importer.import_graph(model.graph, layout.group(arguments), {.opsets = &model.opsets});
+  for (const auto& [port, output] : llvm::zip(model.output_ports, outputs)) add_outputs(graph, port, output);
+  for (const auto& [name, output] : llvm::zip(graph.output_names, graph.body.results)) {
     if (const Names deciding = importer.inputs_deciding(symbols_in_shapes({output})); !deciding.empty()) {
       throw NeedsConstant(cat("the shape of output '", name, "' is known only at run time"), deciding);
     }
@@ -72,6 +71,26 @@ Value tensor_in(const Datum& datum, const std::string& what) {
   require(!std::holds_alternative<std::monostate>(datum), what, " is missing");
   require(std::holds_alternative<Value>(datum), what, " is a sequence, but must be a tensor");
   return std::get<Value>(datum);
+}
+
+Values tensors_in(const Data& data) {
+  Values tensors;
+  for (const Datum& datum : data) {
+    if (const Value* tensor = std::get_if<Value>(&datum)) tensors.push_back(*tensor);
+    if (const Values* items = std::get_if<Values>(&datum)) llvm::append_range(tensors, *items);
+  }
+  return tensors;
+}
+
+Data refill(Data data, const Values& tensors) {
+  auto next = tensors.begin();
+  for (Datum& datum : data) {
+    if (Value* tensor = std::get_if<Value>(&datum)) *tensor = *next++;
+    if (Values* items = std::get_if<Values>(&datum)) {
+      for (Value& item : *items) item = *next++;
+    }
+  }
+  return data;
 }
 
 const Datum& Scope::find(const std::string& name) const {
@@ -143,7 +162,8 @@ void Importer::import_node(const NodeDef& node, Scope& scope) {
     throw NeedsConstant(located(need), need.inputs);
   } catch (const Error& error) {
     // Sizes that could not be proved to agree may well agree once they are known.
-    if (const Names symbols = symbols_in_shapes(inputs); !symbols.empty()) needs_constant(located(error), {}, symbols);
+    if (const Names symbols = symbols_in_shapes(tensors_in(inputs)); !symbols.empty())
+      needs_constant(located(error), {}, symbols);
     fail(located(error));
   }
 }
@@ -171,8 +191,9 @@ Model import_onnx(const ModelDef& model, const ReadOptions& options) {
   require_supported_operators(model);
   require(model.fault.empty(), model.fault);
   require(!model.graph.outputs.empty(), "the model has no outputs");
-  return bind_inputs(model.inputs, options,
-                     [&](const auto& inputs, const auto& sizes) { return make_graph(model, inputs, sizes); });
+  const InputLayout layout(model, options);
+  return bind_inputs(layout.tensors(), options,
+                     [&](const auto& inputs, const auto& sizes) { return make_graph(model, layout, inputs, sizes); });
 }
 
 }  // namespace ingot::frontend

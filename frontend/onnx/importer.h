@@ -14,6 +14,10 @@ using Data = std::vector<Datum>;
 
 /// Throws unless it is a tensor.
 Value tensor_in(const Datum& datum, const std::string& what);
+/// The tensors in some data, those in sequences included.
+Values tensors_in(const Data& data);
+/// The data, holding these tensors instead of its own.
+Data refill(Data data, const Values& tensors);
 
 /// The names of one graph or function body.
 struct Scope {

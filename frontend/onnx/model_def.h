@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "frontend/inputs.h"
+#include "frontend/onnx_data.h"
 
 namespace ingot::frontend {
 
@@ -50,7 +51,9 @@ struct FunctionDef {
 
 struct ModelDef {
   GraphDef graph;
-  std::vector<DeclaredInput> inputs;
+  std::vector<DeclaredInput> inputs;  ///< For a sequence or optional, what each of its tensors is.
+  std::vector<OnnxPort> input_ports;
+  std::vector<OnnxPort> output_ports;
   Opsets opsets;
   std::map<std::tuple<std::string, std::string, std::string>, FunctionDef> functions;  ///< By domain, name, overload.
   /// The first tensor or input that could not be read. It is reported only once all operators are known to be

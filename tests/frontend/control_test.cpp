@@ -165,7 +165,8 @@ TEST(Sequence, IsResolvedAtCompileTime) {
   graph.node("SequenceLength", {"parts"}, {"n"}).outputs({"y", "n"});
   EXPECT_THAT(run(graph.model(), {counting({5})}), ElementsAre(is(floats({-3, -4})), is(integer(3))));
   EXPECT_REFUSED(read(OnnxGraph(graph).node("SequenceAt", {"pairs", "two"}, {"z"}).model()), "outside a sequence of 2");
-  EXPECT_REFUSED(read(graph.outputs({"parts"}).model()), "output 'parts' is a sequence");
+  EXPECT_THAT(read(graph.outputs({"parts"}).model()).graph.output_names,
+              ElementsAre("y", "n", "parts[0]", "parts[1]", "parts[2]"));
 }
 
 TEST(Optional, IsItsContentOrNothing) {

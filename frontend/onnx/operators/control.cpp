@@ -13,28 +13,6 @@ constexpr int64_t kMaxUnrolledTrips = 4096;
 /// A larger trip count on a loop that can end early stands for "no limit", and is no size to plan memory for.
 constexpr int64_t kMaxPlannedTrips = int64_t{1} << 20;
 
-/// The tensors in some data, those in sequences included.
-Values tensors_in(const Data& data) {
-  Values tensors;
-  for (const Datum& datum : data) {
-    if (const Value* tensor = std::get_if<Value>(&datum)) tensors.push_back(*tensor);
-    if (const Values* items = std::get_if<Values>(&datum)) llvm::append_range(tensors, *items);
-  }
-  return tensors;
-}
-
-/// The data, holding these tensors instead of its own.
-Data refill(Data data, const Values& tensors) {
-  auto next = tensors.begin();
-  for (Datum& datum : data) {
-    if (Value* tensor = std::get_if<Value>(&datum)) *tensor = *next++;
-    if (Values* items = std::get_if<Values>(&datum)) {
-      for (Value& item : *items) item = *next++;
-    }
-  }
-  return data;
-}
-
 bool same_types(const Data& a, const Data& b) {
   return std::ranges::equal(a, b, [](const Datum& left, const Datum& right) {
     return left.index() == right.index() &&
