@@ -17,6 +17,7 @@ struct ReadOptions {
   /// --items: how many tensors a sequence or optional input holds. Nothing stands for an absent optional.
   std::map<std::string, std::optional<int64_t>> items;
   std::map<std::string, std::string> constants;  ///< --const, as typed: one value, or several between commas
+  std::optional<int64_t> max_trips;              ///< --max-trips
   /// Arrays that the model is about to run on, matched by name or, as `arr_0`, `arr_1`, ..., by position. They bind
   /// the sizes that the options leave open, and the inputs that decide an output's shape or axes.
   std::optional<std::vector<NamedTensor>> examples;

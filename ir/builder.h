@@ -9,7 +9,7 @@ class Builder {
  public:
   explicit Builder(Region& region) : region_(&region) {}
   /// For a region inside the one that `outer` is filling.
-  Builder(Region& region, const Builder& outer) : region_(&region), outer_(outer.outer_) {
+  Builder(Region& region, const Builder& outer) : region_(&region), outer_(outer.outer_), symbols_(outer.symbols_) {
     outer_.push_back(outer.region_);
   }
 

@@ -36,11 +36,12 @@ AttributeMap attributes_of(const NodeDef& node, const Scope& scope) {
   return attributes;
 }
 
-Graph make_graph(const ModelDef& model, const InputLayout& layout, const std::vector<Input>& inputs,
-                 const std::vector<Size>& sizes) {
+Graph make_graph(const ModelDef& model, const ReadOptions& options, const InputLayout& layout,
+                 const std::vector<Input>& inputs, const std::vector<Size>& sizes) {
   Graph graph{.sizes = sizes};
   Importer importer(model, graph.body);
   importer.sizes = sizes;
+  importer.max_trips = options.max_trips;
   Values arguments;
   for (const Input& input : inputs) {
     if (input.constant) {
@@ -192,8 +193,9 @@ Model import_onnx(const ModelDef& model, const ReadOptions& options) {
   require(model.fault.empty(), model.fault);
   require(!model.graph.outputs.empty(), "the model has no outputs");
   const InputLayout layout(model, options);
-  return bind_inputs(layout.tensors(), options,
-                     [&](const auto& inputs, const auto& sizes) { return make_graph(model, layout, inputs, sizes); });
+  return bind_inputs(layout.tensors(), options, [&](const auto& inputs, const auto& sizes) {
+    return make_graph(model, options, layout, inputs, sizes);
+  });
 }
 
 }  // namespace ingot::frontend

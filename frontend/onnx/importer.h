@@ -40,6 +40,7 @@ class Importer {
   /// The model's inputs that a constant could stand in for.
   std::map<Value, std::string> input_names;
   std::vector<Size> sizes;
+  std::optional<int64_t> max_trips;
 
   const ModelDef& model() const { return *model_; }
   /// Appends the graph's nodes, and gives its outputs.

@@ -2,7 +2,26 @@
 
 #include <algorithm>
 
+#include "frontend/ops/size_checks.h"
+
 namespace ingot::frontend {
+namespace {
+
+Array map_all(ScalarOp op, Arrays operands) {
+  Builder& builder = operands[0].builder();
+  for (Array& a : operands) {
+    for (Array& b : operands) {
+      Shape left = a.shape();
+      Shape right = b.shape();
+      reconcile(builder, left, right);
+      a = respelled(a, left);
+      b = respelled(b, right);
+    }
+  }
+  return {builder, builder.map(op, values_of(operands))};
+}
+
+}  // namespace
 
 const IndexExpr& Array::size(int axis) const { return shape()[resolve_axis(axis, rank())]; }
 
@@ -81,14 +100,10 @@ Array Operand::beside(const Operand& other) const {
   return other.array_->like(number_);
 }
 
-Array combine(ScalarOp op, const Operand& a, const Operand& b) {
-  const Array left = a.beside(b);
-  return left.with(left.builder().map(op, {left.value(), b.beside(a).value()}));
-}
+Array combine(ScalarOp op, const Operand& a, const Operand& b) { return map_all(op, {a.beside(b), b.beside(a)}); }
 
 Array where(const Array& condition, const Operand& if_true, const Operand& if_false) {
-  const Value first = if_true.beside(if_false).value();
-  return condition.with(condition.builder().select(condition.value(), first, if_false.beside(if_true).value()));
+  return map_all(ScalarOp::Select, {condition, if_true.beside(if_false), if_false.beside(if_true)});
 }
 
 Array number_like(const Array& x, const IndexExpr& size) {
@@ -97,7 +112,17 @@ Array number_like(const Array& x, const IndexExpr& size) {
 
 Array concat(const Arrays& parts, int axis) {
   require(!parts.empty(), "there is nothing to concatenate");
-  return parts.size() == 1 ? parts[0] : parts[0].with(parts[0].builder().concat(values_of(parts), axis));
+  Builder& builder = parts[0].builder();
+  Shape shape = parts[0].shape();
+  for (const Array& each : parts) {
+    for (int other = 0; other < std::min<int>(each.rank(), std::ssize(shape)); ++other) {
+      if (other != axis) shape[other] = common_size(builder, shape[other], each.size(other));
+    }
+  }
+  Values values;
+  for (const Array& each : parts)
+    values.push_back(fitted(each, replaced(shape, axis, each.size(axis)), "a part").value());
+  return parts.size() == 1 ? parts[0] : parts[0].with(builder.concat(values, axis));
 }
 
 Array stack(const Arrays& parts, int axis) {
@@ -160,7 +185,9 @@ void require_rank(const Array& x, int rank, const char* what) {
 }
 
 void require_shape(const Array& x, const Shape& shape, const char* what) {
-  require(x.shape() == shape, what, " is ", *x.value(), ", but must have the shape [", join(shape), "]");
+  const auto agree = [&](const IndexExpr& a, const IndexExpr& b) { return check_equal(x.builder(), a, b); };
+  require(std::ranges::equal(x.shape(), shape, agree), what, " is ", *x.value(), ", but must have the shape [",
+          join(shape), "]");
 }
 
 }  // namespace ingot::frontend

@@ -105,6 +105,7 @@ int resolve_axis(int64_t axis, int rank);
 /// Also throws if one is repeated.
 Ints resolve_axes(const Ints& axes, int rank);
 void require_rank(const Array& x, int rank, const char* what);
+/// Run-time sizes that may or may not agree are checked by the model.
 void require_shape(const Array& x, const Shape& shape, const char* what);
 
 }  // namespace ingot::frontend

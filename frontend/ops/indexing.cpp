@@ -1,6 +1,7 @@
 #include "frontend/ops/indexing.h"
 
 #include "frontend/ops/activations.h"
+#include "frontend/ops/size_checks.h"
 
 namespace ingot::frontend {
 namespace {
@@ -29,8 +30,8 @@ struct Coordinates {
 Access access_along(const Array& x, const Array& indices, int axis) {
   require_rank(indices, x.rank(), "the index tensor");
   for (int other = 0; other < x.rank(); ++other) {
-    require(other == axis || (x.size(other) - indices.size(other)).range().lo >= 0, "the indices, ", *indices.value(),
-            ", are larger than the data, ", *x.value());
+    require(other == axis || check_at_most(x.builder(), indices.size(other), x.size(other)), "the indices, ",
+            *indices.value(), ", are larger than the data, ", *x.value());
   }
   return {replaced(axes_of(indices.shape()), axis, subscripts_of({x.size(axis)})[0])};
 }
@@ -55,23 +56,23 @@ Array take_along(const Array& x, const Array& indices, int axis) {
 }
 
 Array scatter_along(ScalarOp op, const Array& x, const Array& indices, const Array& updates, int axis) {
-  require_shape(updates, indices.shape(), "the update");
+  const Value values = fitted(updates, indices.shape(), "the update").value();
   const Value subscripts = wrap_negative(indices, x.size(axis)).value();
-  return x.with(x.builder().scatter(op, x.value(), updates.value(), {subscripts}, {x.size(axis)},
-                                    access_along(x, indices, axis)));
+  return x.with(
+      x.builder().scatter(op, x.value(), values, {subscripts}, {x.size(axis)}, access_along(x, indices, axis)));
 }
 
 Array gather_nd(const Array& x, const Array& indices, int batch_axes) {
   const Coordinates at(x, indices, batch_axes);
-  require(part(x.shape(), 0, batch_axes) == part(indices.shape(), 0, batch_axes), "the batch axes of ", *x.value(),
-          " and ", *indices.value(), " differ");
+  require_shape(indices, joined({part(x.shape(), 0, batch_axes), part(indices.shape(), batch_axes)}),
+                "the index tensor");
   return x.gather(at.operands, at.shape, at.extents, at.access);
 }
 
 Array scatter_nd(ScalarOp op, const Array& x, const Array& indices, const Array& updates) {
   const Coordinates at(x, indices, 0);
-  require_shape(updates, at.shape, "the update");
-  return x.with(x.builder().scatter(op, x.value(), updates.value(), values_of(at.operands), at.extents, at.access));
+  const Value values = fitted(updates, at.shape, "the update").value();
+  return x.with(x.builder().scatter(op, x.value(), values, values_of(at.operands), at.extents, at.access));
 }
 
 Array arg_extreme(ScalarOp op, const Array& x, int axis, bool last) {

@@ -17,12 +17,15 @@ bool holds(DType dtype, Interval range) {
   return range.lo >= (dtype == DType::Bool ? 0 : Tensor::scalar(dtype, -infinity).as_int()) && range.hi <= most;
 }
 
-/// 1 or 0, if the ranges decide whether `margin` is at least 0.
-std::optional<IndexExpr> decide(const IndexExpr& margin) {
-  if (margin.range().lo >= 0) return 1;
-  if (margin.range().hi < 0) return 0;
-  return std::nullopt;
+/// 1 where `margin` is at least 0, and otherwise 0.
+IndexExpr decide(const IndexExpr& margin) { return clamp(margin + 1, 0, 1); }
+
+IndexExpr choose(const IndexExpr& condition, const IndexExpr& a, const IndexExpr& b) {
+  return clamp(b + condition * (a - b), std::min(a.range().lo, b.range().lo), std::max(a.range().hi, b.range().hi));
 }
+
+/// Products of these cannot overflow.
+bool is_moderate(const IndexExpr& value) { return holds(DType::I32, value.range()); }
 
 std::optional<IndexExpr> apply_to_integers(ScalarOp op, const Shape& operands) {
   const IndexExpr& a = operands.front();
@@ -43,6 +46,8 @@ std::optional<IndexExpr> apply_to_integers(ScalarOp op, const Shape& operands) {
     case ScalarOp::Less: return decide(b - a - 1);
     case ScalarOp::LessEqual: return decide(b - a);
     case ScalarOp::Equal: return decide(min(a - b, b - a));
+    case ScalarOp::Select:
+      return is_moderate(operands[1]) && is_moderate(b) ? std::optional(choose(a, operands[1], b)) : std::nullopt;
     default: return std::nullopt;
   }
 }
@@ -125,7 +130,8 @@ Integers::Element Integers::element(Value x, int64_t position, Walk& walk) {
   if (const auto found = walk.seen.find({x, position}); found != walk.seen.end()) return found->second;
   std::optional<Element> result;
   if (const std::optional<Tensor> tensor = constants_.value_of(x)) {
-    result = is_float(x->dtype) ? Element{std::nullopt, key_of(cat(x->dtype, " ", print_element(*tensor, position)))}
+    result = is_float(x->dtype) ? Element{std::nullopt, key_of(cat(x->dtype, " ", print_element(*tensor, position))),
+                                          fraction_of(tensor->as_double(position))}
                                 : exactly(tensor->as_int(position));
   } else if (x->node != nullptr && is_static(x->shape)) {
     result = look_through(*x->node, position, walk);
@@ -172,12 +178,14 @@ std::optional<Integers::Element> Integers::mapped(const Node& node, const Shape&
   const DType dtype = node.result()->dtype;
   std::vector<Element> operands;
   Shape values;
+  std::vector<Fraction> fractions;
   std::string description = cat(info(node.scalar).name, " ", dtype);
   for (const Value input : node.inputs) {
     const std::optional<Element> operand = element_at(input, broadcast_index(index, input->shape), walk);
     if (!operand) return std::nullopt;
     operands.push_back(*operand);
     if (operand->value) values.push_back(*operand->value);
+    if (operand->fraction) fractions.push_back(*operand->fraction);
     description += cat(" ", operand->key);
   }
 
@@ -191,6 +199,12 @@ std::optional<Integers::Element> Integers::mapped(const Node& node, const Shape&
     if (value && holds(dtype, value->range())) return exactly(*value);
   }
   const size_t key = key_of(description);
+  if (fractions.size() == operands.size()) {
+    if (dtype == DType::F32 || dtype == DType::F64) return Element{{}, key, apply_to_fractions(node.scalar, fractions)};
+    if (node.scalar == ScalarOp::Cast && is_integer(dtype) && holds(dtype, truncate(fractions[0]).range())) {
+      return exactly(truncate(fractions[0]));
+    }
+  }
   if (walk.makes_symbols && node.scalar == ScalarOp::Mod && last && last->range().lo > 0) {
     const int64_t position = flatten(index, node.result()->shape).constant();
     return exactly(symbol_for(node.result(), position, key, {0, last->range().hi - 1}, /*clamps=*/false));

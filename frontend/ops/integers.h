@@ -1,6 +1,7 @@
 // Sees the elements of small integer tensors as index expressions, so that shape arithmetic needs no tensors.
 #pragma once
 
+#include "frontend/ops/fraction.h"
 #include "ir/builder.h"
 #include "ir/evaluate.h"
 
@@ -28,7 +29,8 @@ class Integers {
  private:
   struct Element {
     std::optional<IndexExpr> value;
-    size_t key = 0;  ///< Equal for elements that are computed alike.
+    size_t key = 0;                    ///< Equal for elements that are computed alike.
+    std::optional<Fraction> fraction;  ///< The value of a float, or again that of an integer.
   };
   struct Walk {
     bool makes_symbols = false;
@@ -44,7 +46,7 @@ class Integers {
   std::optional<Element> element_at(Value x, const Shape& index, Walk& walk);
   std::optional<Element> viewed(const Node& node, const Shape& index, Walk& walk);
   std::optional<Element> mapped(const Node& node, const Shape& index, Walk& walk);
-  Element exactly(const IndexExpr& value) { return {value, key_of(cat("=", value))}; }
+  Element exactly(const IndexExpr& value) { return {value, key_of(cat("=", value)), Fraction{value}}; }
   size_t key_of(const std::string& description) { return keys_.emplace(description, keys_.size()).first->second; }
   IndexExpr symbol_for(Value x, int64_t position, size_t key, Interval range, bool clamps);
 

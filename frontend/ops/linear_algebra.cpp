@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "frontend/ops/indexing.h"
+#include "frontend/ops/size_checks.h"
 
 namespace ingot::frontend {
 namespace {
@@ -51,7 +52,9 @@ Labelled sum_product(const std::vector<Labelled>& operands, const Labels& output
   for (const Labelled& operand : operands) {
     for (const auto& [label, size] : llvm::zip(operand.labels, operand.array.shape())) {
       const auto [entry, is_new] = sizes.emplace(label, size);
-      entry->second = broadcast_shapes({entry->second}, {size})[0];
+      const bool stretches =
+          entry->second == 1 || size == 1 || !check_equal(operand.array.builder(), entry->second, size);
+      if (stretches) entry->second = broadcast_shapes({entry->second}, {size})[0];
       if (is_new && !llvm::is_contained(output, label)) summed.push_back(label);
     }
   }
@@ -112,10 +115,12 @@ Array matmul(const Array& a, const Array& b, bool transpose_a, bool transpose_b)
   const bool has_rows = a.rank() > 1;
   const bool has_columns = b.rank() > 1;
   const IndexExpr& depth = a.size(transpose_a ? -2 : -1);
-  require(depth == b.size(transpose_b || !has_columns ? -1 : -2), "cannot multiply ", *a.value(), " by ", *b.value());
+  require(check_equal(a.builder(), depth, b.size(transpose_b || !has_columns ? -1 : -2)), "cannot multiply ",
+          *a.value(), " by ", *b.value());
 
-  const Shape a_batch = part(a.shape(), 0, std::max(a.rank() - 2, 0));
-  const Shape b_batch = part(b.shape(), 0, std::max(b.rank() - 2, 0));
+  Shape a_batch = part(a.shape(), 0, std::max(a.rank() - 2, 0));
+  Shape b_batch = part(b.shape(), 0, std::max(b.rank() - 2, 0));
+  reconcile(a.builder(), a_batch, b_batch);
   Shape shape = broadcast_shapes(a_batch, b_batch);
   const int batch_axes = static_cast<int>(shape.size());
   if (has_rows) shape.push_back(a.size(transpose_a ? -1 : -2));

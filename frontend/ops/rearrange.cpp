@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontend/ops/size_checks.h"
+
 namespace ingot::frontend {
 namespace {
 
@@ -10,8 +12,35 @@ IndexExpr reflect(const IndexExpr& position, const IndexExpr& size, const IndexE
   const IndexExpr last = size - 1;
   if (last == 0) return 0;
   // A single reflection needs no modulo.
-  const IndexExpr folded = (last - overhang).range().lo >= 0 ? max(position, -position) : mod(position, 2 * last);
+  const IndexExpr folded =
+      (last - overhang).range().lo >= 0 ? max(position, -position) : mod(position, max(2 * last, 1));
   return clamp(min(folded, 2 * last - folded), 0, last);
+}
+
+/// Cancels equal sizes first, which takes no division.
+IndexExpr count_ratio(Shape whole, const Shape& divisor) {
+  IndexExpr rest = 1;
+  for (const IndexExpr& size : divisor) {
+    const auto same = std::ranges::find(whole, size);
+    if (same == whole.end()) {
+      rest = rest * size;
+    } else {
+      whole.erase(same);
+    }
+  }
+  const IndexExpr ratio = floor_div(element_count(whole), rest);
+  return ratio * rest == element_count(whole) ? ratio : floor_div(element_count(whole), max(rest, 1));
+}
+
+/// `from`, with each run-time size n that `to` cuts into n / k blocks of k spelled as their product.
+Shape in_whole_blocks(Shape from, const Shape& to) {
+  for (IndexExpr& size : from) {
+    for (const IndexExpr& block : to) {
+      const bool may_cut = !size.is_constant() && block.is_constant() && block.constant() > 1;
+      if (may_cut && std::ranges::count(to, floor_div(size, block)) != 0) size = block * floor_div(size, block);
+    }
+  }
+  return from;
 }
 
 }  // namespace
@@ -42,10 +71,11 @@ Array slice(const Array& x, const std::vector<AxisSlice>& slices) {
 Arrays split(const Array& x, int axis, const Shape& lengths) {
   IndexExpr total = 0;
   for (const IndexExpr& length : lengths) {
-    require(length.range().hi >= 0, "a part has the negative size ", length);
+    require(check_at_most(x.builder(), 0, length), "a part has the negative size ", length);
     total = total + length;
   }
-  require(total == x.size(axis), "parts of sizes ", join(lengths), " do not add up to ", x.size(axis));
+  require(check_equal(x.builder(), total, x.size(axis)), "parts of sizes ", join(lengths), " do not add up to ",
+          x.size(axis));
   Arrays parts;
   IndexExpr start = 0;
   for (const IndexExpr& length : lengths) {
@@ -59,7 +89,7 @@ Array pad(const Array& x, const Shape& before, const Shape& after, PadMode mode,
   Shape shape;
   for (int axis = 0; axis < x.rank(); ++axis) {
     shape.push_back(before[axis] + x.size(axis) + after[axis]);
-    require(shape.back().range().lo >= 0, "the pads remove more than all of axis ", axis);
+    require(check_at_most(x.builder(), 0, shape.back()), "the pads remove more than all of axis ", axis);
   }
   Access access{axes_of(shape)};
   for (int axis = 0; axis < x.rank(); ++axis) {
@@ -72,7 +102,7 @@ Array pad(const Array& x, const Shape& before, const Shape& after, PadMode mode,
     }
     const IndexExpr cropped = max(-before[axis], 0);
     const IndexExpr kept = x.size(axis) - cropped - max(-after[axis], 0);
-    require(kept.range().lo > 0, "axis ", axis, " has no elements to pad with");
+    require(check_at_most(x.builder(), 1, kept), "axis ", axis, " has no elements to pad with");
     const IndexExpr position = index - max(before[axis], 0);
     switch (mode) {
       case PadMode::Reflect: index = cropped + reflect(position, kept, overhang); break;
@@ -93,13 +123,16 @@ Array reshape_inferring(const Array& x, Shape shape) {
   const auto open = std::ranges::find(shape, IndexExpr(-1));
   const bool infers = open != shape.end();
   if (infers) *open = 1;
-  require(std::ranges::all_of(shape, [](const IndexExpr& size) { return size.range().lo >= 0; }), refusal);
+  for (const IndexExpr& size : shape) require(check_at_most(x.builder(), 0, size), refusal);
   if (infers) {
     require(element_count(shape) != 0, refusal);
-    *open = floor_div(element_count(x.shape()), element_count(shape));
+    *open = count_ratio(x.shape(), shape);
   }
-  require(element_count(shape) == element_count(x.shape()), refusal);
-  return x.reshape(shape);
+  if (element_count(shape) == element_count(x.shape())) return x.reshape(shape);
+  const Shape blocks = in_whole_blocks(x.shape(), shape);
+  if (element_count(shape) == element_count(blocks)) return fitted(x, blocks, "the input").reshape(shape);
+  require(check_equal(x.builder(), element_count(shape), element_count(x.shape())), refusal);
+  return x.view(shape, {unflatten(flatten(axes_of(shape), shape), x.shape())});
 }
 
 Array to_matrix(const Array& x, int axis) {
@@ -107,15 +140,17 @@ Array to_matrix(const Array& x, int axis) {
 }
 
 Array squeeze(const Array& x, const Ints& axes) {
+  Shape with_ones = x.shape();
   Shape shape;
   for (int axis = 0; axis < x.rank(); ++axis) {
     if (std::ranges::count(axes, axis) == 0) {
       shape.push_back(x.size(axis));
     } else {
-      require(x.size(axis) == 1, "axis ", axis, " of ", *x.value(), " does not have size 1");
+      require(check_equal(x.builder(), x.size(axis), 1), "axis ", axis, " of ", *x.value(), " does not have size 1");
+      with_ones[axis] = 1;
     }
   }
-  return x.reshape(shape);
+  return respelled(x, with_ones).reshape(shape);
 }
 
 Array tile(const Array& x, const Shape& repeats) {
@@ -151,8 +186,8 @@ Array depth_to_space(const Array& x, int64_t block, bool adjacent_channels) {
 Array space_to_depth(const Array& x, int64_t block) {
   require_rank(x, 4, "the input");
   const IndexExpr& depth = x.size(1);
-  const Shape shape = {x.size(0), depth * block * block, exact_div(x.size(2), block, "the height"),
-                       exact_div(x.size(3), block, "the width")};
+  const Shape shape = {x.size(0), depth * block * block, checked_div(x.builder(), x.size(2), block, "the height"),
+                       checked_div(x.builder(), x.size(3), block, "the width")};
   const Shape i = axes_of(shape);
   const Shape cell = unflatten(i[1], {block, block, depth});
   return x.view(shape, {{i[0], cell[2], i[2] * block + cell[0], i[3] * block + cell[1]}});

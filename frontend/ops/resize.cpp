@@ -4,14 +4,23 @@
 
 #include "frontend/ops/activations.h"
 #include "frontend/ops/indexing.h"
+#include "frontend/ops/size_checks.h"
 
 namespace ingot::frontend {
 namespace {
 
 double as_real(const IndexExpr& size) { return static_cast<double>(size.constant()); }
 
+/// How many times as long the output is, if that is a whole number whatever the size.
+std::optional<int64_t> whole_factor(const ResizeAxis& axis, const IndexExpr& size) {
+  const int64_t factor = axis.length.range().hi / size.range().hi;
+  return factor > 0 && axis.length == factor * size ? std::optional(factor) : std::nullopt;
+}
+
 double scale_of(const ResizeAxis& axis, const IndexExpr& size) {
-  return axis.scale ? *axis.scale : as_real(axis.length) / as_real(size);
+  if (axis.scale) return *axis.scale;
+  const std::optional<int64_t> factor = whole_factor(axis, size);
+  return factor ? static_cast<double>(*factor) : as_real(axis.length) / as_real(size);
 }
 
 Rounding rounding_for(const ResizeAxis& axis, const IndexExpr& size, Rounding rounding) {
@@ -22,11 +31,11 @@ Rounding rounding_for(const ResizeAxis& axis, const IndexExpr& size, Rounding ro
 /// Where output `i` of `length` lies among `size` inputs, as a numerator and a denominator.
 std::pair<IndexExpr, IndexExpr> exact_coordinate(const IndexExpr& i, const IndexExpr& size, const IndexExpr& length,
                                                  Alignment alignment) {
-  if (alignment == Alignment::CentresOrFirst && length == 1) return {0, 1};
   switch (alignment) {
     case Alignment::Corners: return {i * (size - 1), max(length - 1, 1)};
     case Alignment::Origins: return {i * size, length};
     case Alignment::CentresUnshifted: return {(2 * i + 1) * size, 2 * length};
+    case Alignment::CentresOrFirst: return {((2 * i + 1) * size - length) * min(length - 1, 1), 2 * length};
     default: return {(2 * i + 1) * size - length, 2 * length};
   }
 }
@@ -47,7 +56,10 @@ Array nearest_view(const Array& x, const std::vector<ResizeAxis>& axes, const Re
   Shape index = axes_of(shape);
   for (const ResizeAxis& each : axes) {
     const IndexExpr& size = x.size(each.axis);
-    const auto [numerator, denominator] = exact_coordinate(index[each.axis], size, each.length, options.alignment);
+    // Cancelled first, a run-time size needs no division.
+    const auto factor = options.alignment == Alignment::Corners ? std::nullopt : whole_factor(each, size);
+    const auto [numerator, denominator] =
+        exact_coordinate(index[each.axis], factor ? 1 : size, factor ? *factor : each.length, options.alignment);
     const Rounding rounding = rounding_for(each, size, options.rounding);
     index[each.axis] = clamp(round_ratio(numerator, max(denominator, 1), rounding), 0, size - 1);
   }
@@ -57,21 +69,25 @@ Array nearest_view(const Array& x, const std::vector<ResizeAxis>& axes, const Re
 /// Where each output lies in the input, in f64.
 Array coordinates(const Array& x, const ResizeAxis& axis, Alignment alignment) {
   const Array i = x.iota(DType::F64, {axis.length}, axes_of({axis.length})[0]);
-  const double size = as_real(x.size(axis.axis));
-  const double scale = scale_of(axis, x.size(axis.axis));
-  const double unrounded = axis.scale ? size * scale : as_real(axis.length);
-  const bool lone = axis.length == 1;
+  const Array size = number_like(i, x.size(axis.axis));
+  const Array length = number_like(i, axis.length);
+  const Array scale = axis.scale ? i.like(*axis.scale) : length / size;
+  const Array unrounded = axis.scale ? size * scale : length;
+  const auto if_lone = [&](const Array& lone, const Array& usual) {
+    return axis.length.range().lo > 1 ? usual : where(equal(length, 1), lone, usual);
+  };
   switch (alignment) {
-    case Alignment::CentresSymmetric: return (i + (1 - as_real(axis.length)) / 2) / scale + (size - 1) / 2;
-    case Alignment::Corners: return lone ? i : i * (size - 1) / (unrounded - 1);
+    case Alignment::CentresSymmetric: return (i + (1 - length) / 2) / scale + (size - 1) / 2;
+    case Alignment::Corners: return if_lone(i, i * (size - 1) / (unrounded - 1));
     case Alignment::Origins: return i / scale;
     case Alignment::CentresUnshifted: return (i + 0.5) / scale;
     case Alignment::Crop: {
       const Array start = axis.crop[0].cast(DType::F64);
-      const Array fraction = lone ? i + 0.5 : i / (unrounded - 1);
+      const Array fraction = if_lone(i + 0.5, i / (unrounded - 1));
       return (start + fraction * (axis.crop[1].cast(DType::F64) - start)) * (size - 1);
     }
-    default: return lone && alignment == Alignment::CentresOrFirst ? i : (i + 0.5) / scale - 0.5;
+    case Alignment::CentresOrFirst: return if_lone(i, (i + 0.5) / scale - 0.5);
+    default: return (i + 0.5) / scale - 0.5;
   }
 }
 
@@ -85,11 +101,12 @@ Array round_coordinates(const Array& at, Rounding rounding) {
 }
 
 Array within_axis(const Array& positions, const IndexExpr& size) {
-  return less_equal(0, positions) & less_equal(positions, as_real(size) - 1);
+  return less_equal(0, positions) & less_equal(positions, number_like(positions, size - 1));
 }
 
 Array take_clamped(const Array& x, const Array& positions, int axis) {
-  return take(x, clip(positions.cast(DType::I32), 0, as_real(x.size(axis)) - 1), axis);
+  const Array whole = positions.cast(DType::I32);
+  return take(x, clip(whole, 0, number_like(whole, x.size(axis) - 1)), axis);
 }
 
 Array filter_axis(const Array& x, const ResizeAxis& axis, const Array& at, const ResizeOptions& options) {
@@ -134,8 +151,8 @@ Array resize(const Array& x, const std::vector<ResizeAxis>& axes, const ResizeOp
   std::vector<ResizeAxis> viewed;
   for (const ResizeAxis& axis : axes) {
     if (!crops && !axis.scale && axis.length == x.size(axis.axis)) continue;
-    require(axis.length.range().lo >= 0 && x.size(axis.axis) != 0, "cannot resize axis ", axis.axis, " from ",
-            x.size(axis.axis), " to ", axis.length);
+    require(check_at_most(x.builder(), 0, axis.length) && x.size(axis.axis) != 0, "cannot resize axis ", axis.axis,
+            " from ", x.size(axis.axis), " to ", axis.length);
     if (nearest && !crops && !axis.scale) {
       viewed.push_back(axis);
     } else {

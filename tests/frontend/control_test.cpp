@@ -90,12 +90,18 @@ TEST(If, BranchesAtRunTime) {
   EXPECT_THAT(evaluate(model.graph, {boolean(false), floats({-4, 9})})[0], is(floats({2, 3})));
 }
 
-TEST(If, NeedsItsConditionWhenTheBranchesDiffer) {
-  const std::string bytes = choice_between("ReduceSum").model();
-  EXPECT_REFUSED(read(bytes), "the branches give different types or shapes; fix it with --const c=VALUE");
+TEST(If, GivesTheSizeOfTheBranchThatRan) {
+  const Model model = read(choice_between("ReduceSum").model());
+  EXPECT_THAT(evaluate(model.graph, {boolean(true), floats({-4, 9})})[0], is(floats({-4, -9})));
+  EXPECT_THAT(evaluate(model.graph, {boolean(false), floats({-4, 9})})[0], is(floats({1}, {13})));
+}
+
+TEST(If, NeedsItsConditionWhenTheTypesDiffer) {
+  const std::string bytes = choice_between("Size").model();
+  EXPECT_REFUSED(read(bytes), "the branches give different types or ranks; fix it with --const c=VALUE");
   const Model model = read(bytes, {.constants = {{"c", "false"}}});
   EXPECT_THAT(primitives(model.graph.body), Not(Contains("if")));
-  EXPECT_THAT(evaluate(model.graph, {floats({-4, 9})})[0], is(floats({1}, {13})));
+  EXPECT_THAT(evaluate(model.graph, {floats({-4, 9})})[0], is(integer(2)));
 }
 
 /// Doubles x on each trip, and also scans it out. `goes_on` is `again`, handed on, or `small`, which is x < 10.
@@ -114,10 +120,43 @@ TEST(Loop, RunsItsTrips) {
 }
 
 TEST(Loop, StopsEarlyWithOnlyTheRowsItReached) {
-  const Model model =
-      read(doubling({"three", "yes", "x"}, "small").node("ReduceSum", {"all"}, {"y"}).outputs({"y"}).model());
-  EXPECT_THAT(evaluate(model.graph, {floats({}, {1})})[0], is(floats({1}, {14})));
-  EXPECT_THAT(evaluate(model.graph, {floats({}, {3})})[0], is(floats({1}, {18})));
+  const Model model = read(doubling({"three", "yes", "x"}, "small").outputs({"all"}).model());
+  EXPECT_THAT(evaluate(model.graph, {floats({}, {1})})[0], is(floats({2, 4, 8})));
+  EXPECT_THAT(evaluate(model.graph, {floats({}, {3})})[0], is(floats({6, 12})));
+}
+
+TEST(Loop, WithoutABoundTakesOneFromTheUser) {
+  const std::string bytes = doubling({"", "yes", "x"}, "small").outputs({"all"}).model();
+  EXPECT_REFUSED(read(bytes), "unless --max-trips N bounds it");
+  const Model model = read(bytes, {.max_trips = 3});
+  EXPECT_THAT(evaluate(model.graph, {floats({}, {2})})[0], is(floats({4, 8, 16})));
+  EXPECT_THROW(evaluate(model.graph, {floats({}, {1})}), Error);
+}
+
+TEST(Loop, FindsItsBoundInACounter) {
+  OnnxGraph body;
+  body.inputs({"i", "c", "k"}).node("Gather", {"x", "k"}, {"item"}).node("Add", {"k", "two"}, {"next"});
+  body.node("Less", {"next", "n"}, {"inside"}).node("Less", {"item", "four"}, {"small"});
+  body.node("And", {"inside", "small"}, {"again"}).outputs({"again", "next", "item"});
+  OnnxGraph graph;
+  graph.input("x", {"n"}).node("Size", {"x"}, {"n"}).weight("zero", integer(0)).weight("two", integer(2));
+  graph.weight("four", floats({}, {4})).weight("yes", boolean(true));
+  graph.node("Loop", {"", "yes", "zero"}, {"", "y"}, {{"body", body}}).outputs({"y"});
+  const Model model = read(graph.model(), {.ranges = {{"n", {1, 9}}}});
+  EXPECT_EQ(max_elements(model.graph.body.results[0]->shape), 5);
+  EXPECT_THAT(evaluate(model.graph, {counting({4})})[0], is(floats({1, 3})));
+  EXPECT_THAT(evaluate(model.graph, {counting({9})})[0], is(floats({1, 3, 5})));
+}
+
+TEST(Loop, CarriesAValueThatGrows) {
+  OnnxGraph body;
+  body.inputs({"i", "c", "v"}).node("ReduceSum", {"v"}, {"sum"}).node("Concat", {"v", "sum"}, {"w"}, {{"axis", 0}});
+  body.node("Less", {"sum", "ten"}, {"small"}).outputs({"small", "w"});
+  OnnxGraph graph;
+  graph.input("x", {"2"}).weight("ten", floats({}, {10})).weight("most", integer(4)).weight("yes", boolean(true));
+  const Model model = read(graph.node("Loop", {"most", "yes", "x"}, {"y"}, {{"body", body}}).outputs({"y"}).model());
+  EXPECT_THAT(evaluate(model.graph, {floats({1, 2})})[0], is(floats({1, 2, 3, 6, 12})));
+  EXPECT_THAT(evaluate(model.graph, {floats({1, 0})})[0], is(floats({1, 0, 1, 2, 4, 8})));
 }
 
 TEST(Loop, TakesItsTripCountAtRunTime) {
@@ -154,6 +193,36 @@ TEST(Scan, FollowsAxesAndDirections) {
   EXPECT_THAT(run_node("Scan", 8, {std::nullopt, floats({0, 0}), counting({2, 2})},
                        {{"body", body}, {"num_scan_inputs", 1}}, 2),
               ElementsAre(is(floats({3, 7})), is(floats({2, 2}, {1, 3, 3, 7}))));
+}
+
+TEST(Scan, StopsEachSampleAtItsLength) {
+  const OnnxGraph body = OnnxGraph().inputs({"sum", "item"}).node("Add", {"sum", "item"}, {"s"}).outputs({"s", "s"});
+  EXPECT_THAT(run_node("Scan", 8, {ints({2, 1}), floats({0, 0}), counting({2, 2})},
+                       {{"body", body}, {"num_scan_inputs", 1}}, 2),
+              ElementsAre(is(floats({3, 3})), is(floats({2, 2}, {1, 3, 3, 0}))));
+}
+
+/// A graph input of floats, inside a sequence (field 4 of its type) or an optional (field 9).
+OnnxGraph with_container(int field) {
+  const std::string tensor_type = bytes_field(1, number_field(1, 1));
+  return OnnxGraph().field(11, bytes_field(1, "x") + bytes_field(2, bytes_field(field, bytes_field(1, tensor_type))));
+}
+
+TEST(Sequence, AsAnInputIsOneTensorPerItem) {
+  const std::string bytes =
+      with_container(4).node("ConcatFromSequence", {"x"}, {"y"}, {{"axis", 0}}).outputs({"y"}).model();
+  EXPECT_REFUSED(read(bytes), "give its length with --items x=N");
+  EXPECT_THAT(read(bytes, {.shapes = {{"x[0]", {3}}}, .items = {{"x", 1}}}).graph.input_names, ElementsAre("x[0]"));
+  const Model model =
+      read(bytes, {.examples = std::vector<NamedTensor>{{"x[1]", floats({5})}, {"x[0]", floats({1, 2})}}});
+  EXPECT_THAT(evaluate(model.graph, model.inputs)[0], is(floats({1, 2, 5})));
+}
+
+TEST(Optional, AsAnInputIsPresentOrNot) {
+  const std::string bytes = with_container(9).node("OptionalHasElement", {"x"}, {"y"}).outputs({"y"}).model();
+  EXPECT_THAT(run(bytes, {floats({1})})[0], is(boolean(true)));
+  EXPECT_THAT(run(bytes, {})[0], is(boolean(false)));
+  EXPECT_THAT(evaluate(read(bytes, {.items = {{"x", std::nullopt}}}).graph, {})[0], is(boolean(false)));
 }
 
 TEST(Sequence, IsResolvedAtCompileTime) {

@@ -74,7 +74,7 @@ Array tensor_scatter(NodeContext& node) {
 
 Array one_hot(NodeContext& node) {
   const Array indices = node.input(0).cast(DType::I64);
-  const Shape depth = {node.int_input(1)};
+  const Shape depth = {is_float(node.input(1).dtype()) ? node.int_input(1) : node.index_input(1)};
   const Array values = node.input(2);
   require_shape(values, {2}, "the pair of values");
   const int rank = indices.rank() + 1;

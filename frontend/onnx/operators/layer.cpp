@@ -10,6 +10,7 @@
 #include "frontend/ops/normalize.h"
 #include "frontend/ops/rearrange.h"
 #include "frontend/ops/sampling.h"
+#include "frontend/ops/size_checks.h"
 
 namespace ingot::frontend {
 namespace {
@@ -39,7 +40,8 @@ Arrays attention_masks(NodeContext& node, const IndexExpr& queries, const IndexE
     const Shape none(mask->rank());
     const Tensor excluded = Tensor::scalar(mask->dtype(), mask->dtype() == DType::Bool ? 0 : -kInfinity);
     const IndexExpr missing = keys - mask->size(-1);
-    require(missing.range().lo >= 0, "the mask, ", *mask->value(), ", is longer than the ", keys, " keys");
+    require(check_at_most(node.builder(), 0, missing), "the mask, ", *mask->value(), ", is longer than the ", keys,
+            " keys");
     masks.push_back(missing == 0 ? *mask : pad(*mask, none, replaced(none, -1, missing), PadMode::Constant, excluded));
   }
   if (node.flag("is_causal")) {

@@ -5,6 +5,7 @@
 
 #include "frontend/onnx/operator_table.h"
 #include "frontend/ops/activations.h"
+#include "frontend/ops/size_checks.h"
 
 namespace ingot::frontend {
 namespace {
@@ -68,8 +69,7 @@ bool is_batch_first(NodeContext& node) { return node.opset() >= 14 && node.flag(
 Recurrence layer_of(NodeContext& node, const CellKind& kind, int direction, int directions) {
   const auto steps_first = [&](const Array& x) { return is_batch_first(node) ? x.move_axis(0, 1) : x; };
   const auto share = [&](const Array& x, const Shape& shape, const char* what) {
-    require_shape(x, joined({{directions}, shape}), what);
-    return x.pick(0, direction);
+    return fitted(x, joined({{directions}, shape}), what).pick(0, direction);
   };
   require_rank(node.input(0), 3, "the input");
   const Array x = steps_first(node.input(0));
@@ -81,8 +81,7 @@ Recurrence layer_of(NodeContext& node, const CellKind& kind, int direction, int 
     layer.input_bias = biases.slice(0, 0, width);
     layer.hidden_bias = biases.slice(0, width, width);
   }
-  layer.lengths = node.optional_input(4);
-  if (layer.lengths) require_shape(*layer.lengths, {x.size(1)}, "the list of lengths");
+  if (node.has_input(4)) layer.lengths = fitted(node.input(4), {x.size(1)}, "the list of lengths");
   const Shape state = {x.size(1), hidden};
   for (int position = 5; position < 5 + kind.states; ++position) {
     layer.states.push_back(node.has_input(position)

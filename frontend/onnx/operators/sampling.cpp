@@ -9,6 +9,19 @@
 namespace ingot::frontend {
 namespace {
 
+/// The size times the scale, in float and rounded down.
+IndexExpr scaled_run_time_size(const Array& x, const IndexExpr& size, double scale) {
+  const std::optional<Fraction> factor = fraction_of(scale);
+  if (const auto product = factor ? apply_to_fractions(ScalarOp::Mul, {{size}, *factor}) : std::nullopt) {
+    return truncate(*product);
+  }
+  const auto scaled = [&](int64_t n) {
+    return static_cast<int64_t>(static_cast<float>(n) * static_cast<float>(scale));
+  };
+  return x.builder().symbol((x.iota(DType::F32, {}, size) * scale).cast(DType::I64).value(),
+                            {scaled(size.range().lo), scaled(size.range().hi)});
+}
+
 std::vector<ResizeAxis> scaled_axes(const Array& x, const Ints& axes, const Reals& scales) {
   require(scales.size() == axes.size(), "there are ", scales.size(), " scales for ", axes.size(), " axes");
   std::vector<ResizeAxis> resized;
@@ -18,6 +31,10 @@ std::vector<ResizeAxis> scaled_axes(const Array& x, const Ints& axes, const Real
     require(scale > 0 && scale <= kMaxElements, "the scale of axis ", axis, " is out of range");
     if (scale == std::floor(scale)) {
       resized.push_back({axis, x.size(axis) * static_cast<int64_t>(scale)});
+      continue;
+    }
+    if (!x.size(axis).is_constant()) {
+      resized.push_back({axis, scaled_run_time_size(x, x.size(axis), scale), scale});
       continue;
     }
     // In float, as ONNX's shape inference has it: ten times the float nearest to 0.7 is then 7, not just under.

@@ -5,6 +5,7 @@
 
 #include "frontend/onnx/operator_table.h"
 #include "frontend/ops/rearrange.h"
+#include "frontend/ops/size_checks.h"
 
 namespace ingot::frontend {
 namespace {
@@ -47,6 +48,17 @@ Array size_of_tensor(NodeContext& node) {
   return node.array(node.builder().index_tensor({element_count(node.input(0).shape())})).reshape({});
 }
 
+IndexExpr float_range_length(NodeContext& node) {
+  const Array steps = (node.input(1) - node.input(0)) / node.input(2);
+  if (!node.integers().constant(steps.value())) {
+    const std::optional<Shape> count = node.integers().known(steps.map(ScalarOp::Ceil).cast(DType::I64).value());
+    if (count && count->size() == 1) return max(count->front(), 0);
+  }
+  const double count = std::ceil((node.real_input(1) - node.real_input(0)) / node.real_input(2));
+  require(std::isfinite(count) && count <= kMaxElements, "the range does not end");
+  return static_cast<int64_t>(std::max(count, 0.0));
+}
+
 Array range(NodeContext& node) {
   const Array start = node.input(0).reshape({});
   if (is_integer(start.dtype())) {
@@ -57,9 +69,7 @@ Array range(NodeContext& node) {
     const Shape shape = {max(step > 0 ? ceil_div(distance, step) : ceil_div(-distance, -IndexExpr(step)), 0)};
     return start.iota(start.dtype(), shape, first + axes_of(shape)[0] * step);
   }
-  const double count = std::ceil((node.real_input(1) - node.real_input(0)) / node.real_input(2));
-  require(std::isfinite(count) && count <= kMaxElements, "the range does not end");
-  const Shape shape = {static_cast<int64_t>(std::max(count, 0.0))};
+  const Shape shape = {float_range_length(node)};
   return start + start.iota(start.dtype(), shape, axes_of(shape)[0]) * node.input(2).reshape({});
 }
 
@@ -122,7 +132,10 @@ Array onnx_squeeze(NodeContext& node) {
   const Ints axes = node.ints_argument("axes", 1, 13).value_or(Ints{});
   if (!axes.empty()) return squeeze(x, resolve_axes(axes, x.rank()));
   Shape shape = x.shape();
-  std::erase_if(shape, [](const IndexExpr& size) { return size.range().lo <= 1 && size.constant() == 1; });
+  std::erase_if(shape, [](const IndexExpr& size) {
+    require(size.is_constant() || size.range().lo > 1, "without axes, the rank depends on whether ", size, " is 1");
+    return size == 1;
+  });
   return x.reshape(shape);
 }
 
@@ -147,7 +160,10 @@ Array transpose(NodeContext& node) {
 
 Array expand(NodeContext& node) {
   const Array x = node.input(0);
-  return x.broadcast(broadcast_shapes(x.shape(), node.shape_input(1)));
+  Shape own = x.shape();
+  Shape wanted = node.shape_input(1);
+  reconcile(node.builder(), own, wanted);
+  return respelled(x, own).broadcast(broadcast_shapes(own, wanted));
 }
 
 Array onnx_concat(NodeContext& node) {
@@ -209,7 +225,7 @@ Shape split_sizes(NodeContext& node, const IndexExpr& total) {
     return known && std::ranges::none_of(*known, needs_check) ? *known : run_time_split_sizes(node, *sizes, total);
   }
   const int64_t count = node.output_count();
-  if (node.opset() < 18) return Shape(count, exact_div(total, count, "the axis"));
+  if (node.opset() < 18) return Shape(count, checked_div(node.builder(), total, count, "the axis"));
   require(count > 0 && node.integer("num_outputs") == count, "attribute 'num_outputs' is not the number of outputs");
   Shape lengths(count, ceil_div(total, count));
   lengths.back() = total - lengths[0] * (count - 1);

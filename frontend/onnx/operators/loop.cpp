@@ -1,0 +1,273 @@
+// An ONNX Loop becomes a `loop` if its values keep their shapes or grow steadily. Otherwise it is unrolled.
+#include <llvm/ADT/STLExtras.h>
+
+#include <limits>
+#include <ranges>
+
+#include "frontend/onnx/operators/control.h"
+#include "frontend/ops/size_checks.h"
+
+namespace ingot::frontend {
+namespace {
+
+constexpr int64_t kMaxTrips = std::numeric_limits<int32_t>::max();
+constexpr int64_t kMaxUnrolledTrips = 4096;
+/// Unrolled, growing values have fixed shapes and need no padding, which is worth this much more code.
+constexpr int64_t kFewTrips = 16;
+/// A larger trip count on a loop that can end early stands for "no limit", and is no size to plan memory for.
+constexpr int64_t kMaxPlannedTrips = int64_t{1} << 20;
+constexpr const char* kTrip = "$trip";
+
+/// How many trips a loop's condition allows.
+struct Limit {
+  int64_t trips = kMaxTrips;
+  bool is_exact = false;
+};
+
+Limit limit_of(Integers& integers, Value goes_on) {
+  if (const std::optional<Shape> known = integers.known(goes_on)) {
+    const auto during = [&](int64_t first, int64_t last) { return known->front().range({{kTrip, {first, last}}}); };
+    const auto trips = std::views::iota(int64_t{0}, kMaxPlannedTrips);
+    const auto last = std::ranges::partition_point(trips, [&](int64_t trip) { return during(trip, trip).hi > 0; });
+    if (last == trips.end()) return {};
+    return {*last + 1, *last == 0 || during(0, *last - 1).lo > 0};
+  }
+  const Node* node = made_by(goes_on, ScalarOp::And) ? goes_on->node : made_by(goes_on, Op::View);
+  if (node == nullptr || (node->op == Op::View && !node->accesses[0].guard.empty())) return {};
+  Limit least;
+  for (const Value term : node->inputs) {
+    if (element_count(term->shape) == 1) least.trips = std::min(least.trips, limit_of(integers, term).trips);
+  }
+  return least;
+}
+
+/// What each trip adds to a carried integer, if it is always the same.
+std::optional<int64_t> step_of(Integers& integers, Value before, Value after) {
+  if (!is_integer(before->dtype) || element_count(before->shape) != 1) return std::nullopt;
+  if (after == before) return 0;
+  const Node* sum = made_by(after, ScalarOp::Add);
+  if (sum == nullptr || !llvm::is_contained(sum->inputs, before)) return std::nullopt;
+  const std::optional<Tensor> step = integers.constant(sum->inputs[sum->inputs[0] == before ? 1 : 0]);
+  return step && step->size() == 1 ? std::optional(step->as_int()) : std::nullopt;
+}
+
+/// A reading of the body into a region that is then thrown away.
+struct Rehearsal {
+  explicit Rehearsal(const Importer& outer) : importer(outer.model(), region) {
+    importer.builder = Builder(region, outer.builder);
+    importer.max_trips = outer.max_trips;
+  }
+
+  bool varies(const Shape& shape) const {
+    Names local = symbols_defined_in(region);
+    local.insert(kTrip);
+    return llvm::any_of(shape, [&](const IndexExpr& size) { return uses_any(size, local); });
+  }
+
+  Region region;
+  Importer importer;
+};
+
+class LoopReader {
+ public:
+  explicit LoopReader(NodeContext& node) : node_(&node), body_(&node.graph("body")) {
+    for (int position = 2; position < node.input_count(); ++position) initial_.push_back(node.datum(position));
+    require(body_->outputs.size() > initial_.size(), "the body has too few outputs");
+    require(node.has_input(0) || node.has_input(1), "it has neither a trip count nor a condition");
+    stacks_ = body_->outputs.size() - 1 - initial_.size();
+    for (const Value value : tensors_in(initial_)) carried_.push_back({value, Shape(value->rank())});
+  }
+
+  Data read() {
+    const IndexExpr count = trip_count();
+    if (!study(count) || (grows() && !study(count))) return unroll(count, "");
+    const bool starts = !node_->has_input(1) || decided(node_->integers(), node_->input(1)).value_or(false);
+    if (stacks_ == 0 && !grows()) return roll(count, /*conditional=*/!(starts && never_stops_), kMaxTrips);
+
+    const Limit limit = never_stops_ ? Limit{kMaxTrips, true} : limit_from_counters();
+    const IndexExpr trips = min(count, limit.trips);
+    const bool conditional = !(starts && limit.is_exact);
+    const bool is_fixed = trips.is_constant() && !conditional;
+    if (grows() && is_fixed && trips.constant() <= kFewTrips && never_stops_) return unroll(trips, "");
+    if (trips.range().hi <= kMaxPlannedTrips) return roll(trips, conditional, trips.range().hi);
+    if (const std::optional<int64_t> most = node_->importer().max_trips) {
+      require(*most <= kMaxPlannedTrips, "--max-trips may be at most ", kMaxPlannedTrips);
+      return roll(min(trips, *most + 1), /*conditional=*/true, *most);  // The one trip more shows an overrun.
+    }
+    if (is_fixed && trips.constant() < kMaxTrips) return roll(trips, conditional, kMaxTrips);
+    return unroll(trips, ", unless --max-trips N bounds it");
+  }
+
+ private:
+  struct Carried {
+    Value initial;
+    Shape growth;                 ///< Of each axis, per trip.
+    std::optional<int64_t> step;  ///< Of a counter.
+
+    Shape shape_after(const IndexExpr& trips) const {
+      Shape shape = initial->shape;
+      for (auto [size, more] : llvm::zip(shape, growth)) size = size + trips * more;
+      return shape;
+    }
+  };
+  struct Trip {
+    Array goes_on;
+    Data carried;
+    Data rows;
+  };
+
+  bool grows() const {
+    return llvm::any_of(carried_, [](const Carried& each) { return each.growth != Shape(each.growth.size()); });
+  }
+
+  IndexExpr trip_count() const {
+    if (!node_->has_input(0)) return kMaxTrips;
+    return node_->integers().clamped(node_->input(0).reshape({}).value(), 0, {0, kMaxTrips});
+  }
+
+  /// Within the body the condition always holds, so a body that hands it on is seen never to stop.
+  Trip call(Importer& importer, const IndexExpr& trip, const Data& carried) const {
+    Builder& builder = importer.builder;
+    const Array yes(builder, builder.scalar(DType::Bool, 1));
+    Data inputs = {builder.iota(DType::I64, {}, trip),
+                   (node_->has_input(1) ? yes.reshape(node_->input(1).shape()) : yes).value()};
+    llvm::append_range(inputs, carried);
+    const Data outputs = importer.import_graph(*body_, inputs, node_->scope().inner());
+    const auto rows = outputs.begin() + 1 + std::ssize(carried);
+    return {node_->has_input(1) ? condition_in(yes.with(tensor_in(outputs[0], "the condition"))) : yes,
+            {outputs.begin() + 1, rows},
+            {rows, outputs.end()}};
+  }
+
+  /// Whether one body can serve every trip. The first study guesses the growth, and a second confirms it.
+  bool study(const IndexExpr& count) {
+    const bool confirms = grows();
+    const IndexExpr number = counter(kTrip, clamp(count, 2, confirms ? kMaxUnrolledTrips : kMaxTrips));
+    Rehearsal rehearsal(node_->importer());
+    Values before;
+    for (const Carried& each : carried_) {
+      before.push_back(rehearsal.region.add_argument({each.initial->dtype, each.shape_after(number)}));
+    }
+    try {
+      const Trip trip = call(rehearsal.importer, number, refill(initial_, before));
+      if (!same_but_for_sizes(trip.carried, initial_)) return false;
+      never_stops_ = decided(rehearsal.importer.integers, trip.goes_on).value_or(false);
+      for (auto [each, now, next] : llvm::zip(carried_, before, tensors_in(trip.carried))) {
+        const Shape guessed = each.growth;
+        for (auto [more, from, to] : llvm::zip(each.growth, now->shape, next->shape)) more = to - from;
+        const bool shrinks = llvm::any_of(each.growth, [](const IndexExpr& more) { return more.range().lo < 0; });
+        if (shrinks || rehearsal.varies(each.growth) || (confirms && each.growth != guessed)) return false;
+        each.step = step_of(rehearsal.importer.integers, now, next);
+      }
+      return llvm::none_of(trip.rows,
+                           [&](const Datum& row) { return rehearsal.varies(tensor_in(row, "a scan output")->shape); });
+    } catch (const NeedsConstant&) {
+      return false;
+    }
+  }
+
+  /// Reads the condition with each counter spelled in terms of the trip's number.
+  Limit limit_from_counters() const {
+    const IndexExpr number = counter(kTrip, kMaxPlannedTrips);
+    Rehearsal rehearsal(node_->importer());
+    Values before;
+    for (const Carried& each : carried_) {
+      const std::optional<Shape> first = each.step ? node_->integers().known(each.initial) : std::nullopt;
+      const Type& type = *each.initial;
+      // A narrower counter might wrap around.
+      before.push_back(
+          first && size_of(type.dtype) >= 4
+              ? rehearsal.importer.builder.iota(type.dtype, type.shape, first->front() + number * *each.step)
+              : rehearsal.region.add_argument({type.dtype, each.shape_after(number)}));
+    }
+    try {
+      const Trip trip = call(rehearsal.importer, number, refill(initial_, before));
+      return limit_of(rehearsal.importer.integers, trip.goes_on.value());
+    } catch (const NeedsConstant&) {
+      return {};
+    }
+  }
+
+  /// A value that grows is carried in its final shape. These are the parts that are filled after some trips.
+  Data filled_parts(llvm::ArrayRef<Value> values, const IndexExpr& trips) const {
+    Values parts;
+    for (const auto& [each, value] : llvm::zip(carried_, values)) {
+      parts.push_back(respelled(node_->array(value), each.shape_after(trips)).value());
+    }
+    return refill(initial_, parts);
+  }
+
+  void append_padded(Values& values, const Data& data, const IndexExpr& trips) const {
+    for (const auto& [each, value] : llvm::zip(carried_, tensors_in(data))) {
+      values.push_back(padded_to(node_->array(value), each.shape_after(trips)).value());
+    }
+  }
+
+  /// A conditional loop carries its condition and the number of trips made, ahead of the model's own values. It is an
+  /// error if they are more than `most`.
+  Data roll(const IndexExpr& trips, bool conditional, int64_t most) const {
+    Builder& builder = node_->builder();
+    Values initial;
+    if (conditional) {
+      const Value starts = node_->has_input(1) ? condition_in(node_->input(1)).value() : builder.scalar(DType::Bool, 1);
+      initial = {starts, builder.scalar(DType::I64, 0)};
+    }
+    const size_t own = initial.size();
+    append_padded(initial, initial_, trips);
+    const auto body = [&](const IndexExpr& number, const Values& carried) {
+      const Trip trip = call(node_->importer(), number, filled_parts(llvm::ArrayRef(carried).drop_front(own), number));
+      Values results;
+      if (conditional) results = {trip.goes_on.value(), builder.iota(DType::I64, {}, number + 1)};
+      append_padded(results, trip.carried, trips);
+      llvm::append_range(results, tensors_in(trip.rows));
+      return results;
+    };
+    const Values results = builder.loop(trips, initial, body, conditional);
+
+    const IndexExpr made = conditional && (stacks_ > 0 || grows()) ? builder.symbol(results[1], {0, most}) : trips;
+    Data outputs = filled_parts(llvm::ArrayRef(results).drop_front(own), made);
+    for (const Value rows : llvm::drop_begin(results, initial.size())) {
+      outputs.emplace_back(respelled(node_->array(rows), replaced(rows->shape, 0, made)).value());
+    }
+    return outputs;
+  }
+
+  Data unroll(const IndexExpr& trips, const char* remedy) const {
+    const auto needs = [&](const char* what, const Array& value) {
+      node_->importer().needs_constant(cat("the loop's ", what, " must be known at compile time", remedy),
+                                       {value.value()});
+    };
+    const auto must_decide = [&](const Array& condition) {
+      const std::optional<bool> known = decided(node_->integers(), condition);
+      if (!known) needs("condition", condition);
+      return *known;
+    };
+    if (!trips.is_constant()) needs("trip count", node_->input(0));
+    Data carried = initial_;
+    std::vector<Arrays> rows(stacks_);
+    bool goes_on = !node_->has_input(1) || must_decide(node_->input(1));
+    for (int64_t number = 0; goes_on && number < trips.constant(); ++number) {
+      require(number < kMaxUnrolledTrips, "the loop has to be unrolled", remedy, ", but makes over ", kMaxUnrolledTrips,
+              " trips");
+      const Trip trip = call(node_->importer(), number, carried);
+      carried = trip.carried;
+      for (size_t k = 0; k < stacks_; ++k) rows[k].push_back(node_->array(tensor_in(trip.rows[k], "a scan output")));
+      goes_on = number + 1 < trips.constant() && must_decide(trip.goes_on);
+    }
+    for (const Arrays& each : rows) carried.emplace_back(stack(each, 0).value());
+    return carried;
+  }
+
+  NodeContext* node_;
+  const GraphDef* body_;
+  Data initial_;
+  std::vector<Carried> carried_;  ///< For each tensor of `initial_`.
+  size_t stacks_ = 0;             ///< The number of scan outputs.
+  bool never_stops_ = false;
+};
+
+}  // namespace
+
+Data onnx_loop(NodeContext& node) { return LoopReader(node).read(); }
+
+}  // namespace ingot::frontend

@@ -1,0 +1,20 @@
+// Exporters compute sizes in floats too, as in floor(float(height) * 0.5). These are followed where they cannot round.
+#pragma once
+
+#include "ir/scalar_op.h"
+
+namespace ingot::frontend {
+
+struct Fraction {
+  IndexExpr numerator;
+  int64_t denominator = 1;
+};
+
+/// Nothing unless the number has few binary digits.
+std::optional<Fraction> fraction_of(double number);
+/// What float32 arithmetic gives, closely enough that its floor and ceiling are the same; nothing if that is in doubt.
+std::optional<Fraction> apply_to_fractions(ScalarOp op, const std::vector<Fraction>& operands);
+/// As a cast to an integer does.
+IndexExpr truncate(const Fraction& x);
+
+}  // namespace ingot::frontend
