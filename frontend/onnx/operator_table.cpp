@@ -24,9 +24,9 @@ Table table_of(std::initializer_list<Operators> families) {
 const Domain* find_domain(const std::string& name) {
   static const std::map<std::string, Domain> domains = {
       {"",
-       {26, table_of({control_operators(), elementwise_operators(), indexing_operators(), layer_operators(),
-                      recurrent_operators(), reduction_operators(), sampling_operators(), sequence_operators(),
-                      shape_operators()})}}};
+       {29, table_of({control_operators(), elementwise_operators(), indexing_operators(), language_operators(),
+                      layer_operators(), n_gram_operators(), packing_operators(), recurrent_operators(),
+                      reduction_operators(), sampling_operators(), sequence_operators(), shape_operators()})}}};
   const auto found = domains.find(name);
   return found == domains.end() ? nullptr : &found->second;
 }

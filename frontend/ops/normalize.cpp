@@ -23,6 +23,20 @@ Array log_sum_exp(const Array& x, const Ints& axes, bool keep_axes) {
   return keep_axes ? result : squeeze(result, axes);
 }
 
+Array running_log_sum_exp(const Array& x, int axis) {
+  if (max_elements(x.shape()) == 0) return x;
+  const Array steps = x.move_axis(axis, 0);
+  const auto body = [&](const IndexExpr& step, const Values& carried) {
+    const Array larger = maximum(x.with(carried[0]), steps.pick(0, step));
+    const Array gap = minimum(x.with(carried[0]), steps.pick(0, step)) - larger;
+    const Array finite = less(larger.map(ScalarOp::Abs), kInfinity);
+    const Value next = where(finite, larger + gap.map(ScalarOp::Exp).map(ScalarOp::Log1p), larger).value();
+    return Values{next, next};
+  };
+  const Array start = x.like(-kInfinity).broadcast(part(steps.shape(), 1));
+  return x.with(x.builder().loop(x.size(axis), {start.value()}, body)[1]).move_axis(0, axis);
+}
+
 Array p_norm(const Array& x, double p, const std::function<Array(const Array&)>& sum) {
   require(p > 0, "p is ", p, ", but must be positive");
   if (p == 1) return sum(x.map(ScalarOp::Abs));

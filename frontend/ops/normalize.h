@@ -6,6 +6,8 @@
 namespace ingot::frontend {
 
 Array softmax(const Array& x, const Ints& axes);
+/// Of each element and all before it along the axis.
+Array running_log_sum_exp(const Array& x, int axis);
 Array log_softmax(const Array& x, const Ints& axes);
 Array log_sum_exp(const Array& x, const Ints& axes, bool keep_axes);
 /// The `p`-norm, given what sums an array.

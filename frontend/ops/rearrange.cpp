@@ -183,13 +183,14 @@ Array depth_to_space(const Array& x, int64_t block, bool adjacent_channels) {
   return x.view(shape, {{i[0], channel, floor_div(i[2], block), floor_div(i[3], block)}});
 }
 
-Array space_to_depth(const Array& x, int64_t block) {
+Array space_to_depth(const Array& x, int64_t block, bool adjacent_channels) {
   require_rank(x, 4, "the input");
   const IndexExpr& depth = x.size(1);
   const Shape shape = {x.size(0), depth * block * block, checked_div(x.builder(), x.size(2), block, "the height"),
                        checked_div(x.builder(), x.size(3), block, "the width")};
   const Shape i = axes_of(shape);
-  const Shape cell = unflatten(i[1], {block, block, depth});
+  Shape cell = unflatten(i[1], adjacent_channels ? Shape{depth, block, block} : Shape{block, block, depth});
+  if (adjacent_channels) cell = {cell[1], cell[2], cell[0]};
   return x.view(shape, {{i[0], cell[2], i[2] * block + cell[0], i[3] * block + cell[1]}});
 }
 

@@ -38,7 +38,7 @@ Array tile(const Array& x, const Shape& repeats);
 Array repeat(const Array& x, int axis, int64_t times, const IndexExpr& length);
 /// On [batch, channels, height, width]. A block's channels are either adjacent or a whole depth apart.
 Array depth_to_space(const Array& x, int64_t block, bool adjacent_channels);
-Array space_to_depth(const Array& x, int64_t block);
+Array space_to_depth(const Array& x, int64_t block, bool adjacent_channels = false);
 /// `size / divisor`, which must leave no remainder.
 IndexExpr exact_div(const IndexExpr& size, const IndexExpr& divisor, const char* what);
 

@@ -1,5 +1,6 @@
 #include "frontend/ops/sampling.h"
 
+#include "frontend/ops/activations.h"
 #include "frontend/ops/indexing.h"
 #include "frontend/ops/linear_algebra.h"
 #include "frontend/ops/rearrange.h"
@@ -173,6 +174,29 @@ Array convolve_deformed(const Array& x, const Array& weights, const Array& offse
   const Array filters = to_matrix(weights, 1).along(0, x.rank());
   return convolve(columns.reshape(joined({{batch, x.size(1) * tap_count}, counts})), filters, Window(axes, {1}),
                   groups);
+}
+
+Array max_roi_pool(const Array& x, const Array& regions, const Ints& bins, double scale) {
+  require_rank(x, 4, "the input");
+  require_shape(regions, {regions.size(0), 5}, "the list of regions");
+  require(bins.size() == 2 && bins[0] > 0 && bins[1] > 0, "the bins need a positive height and width");
+  const Array scaled = regions * scale;
+  const Array corners = where(less(scaled, 0), (scaled - 0.5).map(ScalarOp::Ceil), (scaled + 0.5).map(ScalarOp::Floor));
+  Array y = take(x, regions.pick(1, 0).cast(DType::I64), 0);
+  Array filled = x.like(1).cast(DType::Bool);
+  for (const int axis : {2, 3}) {
+    const Array first = corners.pick(1, 4 - axis).along(0, 5);
+    const Array width =
+        maximum(corners.pick(1, 6 - axis).along(0, 5) - first + 1, 1) / static_cast<double>(bins[axis - 2]);
+    const Array spread = y.unsqueeze(axis);
+    const Array bin = x.iota(x.dtype(), {bins[axis - 2]}, axes_of({bins[axis - 2]})[0]).along(axis, 5);
+    const Array pixel = spread.positions(axis + 1, x.dtype()) - first;
+    const Array inside =
+        less_equal((bin * width).map(ScalarOp::Floor), pixel) & less(pixel, ((bin + 1) * width).map(ScalarOp::Ceil));
+    y = where(inside, spread, -kInfinity).reduce(ScalarOp::Max, {axis + 1}, /*keep_axes=*/false);
+    filled = filled & inside.reduce(ScalarOp::Max, {axis + 1}, /*keep_axes=*/false);
+  }
+  return where(filled, y, 0);
 }
 
 }  // namespace ingot::frontend

@@ -31,4 +31,8 @@ Array roi_align(const Array& x, const Array& regions, const Array& images, const
 Array convolve_deformed(const Array& x, const Array& weights, const Array& offsets, const std::optional<Array>& mask,
                         const Window& window, int64_t groups, int64_t offset_groups);
 
+/// The maxima of a grid of bins over each region, or zero for an empty bin. A region is a row of a position in the
+/// batch, then the left, top, right and bottom, which `scale` turns into pixels.
+Array max_roi_pool(const Array& x, const Array& regions, const Ints& bins, double scale);
+
 }  // namespace ingot::frontend

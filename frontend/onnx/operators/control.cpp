@@ -130,18 +130,34 @@ Arrays scan(NodeContext& node, const Arrays& inputs, const Ints& directions) {
   return inputs[0].with(node.builder().loop(steps, initial, body));
 }
 
+/// Scans only the first `length` steps. The rest of each output is zero.
+Arrays scan_part(NodeContext& node, Arrays inputs, const Ints& directions, const Array& length) {
+  const size_t states = inputs.size() - directions.size();
+  const IndexExpr all = inputs.back().size(0);
+  const IndexExpr steps = node.builder().symbol(length.value(), {0, all.range().hi});
+  for (Array& x : llvm::drop_begin(inputs, states)) {
+    check_at_most(node.builder(), steps, x.size(0));
+    x = x.slice(0, 0, steps);
+  }
+  Arrays outputs = scan(node, inputs, directions);
+  for (Array& y : llvm::drop_begin(outputs, states)) y = padded_to(y, replaced(y.shape(), 0, all));
+  return outputs;
+}
+
 /// In opset 8, every tensor has a batch axis in front.
 Arrays batched_scan(NodeContext& node) {
   const Arrays inputs = node.inputs(1);
   const Ints directions = per_tensor(node, "directions", count_scanned(node, inputs));
   const IndexExpr& batch = inputs[0].size(0);
+  if (node.has_input(0)) require_shape(node.input(0), {batch}, "the list of lengths");
   return inputs[0].with(node.builder().loop(batch, {}, [&](const IndexExpr& sample, const Values&) {
     Arrays own;
     for (const Array& x : inputs) {
       require(check_equal(node.builder(), x.size(0), batch), "the inputs differ in their batch size");
       own.push_back(x.pick(0, sample));
     }
-    return values_of(scan(node, own, directions));
+    return values_of(node.has_input(0) ? scan_part(node, own, directions, node.input(0).pick(0, sample))
+                                       : scan(node, own, directions));
   }));
 }
 

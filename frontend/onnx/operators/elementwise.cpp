@@ -46,7 +46,11 @@ Array onnx_pow(NodeContext& node) {
   return power(base, exponent);
 }
 
-Array onnx_mod(NodeContext& node) { return node.flag("fmod") ? binary<Rem>(node) : binary<Mod>(node); }
+Array onnx_mod(NodeContext& node) {
+  if (node.flag("fmod")) return binary<Rem>(node);
+  const Array y = binary<Mod>(node);
+  return is_float(y.dtype()) ? where(equal(y, 0), where(less(node.input(1), 0), y.like(-0.0), 0), y) : y;
+}
 
 Array bit_shift(NodeContext& node) {
   node.text("direction");  // It has no default.
@@ -212,6 +216,7 @@ Operators elementwise_operators() {
       {"Equal", 1, binary<Equal>},
       {"Erf", 9, unary<Erf>},
       {"Exp", 1, unary<Exp>},
+      {"Expm1", 29, unary<Expm1>},
       {"Floor", 1, unary<Floor>},
       {"Gelu", 20, onnx_gelu},
       {"Greater", 1, binary<Less, true>},
@@ -224,6 +229,7 @@ Operators elementwise_operators() {
       {"Less", 1, binary<Less>},
       {"LessOrEqual", 12, binary<LessEqual>},
       {"Log", 1, unary<Log>},
+      {"Log1p", 29, unary<Log1p>},
       {"Max", 1, variadic<Max>},
       {"Mean", 1, [](NodeContext& node) { return variadic<Add>(node) / node.input_count(); }},
       {"Min", 1, variadic<Min>},

@@ -49,13 +49,31 @@ ScalarOp scatter_reduction(NodeContext& node) {
   return op == Mul ? Min : op;
 }
 
-Array scatter_elements(NodeContext& node) {
+using Scatter = std::function<Array(ScalarOp, const Array& x, const Array& updates)>;
+
+Array scatter_reducing(NodeContext& node, const Scatter& scatter) {
   const Array x = node.input(0);
-  return scatter_along(scatter_reduction(node), x, node.input(1), node.input(2), node.axis(x.rank(), 0));
+  const Array updates = node.input(2);
+  if (node.opset() < 29 || node.text("reduction", "") != "mean") return scatter(scatter_reduction(node), x, updates);
+  require(x.dtype() != DType::Bool, "bools have no mean");
+  const auto total = [&](const Array& start, const Array& terms) { return scatter(ScalarOp::Add, start, terms); };
+  const DType wide = is_float(x.dtype()) ? DType::F64 : x.dtype() == DType::U64 ? DType::U64 : DType::I64;
+  const Array one = x.like(1).cast(wide);
+  const Array counts = total(one.broadcast(x.shape()), one.broadcast(updates.shape()));
+  const Array sums = total(x.cast(wide), updates.cast(wide));
+  return ((is_float(wide) ? sums : sums - combine(ScalarOp::Mod, sums, counts)) / counts).cast(x.dtype());
+}
+
+Array scatter_elements(NodeContext& node) {
+  return scatter_reducing(node, [&](ScalarOp op, const Array& x, const Array& updates) {
+    return scatter_along(op, x, node.input(1), updates, node.axis(x.rank(), 0));
+  });
 }
 
 Array onnx_scatter_nd(NodeContext& node) {
-  return scatter_nd(scatter_reduction(node), node.input(0), node.input(1), node.input(2));
+  return scatter_reducing(node, [&](ScalarOp op, const Array& x, const Array& updates) {
+    return scatter_nd(op, x, node.input(1), updates);
+  });
 }
 
 Array tensor_scatter(NodeContext& node) {

@@ -16,7 +16,8 @@ namespace ingot::frontend {
 namespace {
 
 Array gemm(NodeContext& node) {
-  require_rank(node.input(0), 2, "the first matrix");
+  if (node.opset() < 29) require_rank(node.input(0), 2, "the first matrix");
+  const bool transposes_first = node.flag("transA") && node.input(0).rank() > 1;
   require_rank(node.input(1), 2, "the second matrix");
   if (node.opset() < 7) node.ignore("broadcast");  // It only permits what later opsets always do.
   const auto scaled = [](const Array& x, double factor) {
@@ -24,7 +25,7 @@ Array gemm(NodeContext& node) {
     return is_float(x.dtype()) ? x * factor : (x.cast(DType::F64) * factor).cast(x.dtype());
   };
   const Array product =
-      scaled(matmul(node.input(0), node.input(1), node.flag("transA"), node.flag("transB")), node.real("alpha", 1));
+      scaled(matmul(node.input(0), node.input(1), transposes_first, node.flag("transB")), node.real("alpha", 1));
   const double beta = node.real("beta", 1);
   const std::optional<Array> bias = node.optional_input(2);
   if (!bias || beta == 0) return product;

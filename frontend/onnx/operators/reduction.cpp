@@ -168,8 +168,9 @@ Array rms_normalization(NodeContext& node) {
 
 Array mean_variance_normalization(NodeContext& node) {
   const Array x = node.input(0);
-  const Moments of_x = moments(x, resolve_axes(node.ints("axes", Ints{0, 2, 3}), x.rank()));
-  return of_x.centred / (of_x.variance.map(Sqrt) + 1e-9);
+  const Ints axes = resolve_axes(node.ints("axes", Ints{0, 2, 3}), x.rank());
+  const Moments of_x = moments(x, axes.empty() ? axis_range(0, x.rank()) : axes);
+  return of_x.centred / (of_x.variance.map(Sqrt) + (node.opset() >= 29 ? node.real("epsilon", 1e-9) : 1e-9));
 }
 
 Array lp_normalization(NodeContext& node) {
@@ -224,6 +225,8 @@ Operators reduction_operators() {
       {"InstanceNormalization", 1, instance_normalization},
       {"LRN", 1, lrn},
       {"LayerNormalization", 17, layer_normalization},
+      {"LogCumSumExp", 29,
+       [](NodeContext& node) { return running_log_sum_exp(node.input(0), node.axis(node.input(0).rank(), 0)); }},
       {"LogSoftmax", 1, [](NodeContext& node) { return log_softmax(node.input(0), softmax_axes(node)); }},
       {"LpNormalization", 1, lp_normalization},
       {"MeanVarianceNormalization", 9, mean_variance_normalization},

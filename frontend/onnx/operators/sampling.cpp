@@ -140,12 +140,21 @@ Array onnx_roi_align(NodeContext& node) {
   return roi_align(node.input(0), node.input(1), node.input(2), options);
 }
 
+Array onnx_max_roi_pool(NodeContext& node) {
+  return max_roi_pool(node.input(0), node.input(1), node.ints("pooled_shape"), node.real("spatial_scale", 1));
+}
+
 }  // namespace
 
 Operators sampling_operators() {
   return {
-      {"AffineGrid", 20, onnx_affine_grid}, {"GridSample", 16, onnx_grid_sample}, {"Resize", 10, upsample},
-      {"Resize", 11, onnx_resize},          {"RoiAlign", 10, onnx_roi_align},     {"Upsample", 7, upsample},
+      {"AffineGrid", 20, onnx_affine_grid},
+      {"GridSample", 16, onnx_grid_sample},
+      {"MaxRoiPool", 1, onnx_max_roi_pool},
+      {"Resize", 10, upsample},
+      {"Resize", 11, onnx_resize},
+      {"RoiAlign", 10, onnx_roi_align},
+      {"Upsample", 7, upsample},
   };
 }
 

@@ -60,6 +60,7 @@ IndexExpr float_range_length(NodeContext& node) {
 }
 
 Array range(NodeContext& node) {
+  if (node.opset() >= 27) node.ignore("stash_type");  // No sum is carried along, so no rounding builds up.
   const Array start = node.input(0).reshape({});
   if (is_integer(start.dtype())) {
     const IndexExpr first = node.index_input(0);
@@ -278,6 +279,11 @@ Array center_crop_pad(NodeContext& node) {
   return pad(x, before, after);
 }
 
+Array onnx_space_to_depth(NodeContext& node) {
+  const bool adjacent = node.opset() >= 28 && node.choice("mode", {"DCR", "CRD"}) == 1;
+  return space_to_depth(node.input(0), node.integer("blocksize"), adjacent);
+}
+
 Array onnx_depth_to_space(NodeContext& node) {
   const bool adjacent = node.opset() >= 11 && node.choice("mode", {"DCR", "CRD"}) == 1;
   return depth_to_space(node.input(0), node.integer("blocksize"), adjacent);
@@ -297,6 +303,8 @@ Operators shape_operators() {
       {"EyeLike", 9, eye_like},
       {"Flatten", 1, onnx_flatten},
       {"HammingWindow", 17, [](NodeContext& node) { return cosine_window(node, {25.0 / 46, -21.0 / 46}); }},
+      {"HammingWindow", 29,
+       [](NodeContext& node) { return cosine_window(node, {node.real("alpha", 0.54), -node.real("beta", 0.46)}); }},
       {"HannWindow", 17, [](NodeContext& node) { return cosine_window(node, {0.5, -0.5}); }},
       {"MelWeightMatrix", 17, mel_weight_matrix},
       {"Pad", 2, onnx_pad},
@@ -305,7 +313,7 @@ Operators shape_operators() {
       {"Shape", 1, shape_of},
       {"Size", 1, size_of_tensor},
       {"Slice", 1, onnx_slice},
-      {"SpaceToDepth", 1, [](NodeContext& node) { return space_to_depth(node.input(0), node.integer("blocksize")); }},
+      {"SpaceToDepth", 1, onnx_space_to_depth},
       {"Split", 2, onnx_split},
       {"Squeeze", 1, onnx_squeeze},
       {"Tile", 6, [](NodeContext& node) { return tile(node.input(0), node.shape_input(1)); }},
