@@ -62,15 +62,33 @@ Names Kernel::symbols() const {
   return names;
 }
 
+bool fits_a_lane(DType dtype) { return size_of(dtype) <= 4 && dtype != DType::U32; }
+
 bool Kernel::has_vector_form(const Term& term) const {
-  if (term.kind != Kind::Map) return term.dtype == DType::F32 && term.kind != Kind::Index;
+  using enum ScalarOp;
+  if (!fits_a_lane(term.dtype) || term.kind == Kind::Index) return false;
+  if (term.kind != Kind::Map && term.kind != Kind::Reduce) return true;
   const DType operand = terms[term.operands.back()].dtype;
-  const bool logic = operand == DType::Bool && info(term.op).accepts == ScalarInfo::Accepts::Bits;
-  return info(term.op).vector_cycles > 0 && (operand == DType::F32 || logic);
+  if (!fits_a_lane(operand) || info(term.op).vector_cycles == 0) return false;
+  if (term.op == Cast && (format_of(operand) || is_narrow(term.dtype))) {
+    return format_of(operand) ? term.dtype == DType::F32 : operand == DType::F32 && format_of(term.dtype);
+  }
+  if (operand == DType::F32 || operand == DType::I32) return operand == DType::F32 || term.op != Div;
+  // A narrower type would not wrap in a lane as it should, and a true bool is -1 there.
+  if (term.op == Cast || term.op == Select || term.op == And || term.op == Or || term.op == Xor || term.op == Equal) return true;
+  return operand == DType::Bool ? term.op == Not : info(term.op).accepts == ScalarInfo::Accepts::All || term.op == ShiftRight;
+}
+
+bool Kernel::can_transpose(const Term& term, const std::string& row, const std::string& vector) {
+  if (term.kind != Kind::Load || term.dtype != DType::F32 || !term.operands.empty() || !term.access.guard.empty()) return false;
+  const IndexExpr& address = term.access.index[0];
+  const IndexExpr start = address.substitute({{vector, 0}}), stride = address.substitute({{vector, 1}}) - start;
+  const IndexExpr any = IndexExpr::variable(vector, {0, INT32_MAX});
+  return address.stride(row) == 1 && !stride.uses(row) && stride != 0 && stride != 1 && address == start + stride * any;
 }
 
 bool Kernel::can_fail() const {
-  return std::ranges::any_of(terms, [](const Term& term) { return term.kind == Kind::Subscript; });
+  return std::ranges::any_of(terms, [](const Term& term) { return term.kind == Kind::Subscript && term.checked; });
 }
 
 void Kernel::substitute(const Bindings& bindings) {

@@ -36,6 +36,7 @@ struct Term {
   std::vector<Axis> axes;
   int lanes = 1;        ///< Above 1, a reduction runs in vectors along its last axis.
   bool padded = false;  ///< A load that may read a whole vector past the end of an axis.
+  bool checked = true;  ///< A subscript that is not known to be in range.
 
   bool touches_memory() const { return kind == Kind::Load || kind == Kind::Store; }
   bool operator==(const Term&) const = default;
@@ -46,7 +47,8 @@ struct Schedule {
   std::string vector_axis;  ///< Empty for scalar code.
   int lanes = 1;
   int vectors = 1;       ///< Along the vector axis, in one register tile.
-  std::string row_axis;  ///< Empty if a tile has one row.
+  /// Empty if a tile has one row. Without an anchor, operands that lie along it are transposed a tile at a time.
+  std::string row_axis;
   int rows = 1;
   /// If there are any, the kernel is only a roll by one shift per axis, and is done by block copies.
   Shape roll_shifts;
@@ -80,6 +82,8 @@ struct Kernel {
   Names symbols() const;
   /// Whether a term can be computed a vector at a time. The rest go lane by lane.
   bool has_vector_form(const Term& term) const;
+  /// Whether a term is a load of floats that lie next to each other along `row`, and evenly apart along `vector`.
+  static bool can_transpose(const Term& term, const std::string& row, const std::string& vector);
   /// Whether a subscript may be out of range.
   bool can_fail() const;
   void substitute(const Bindings& bindings);
@@ -92,6 +96,8 @@ struct Kernel {
 
 /// The axes `<prefix>0`, `<prefix>1`, ... of these extents, leaving out those of 1.
 std::vector<Axis> make_axes(char prefix, const Shape& extents);
+/// Whether vectors of this type exist. Integers are widened to 32 bits in them.
+bool fits_a_lane(DType dtype);
 /// The most points that the axes can have.
 double max_points(const std::vector<Axis>& axes);
 

@@ -15,7 +15,7 @@ const std::vector<ScalarInfo>& table() {
       INGOT_SCALAR_OPS(INGOT_ROW)
 #undef INGOT_ROW
           {"select", "select", 3, All, false, 1},
-      {"cast", "cast", 1, All, false, 0},
+      {"cast", "cast", 1, All, false, 1},
       {"bit_cast", "bits_as", 1, All, false, 0},
       {"replace", "", 2, All, false, 0}};
   return rows;

@@ -42,8 +42,8 @@
   X(And, bit_and, 2, Bits, false, 1)            \
   X(Or, bit_or, 2, Bits, false, 1)              \
   X(Xor, bit_xor, 2, Bits, false, 1)            \
-  X(ShiftLeft, shift_left, 2, Bits, false, 0)   \
-  X(ShiftRight, shift_right, 2, Bits, false, 0) \
+  X(ShiftLeft, shift_left, 2, Bits, false, 1)   \
+  X(ShiftRight, shift_right, 2, Bits, false, 1) \
   X(Equal, equal, 2, All, true, 1)              \
   X(Less, less, 2, All, true, 1)                \
   X(LessEqual, less_equal, 2, All, true, 1)

@@ -1,5 +1,7 @@
 // Works back from the last kernel, so that by the time a producer is looked at, all that will read it is known. Copies
 // go into every reader. Arithmetic goes into its only reader, unless it would be repeated there.
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <array>
 
@@ -55,6 +57,7 @@ int splice(Kernel& reader, const Kernel& producer, const Term& load) {
   for (size_t k = 0; k + 1 < producer.terms.size(); ++k) {
     const int added = reader.add(producer.terms[k]);
     for (int& operand : reader.terms[added].operands) operand += base;
+    if (producer.terms[k].kind == Kind::Load || producer.terms[k].kind == Kind::Index) llvm::append_range(reader.terms[added].operands, load.operands);
     for (Axis axis : std::exchange(reader.terms[added].axes, {})) {
       const std::string old = std::exchange(axis.name, reader.fresh_name(axis.name[0]));
       bindings[old] = axis.variable();
@@ -95,7 +98,8 @@ class Fuser {
         regions_(program.regions()),
         readers_(program.buffers.size()),
         writers_(program.buffers.size()),
-        statistic_(program.buffers.size()) {
+        statistic_(program.buffers.size()),
+        unpacked_(program.buffers.size()) {
     for (int now = 0; now < std::ssize(program.steps); ++now) {
       const Step& step = program.steps[now];
       if (step.buffer >= 0) readers_[step.buffer].insert(now);
@@ -103,6 +107,7 @@ class Fuser {
       note_reads(now);
       writers_[step.kernel.store().buffer].push_back(now);
       statistic_[step.kernel.store().buffer] = makes_statistic(step.kernel);
+      unpacked_[step.kernel.store().buffer] = unpacks_weights(step.kernel);
     }
   }
 
@@ -138,6 +143,15 @@ class Fuser {
                                [&](auto& term) { return term.kind != Kind::Load || statistic_[term.buffer]; });
   }
 
+  // Widening or scaling that folding has left undone, so that the weights stay narrow. Storing the result would undo that.
+  bool unpacks_weights(const Kernel& made) const {
+    return has(made, Kind::Load) && std::ranges::all_of(made.terms, [&](const Term& term) {
+      if (term.kind == Kind::Load) return program_.buffers[term.buffer].storage == Storage::Weight || unpacked_[term.buffer];
+      if (term.kind == Kind::Store) return made.axes == make_axes('i', program_.buffers[term.buffer].type.shape) && !program_.buffers[term.buffer].rewritten;
+      return term.kind == Kind::Map ? info(term.op).vector_cycles == 1 : term.kind != Kind::Reduce && term.kind != Kind::Subscript;
+    });
+  }
+
   // Centring a row is cheap enough to do in each pass over it.
   bool applies_statistic(const Kernel& producer) const {
     const Term& last = producer.terms[producer.store().operands[0]];
@@ -156,13 +170,14 @@ class Fuser {
         producer.axes != make_axes('i', buffer.type.shape)) {
       return false;
     }
-    const bool free = producer.copied() || (producer.terms.size() == 2 && !has(producer, Kind::Load));
+    const bool free = producer.copied() || unpacked_[id] || (producer.terms.size() == 2 && !has(producer, Kind::Load));
     if (!free && readers_[id].size() > 1) return false;
     return std::ranges::all_of(readers_[id], [&](int reader) {
       if (!program_.steps[reader].has_kernel() || !operands_last(step, reader)) return false;
       if (spoils_roll_in_place(producer, kernel(reader))) return false;
       const std::vector<int> loads = loads_of(kernel(reader), id);
       return std::ranges::all_of(loads, [&](int load) { return can_replace(kernel(reader).terms[load], producer); }) &&
+ (producer.copied() || kernel(reader).terms.size() < 2 * kMaxTerms) &&
              (free || (regions_[step] == regions_[reader] && pays(producer, kernel(reader), loads)));
     });
   }
@@ -181,9 +196,9 @@ class Fuser {
     return shared && Names{producer.kind, reader.kind} == Names{"map", "roll"};
   }
 
-  static bool can_replace(const Term& load, const Kernel& producer) {
+  bool can_replace(const Term& load, const Kernel& producer) const {
     const Term* source = producer.copied();
-    if (!source) return load.access.guard.empty() && load.operands.empty();
+    if (!source) return load.access.guard.empty() && (load.operands.empty() || unpacked_[load.buffer]);
     const bool one_fill = load.access.guard.empty() || source->access.guard.empty() || load.literal == source->literal;
     return one_fill && compose(load.access, source->access).complexity() <= kMaxComplexity;
   }
@@ -213,7 +228,7 @@ class Fuser {
   const std::vector<int> regions_;
   std::vector<std::set<int>> readers_;
   std::vector<std::vector<int>> writers_;
-  std::vector<bool> statistic_;
+  std::vector<bool> statistic_, unpacked_;
 };
 
 }  // namespace

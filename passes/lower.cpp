@@ -27,6 +27,23 @@ const char* contraction_kind(const Node& node) {
   return mixes_channels ? "conv" : "depthwise";
 }
 
+// Whether indices are in range for certain: constants, clamped, or read from a table whose entries all are.
+bool all_within(Value indices, int64_t extent, bool low = true, bool high = true) {
+  if (const Tensor* data = constant_in(indices)) {
+    return std::ranges::all_of(data->as_ints(), [&](int64_t index) { return (!low || index >= 0) && (!high || index < extent); });
+  }
+  const Node* node = indices->node;
+  if (!node) return false;
+  const auto operand = [&](size_t k, bool lower, bool upper) { return all_within(node->inputs[k], extent, lower, upper); };
+  if (node->op == Op::Gather || (node->op == Op::View && node->accesses[0].guard.empty())) return operand(0, low, high);
+  if (node->op == Op::Sort) return node->inputs[0]->shape.back().range().hi <= extent;
+  const bool clamps = made_by(indices, ScalarOp::Min) || made_by(indices, ScalarOp::Max);
+  if (!clamps || !constant_in(node->inputs[1]) || !operand(1, low, high)) return false;
+  low = low && node->scalar == ScalarOp::Min;
+  high = high && node->scalar == ScalarOp::Max;
+  return (!low && !high) || operand(0, low, high);
+}
+
 class Lowering {
  public:
   explicit Lowering(const Graph& graph) : graph_(graph), dead_(dead_nodes(graph)) {}
@@ -112,13 +129,14 @@ class Lowering {
   std::vector<int> subscripts(const Node& node) {
     std::vector<int> terms;
     for (size_t k = 0; k < node.extents.size(); ++k) {
-      const int index = load_broadcast(node.inputs[node.inputs.size() - node.extents.size() + k]);
+      const Value indices = node.inputs[node.inputs.size() - node.extents.size() + k];
+      const int index = load_broadcast(indices);
       require(node.extents[k] != 0 || max_points(kernel_.axes) == 0, "an empty axis cannot be indexed, in ",
               join(node.sources));
       terms.push_back(kernel_.add({.kind = Kind::Subscript,
                                    .dtype = DType::I64,
                                    .operands = {index},
-                                   .axes = {{cat('g', k), node.extents[k]}}}));
+                                   .axes = {{cat('g', k), node.extents[k]}}, .checked = !all_within(indices, node.extents[k].range().lo)}));
     }
     return terms;
   }

@@ -13,6 +13,7 @@ void fuse_roll(Graph& graph);
 void simplify_views(Graph& graph);
 void simplify_algebra(Graph& graph);
 void fold_batch_norm(Graph& graph);
+void separate_pools(Graph& graph);
 
 /// One kernel per primitive.
 Program lower(const Graph& graph, const PipelineOptions& options);

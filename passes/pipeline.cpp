@@ -33,6 +33,7 @@ constexpr auto kGraphPasses = std::to_array<GraphPass>({
     {"simplify-views", simplify_views, "Composes views and looks through concats"},
     {"fold-constants", fold_constants},
     {"fold-batch-norm", fold_batch_norm, "Moves constant scales and shifts into a contraction's weights and bias"},
+    {"separate-pools", separate_pools, "Pools one axis at a time where that is less work"},
     {"common-subexpressions", merge_common},
 });
 

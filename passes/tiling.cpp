@@ -102,7 +102,7 @@ class Tiler {
     for (size_t k = 0; k < kernel_.terms.size(); ++k) {
       const Term& term = kernel_.terms[k];
       if (!needs_[k].contains(axis.name)) continue;
-      if (term.kind == Kind::Reduce && term.dtype != DType::F32) return false;
+      if (term.kind == Kind::Reduce && !kernel_.has_vector_form(term)) return false;
       gains = gains || kernel_.has_vector_form(term);
     }
     // Two lanes of a scatter must not update one element.
@@ -122,14 +122,15 @@ class Tiler {
   Work memory_work(size_t k, const Axis& axis, int lanes) const {
     const Term& term = kernel_.terms[k];
     const double slot = slots(lanes);
-    if (packed_[k]) return {slot};
+    if (packed_[k] && fits_a_lane(term.dtype)) return {slot};
     const bool indexed = std::any_of(term.operands.begin() + (term.kind == Kind::Store ? 1 : 0), term.operands.end(),
                                      [&](int subscript) { return needs_[subscript].contains(axis.name); });
     const std::optional<int64_t> stride = usual_stride(term.access.index[0], axis, lanes);
     const bool ragged = axis.max_extent() % lanes != 0 && axis.max_extent() < 4 * int64_t{lanes};
     const bool partial = ragged || Access{{}, term.access.guard}.uses(axis.name);
     const double masking = !partial ? 0 : target_.masked ? 0.3 : ragged ? 3 : 1;
-    if (indexed || !stride || term.dtype != DType::F32) return {2.0 * lanes, stride ? 0 : 2.0 * lanes};
+    const bool plain = stride == 1 && !Access{{}, term.access.guard}.uses(axis.name);
+    if (indexed || !stride || (term.dtype != DType::F32 && !(plain && fits_a_lane(term.dtype)))) return {2.0 * lanes, stride ? 0 : 2.0 * lanes};
     if (term.kind == Kind::Store) return {*stride == 1 ? 2 * slot + masking : 2.0 * lanes};
     return *stride == 1 ? Work{slot + masking} : *stride == 2 ? Work{2 * (slot + masking), slot} : Work{2.0 * lanes};
   }
@@ -170,7 +171,7 @@ class Tiler {
 
   int own_lanes(int reduction) const {
     int best = 1;
-    if (kernel_.terms[reduction].dtype != DType::F32) return best;
+    if (!kernel_.has_vector_form(kernel_.terms[reduction])) return best;
     for (int lanes = 4; lanes <= target_.lanes; lanes *= 2) {
       if (own_axis_cycles(reduction, lanes, "", 1) < own_axis_cycles(reduction, best, "", 1)) best = lanes;
     }
@@ -208,8 +209,27 @@ class Tiler {
     best_cycles_ = cycles;
   }
 
+  void try_transposing(const Axis& vector, int lanes, const Axis& row) {
+    const auto reduces = [](const Term& term) { return term.kind == Kind::Reduce; };
+    if (lanes == 1 || vector != kernel_.axes.back() || row == vector || kernel_.is_ordered() || std::ranges::any_of(kernel_.terms, reduces)) return;
+    const int rows = static_cast<int>(std::min<int64_t>(lanes, row.max_extent()));
+    Work each;
+    bool any = false;
+    for (size_t k = 0; k < kernel_.terms.size(); ++k) {
+      const bool transposed = !packed_[k] && Kernel::can_transpose(kernel_.terms[k], row.name, vector.name);
+      const double loads = slots(lanes) * lanes / rows;
+      each.add(transposed ? Work{loads, slots(lanes) * std::log2(lanes) * std::sqrt(lanes / rows)} : work(k, vector, lanes));
+      any = any || transposed;
+    }
+    if (any) offer({vector.name, lanes, 1, row.name, rows}, repeats(needs_.back(), vector, lanes) * (each.cycles() + 0.5));
+  }
+
   void try_vector_axis(const Axis& vector, int lanes) {
-    if (anchor_ < 0) return offer({vector.name, lanes}, untiled_cycles(vector, lanes));
+    if (anchor_ < 0) {
+      offer({vector.name, lanes}, untiled_cycles(vector, lanes));
+      for (const Axis& row : kernel_.axes) try_transposing(vector, lanes, row);
+      return;
+    }
     try_row_axis(vector, lanes, {"", 1});
     for (auto row = kernel_.axes.rbegin(); row != kernel_.axes.rend(); ++row) {
       if (row->name != vector.name) try_row_axis(vector, lanes, *row);

@@ -13,6 +13,7 @@
 #include <cstring>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 // The widest vector of floats that this build has instructions for. Wider ones are plain arrays.
 #if !defined(__GNUC__) || defined(INGOT_PLAIN)

@@ -39,8 +39,8 @@ INGOT_INLINE Vec<N> load_lanes(const float* base, Index offset, Index first, Ind
   if constexpr (N == 4) return _mm_mask_loadu_ps(rest, static_cast<__mmask8>(lane_bits(first, end)), from);
 #elif INGOT_LANES >= 8
   if constexpr (is_native<N>) {
-    const auto numbers = each_lane<Mask<N>>([](int k) { return k; });
-    const Mask<N> wanted = (static_cast<int32_t>(first) <= numbers) & (numbers < static_cast<int32_t>(end));
+    const auto numbers = each_lane<Ints<N>>([](int k) { return k; });
+    const Ints<N> wanted = (static_cast<int32_t>(first) <= numbers) & (numbers < static_cast<int32_t>(end));
     if constexpr (N == 8) return select(wanted, Vec<N>(_mm256_maskload_ps(from, bits_as<__m256i>(wanted))), rest);
     if constexpr (N == 4) return select(wanted, Vec<N>(_mm_maskload_ps(from, bits_as<__m128i>(wanted))), rest);
   }
@@ -88,12 +88,95 @@ INGOT_INLINE Vec<N> load_alternate(const float* base, Index offset, Index first,
                     load_lanes<N>(base, offset + N - 1, 2 * first - N + 1, 2 * end - N, fill));
 }
 
+/// load_ints: the first `count` of N consecutive integers or bools, and 0 in the other lanes.
+template <int N, class T>
+INGOT_INLINE Ints<N> load_ints(const T* from, Index count) {
+  using Narrow = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+  Narrow elements[static_cast<size_t>(N)] = {};
+  std::memcpy(elements, from, static_cast<size_t>(lesser(count, N)) * sizeof(T));
+  const auto widened = [&]() -> Ints<N> {
+    if constexpr (sizeof(T) == 4) return read<Ints<N>>(elements);
+#if INGOT_LANES >= 16
+    if constexpr (N == 16 && sizeof(T) == 1) {
+      const auto x = read<__m128i>(elements);
+      return bits_as<Ints<N>>(std::is_signed_v<T> ? _mm512_maskz_cvtepi8_epi32(0xFFFF, x) : _mm512_maskz_cvtepu8_epi32(0xFFFF, x));
+    }
+    if constexpr (N == 16 && sizeof(T) == 2) {
+      const auto x = read<__m256i>(elements);
+      return bits_as<Ints<N>>(std::is_signed_v<T> ? _mm512_maskz_cvtepi16_epi32(0xFFFF, x) : _mm512_maskz_cvtepu16_epi32(0xFFFF, x));
+    }
+#endif
+#if INGOT_LANES >= 8
+    if constexpr (N == 8 && sizeof(T) == 1) {
+      const __m128i x = _mm_set_epi64x(0, read<int64_t>(elements));
+      return bits_as<Ints<N>>(std::is_signed_v<T> ? _mm256_cvtepi8_epi32(x) : _mm256_cvtepu8_epi32(x));
+    }
+    if constexpr (N == 8 && sizeof(T) == 2) {
+      const auto x = read<__m128i>(elements);
+      return bits_as<Ints<N>>(std::is_signed_v<T> ? _mm256_cvtepi16_epi32(x) : _mm256_cvtepu16_epi32(x));
+    }
+#endif
+    return each_lane<Ints<N>>([&](int k) { return static_cast<int32_t>(elements[k]); });
+  };
+  return std::is_same_v<T, bool> ? 0 - widened() : widened();
+}
+
+/// store_ints: the first `count` lanes, as consecutive integers or bools.
+template <class T, class V>
+INGOT_INLINE void store_ints(T* to, V x, Index count) {
+  constexpr int kLanes = lanes_of<V>;
+  if constexpr (std::is_same_v<T, bool>) x = x & 1;
+  const auto put = [&](const auto& narrow) { std::memcpy(to, &narrow, static_cast<size_t>(lesser(count, kLanes)) * sizeof(T)); };
+  if constexpr (sizeof(T) == 4) return put(x);
+#if INGOT_LANES >= 16
+  if constexpr (kLanes == 16 && sizeof(T) == 1) return put(_mm512_maskz_cvtepi32_epi8(0xFFFF, bits_as<__m512i>(x)));
+  if constexpr (kLanes == 16 && sizeof(T) == 2) return put(_mm512_maskz_cvtepi32_epi16(0xFFFF, bits_as<__m512i>(x)));
+#endif
+  T elements[static_cast<size_t>(kLanes)];
+  for (int k = 0; k < kLanes; ++k) elements[k] = static_cast<T>(x[k]);
+  put(elements);
+}
+
 /// gather: `element(k)` in each of the first `count` lanes.
-template <int N, class Element>
-INGOT_INLINE Vec<N> gather(Index count, Element element) {
-  float elements[static_cast<size_t>(N)] = {};
-  for (Index k = 0; k < count; ++k) elements[k] = element(k);
-  return load<N>(elements);
+template <class V, class Function>
+INGOT_INLINE V gather(Index count, Function element) {
+  Element<V> elements[static_cast<size_t>(lanes_of<V>)] = {};
+  for (Index k = 0; k < count; ++k) {
+    const auto value = element(k);
+    elements[k] = std::is_same_v<decltype(value), const bool> ? -static_cast<Element<V>>(value) : static_cast<Element<V>>(value);
+  }
+  return read<V>(elements);
+}
+
+/// zip: lanes of a and b in turn, from lane `First` of each.
+template <int First, class V, int... K>
+INGOT_INLINE V zip(V a, V b, std::integer_sequence<int, K...>) {
+  constexpr int kLanes = lanes_of<V>;
+  if constexpr (is_native<kLanes>) {
+#if defined(__clang__)
+    return __builtin_shufflevector(a, b, (First + K / 2 + K % 2 * kLanes)...);
+#elif defined(__GNUC__)
+    return __builtin_shuffle(a, b, Ints<kLanes>{(First + K / 2 + K % 2 * kLanes)...});
+#endif
+  }
+  return each_lane<V>([&](int k) { return (k % 2 == 0 ? a : b)[First + k / 2]; });
+}
+
+/// load_transposed: `from[m + k * stride]` in lane k of `block[m]`, for the first `rows` rows and `count` lanes.
+template <class V, size_t N>
+INGOT_INLINE void load_transposed(V (&block)[N], const float* from, Index stride, Index rows, Index count) {
+  constexpr int kLanes = lanes_of<V>, kHalf = kLanes / 2;
+  constexpr std::make_integer_sequence<int, kLanes> kEach;
+  INGOT_UNROLL for (int k = 0; k < kLanes; ++k) block[k] = k < count ? load_lanes<kLanes>(from, k * stride, 0, rows, 0.0f) : V{};
+  // Each perfect shuffle rotates the bits of an element's position by one.
+  INGOT_UNROLL for (int round = 0; round < (kLanes == 16 ? 4 : kLanes == 8 ? 3 : 2); ++round) {
+    V zipped[N];
+    INGOT_UNROLL for (int k = 0; k < kHalf; ++k) {
+      zipped[2 * k] = zip<0>(block[k], block[k + kHalf], kEach);
+      zipped[2 * k + 1] = zip<kHalf>(block[k], block[k + kHalf], kEach);
+    }
+    INGOT_UNROLL for (int k = 0; k < kLanes; ++k) block[k] = zipped[k];
+  }
 }
 
 }  // namespace ingot::rt

@@ -5,47 +5,59 @@
 
 namespace ingot::rt {
 
-/// wrapping: an integer as an unsigned one that C++ will not promote; anything else as it is.
-template <class T>
-INGOT_INLINE auto wrapping(T x) {
-  if constexpr (std::is_integral_v<T>) {
-    return static_cast<std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>>(x);
+/// bits_of: floats or signed lanes as their bit patterns.
+template <class V>
+INGOT_INLINE Like<uint32_t, V> bits_of(V x) {
+  return bits_as<Like<uint32_t, V>>(x);
+}
+
+/// wrapping: integers as unsigned ones that C++ will not promote; floats as they are.
+template <class V>
+INGOT_INLINE auto wrapping(V x) {
+  if constexpr (std::is_integral_v<V>) {
+    return static_cast<std::conditional_t<sizeof(V) == 8, uint64_t, uint32_t>>(x);
+  } else if constexpr (std::is_integral_v<Element<V>>) {
+    return bits_of(x);
   } else {
     return x;
+  }
+}
+
+/// unwrapped: undoes `wrapping`.
+template <class V, class Wrapping>
+INGOT_INLINE V unwrapped(Wrapping x) {
+  if constexpr (lanes_of<V> == 1) {
+    return static_cast<V>(x);
+  } else {
+    return bits_as<V>(x);
   }
 }
 
 /// add: a + b.
 template <class V>
 INGOT_INLINE V add(V a, V b) {
-  return static_cast<V>(wrapping(a) + wrapping(b));
+  return unwrapped<V>(wrapping(a) + wrapping(b));
 }
 
 /// sub: a - b.
 template <class V>
 INGOT_INLINE V sub(V a, V b) {
-  return static_cast<V>(wrapping(a) - wrapping(b));
+  return unwrapped<V>(wrapping(a) - wrapping(b));
 }
 
 /// mul: a * b.
 template <class V>
 INGOT_INLINE V mul(V a, V b) {
-  return static_cast<V>(wrapping(a) * wrapping(b));
-}
-
-/// bits_of: floats as their bit patterns.
-template <class V>
-INGOT_INLINE Like<uint32_t, V> bits_of(V x) {
-  return bits_as<Like<uint32_t, V>>(x);
+  return unwrapped<V>(wrapping(a) * wrapping(b));
 }
 
 /// neg: -x.
 template <class V>
 INGOT_INLINE V neg(V x) {
-  if constexpr (std::is_class_v<V>) {
-    return bits_as<V>(bits_of(x) ^ 0x80000000U);
-  } else if constexpr (std::is_integral_v<V>) {
+  if constexpr (std::is_integral_v<Element<V>>) {
     return sub(V{}, x);
+  } else if constexpr (std::is_class_v<V>) {
+    return bits_as<V>(bits_of(x) ^ 0x80000000U);
   } else {
     return -x;
   }
@@ -56,8 +68,8 @@ template <class V>
 INGOT_INLINE V magnitude(V x) {
   if constexpr (std::is_unsigned_v<V>) {
     return x;
-  } else if constexpr (std::is_integral_v<V>) {
-    return x < 0 ? neg(x) : x;
+  } else if constexpr (std::is_integral_v<Element<V>>) {
+    return select(x < 0, neg(x), x);
   } else if constexpr (std::is_floating_point_v<V>) {
     return std::fabs(x);
   } else {
@@ -202,18 +214,18 @@ INGOT_INLINE V bit_xor(V a, V b) {
 }
 
 /// shift_left: by the type's width or more, gives 0.
-template <class T>
-INGOT_INLINE T shift_left(T a, T count) {
-  const auto shifted = wrapping(count) < 8 * sizeof(T) ? wrapping(a) << wrapping(count) : 0U;
-  return static_cast<T>(shifted);
+template <class V>
+INGOT_INLINE V shift_left(V a, V count) {
+  constexpr unsigned kLast = 8 * sizeof(Element<V>) - 1;
+  return select(wrapping(count) <= kLast, unwrapped<V>(wrapping(a) << (wrapping(count) & kLast)), V{});
 }
 
 /// shift_right: keeps the sign. By the type's width or more, only the sign is left.
-template <class T>
-INGOT_INLINE T shift_right(T a, T count) {
-  constexpr unsigned kLast = 8 * sizeof(T) - 1;
-  if (wrapping(count) <= kLast) return static_cast<T>(a >> wrapping(count));
-  return std::is_signed_v<T> ? static_cast<T>(a >> kLast) : T{};
+template <class V>
+INGOT_INLINE V shift_right(V a, V count) {
+  constexpr int kLast = 8 * sizeof(Element<V>) - 1;
+  const V sign = std::is_signed_v<Element<V>> ? static_cast<V>(a >> kLast) : V{};
+  return select(wrapping(count) <= unsigned{kLast}, static_cast<V>(a >> (count & kLast)), sign);
 }
 
 /// cast: floats truncate and saturate to integers, with NaN as 0. Integers wrap.
@@ -228,6 +240,28 @@ INGOT_INLINE To cast(From x) {
       if (!(x > static_cast<From>(kLowest))) return x < 0 ? kLowest : To{};
     }
     return static_cast<To>(x);
+  }
+}
+
+/// cast_lanes: `cast` for a vector whose lanes hold a `From`.
+template <class To, class From, class V>
+INGOT_INLINE auto cast_lanes(V x) {
+  if constexpr (std::is_same_v<To, bool>) {
+    return bit_not(x == V{});
+  } else if constexpr (std::is_same_v<From, bool>) {
+    return cast_lanes<To, int32_t>(x & 1);
+  } else if constexpr (std::is_same_v<To, float>) {
+    return convert<float>(x);
+  } else if constexpr (std::is_same_v<From, float>) {
+    constexpr To kHighest = (std::numeric_limits<To>::max)();
+    const V number = at_least(select(equal(x, x), x, V{}), splat<V>(std::numeric_limits<To>::lowest()));
+    const auto fits = number < static_cast<float>(kHighest);
+    return select(fits, convert<int32_t>(select(fits, number, V{})), splat<Like<int32_t, V>>(kHighest));
+  } else if constexpr (sizeof(To) == 4) {
+    return x;
+  } else {
+    constexpr int32_t kAll = (1 << 8 * sizeof(To)) - 1, kSign = std::is_signed_v<To> ? kAll / 2 + 1 : 0;
+    return ((x & kAll) ^ kSign) - kSign;
   }
 }
 

@@ -66,9 +66,27 @@ constexpr int lanes_of = std::is_arithmetic_v<V> ? 1 : static_cast<int>(sizeof(V
 template <class T, class V>
 using Like = typename VectorOf<T, lanes_of<V>>::Type;
 
-/// Mask: what comparing N floats gives.
+/// Ints: N integers of up to 32 bits, each widened to a lane. As bools, they are -1 or 0.
 template <int N>
-using Mask = typename VectorOf<int32_t, N>::Type;
+using Ints = typename VectorOf<int32_t, N>::Type;
+
+/// first_of: lane 0.
+template <class V>
+INGOT_INLINE auto first_of(V x) {
+  if constexpr (lanes_of<V> == 1) {
+    return x;
+  } else {
+    return x[0];
+  }
+}
+
+/// Element: the type of one lane.
+template <class V>
+using Element = decltype(first_of(V{}));
+
+/// floats_in: how many lanes V has, if they are floats.
+template <class V>
+constexpr int floats_in = std::is_same_v<Element<V>, float> ? lanes_of<V> : 0;
 
 /// splat: one value in every lane.
 template <class V, class T>
@@ -76,7 +94,7 @@ INGOT_INLINE V splat(T value) {
   if constexpr (std::is_same_v<T, bool> && lanes_of<V> > 1) {
     return V{} - static_cast<int32_t>(value);
   } else {
-    return static_cast<V>(value - V{});  // Unlike adding zero, this keeps -0.
+    return static_cast<V>(static_cast<Element<V>>(value) - V{});  // Unlike adding zero, this keeps -0.
   }
 }
 
@@ -120,11 +138,11 @@ INGOT_INLINE Like<T, V> convert(V x) {
 template <class V>
 INGOT_INLINE V mul_add(V a, V b, V c) {
 #if INGOT_LANES >= 16
-  if constexpr (lanes_of<V> == 16) return _mm512_fmadd_ps(a, b, c);
+  if constexpr (floats_in<V> == 16) return _mm512_fmadd_ps(a, b, c);
 #endif
 #if INGOT_LANES >= 8
-  if constexpr (lanes_of<V> == 8) return _mm256_fmadd_ps(a, b, c);
-  if constexpr (lanes_of<V> == 4) return _mm_fmadd_ps(a, b, c);
+  if constexpr (floats_in<V> == 8) return _mm256_fmadd_ps(a, b, c);
+  if constexpr (floats_in<V> == 4) return _mm_fmadd_ps(a, b, c);
 #endif
   return a * b + c;
 }
@@ -134,13 +152,13 @@ template <class V>
 INGOT_INLINE V at_least(V x, V limit) {
 #if INGOT_LANES >= 16
   // GCC 12 warns of an uninitialized value inside the unmasked forms.
-  if constexpr (lanes_of<V> == 16) return _mm512_maskz_max_ps(0xFFFF, limit, x);
+  if constexpr (floats_in<V> == 16) return _mm512_maskz_max_ps(0xFFFF, limit, x);
 #endif
 #if INGOT_LANES >= 8
-  if constexpr (lanes_of<V> == 8) return _mm256_max_ps(limit, x);
+  if constexpr (floats_in<V> == 8) return _mm256_max_ps(limit, x);
 #endif
 #if INGOT_LANES >= 4 && defined(__SSE2__)
-  if constexpr (lanes_of<V> == 4) return _mm_max_ps(limit, x);
+  if constexpr (floats_in<V> == 4) return _mm_max_ps(limit, x);
 #endif
   return select(x < limit, limit, x);
 }
@@ -149,13 +167,13 @@ INGOT_INLINE V at_least(V x, V limit) {
 template <class V>
 INGOT_INLINE V at_most(V x, V limit) {
 #if INGOT_LANES >= 16
-  if constexpr (lanes_of<V> == 16) return _mm512_maskz_min_ps(0xFFFF, limit, x);
+  if constexpr (floats_in<V> == 16) return _mm512_maskz_min_ps(0xFFFF, limit, x);
 #endif
 #if INGOT_LANES >= 8
-  if constexpr (lanes_of<V> == 8) return _mm256_min_ps(limit, x);
+  if constexpr (floats_in<V> == 8) return _mm256_min_ps(limit, x);
 #endif
 #if INGOT_LANES >= 4 && defined(__SSE2__)
-  if constexpr (lanes_of<V> == 4) return _mm_min_ps(limit, x);
+  if constexpr (floats_in<V> == 4) return _mm_min_ps(limit, x);
 #endif
   return select(limit < x, limit, x);
 }
@@ -181,18 +199,18 @@ INGOT_INLINE V sqrt(V x) {
 
 /// first_lanes: x in the first `count` lanes, `rest` in the others.
 template <class V>
-INGOT_INLINE V first_lanes(V x, Index count, float rest) {
+INGOT_INLINE V first_lanes(V x, Index count, Element<V> rest) {
   const auto numbers = each_lane<Like<int32_t, V>>([](int k) { return k; });
   return select(numbers < static_cast<int32_t>(count), x, splat<V>(rest));
 }
 
 /// fold_lanes: all lanes combined into one number, by halves.
 template <class V, class Combine>
-INGOT_INLINE float fold_lanes(V x, Combine combine) {
+INGOT_INLINE Element<V> fold_lanes(V x, Combine combine) {
   if constexpr (lanes_of<V> == 4) {
     return combine(combine(x[0], x[2]), combine(x[1], x[3]));
   } else {
-    using Half = Vec<lanes_of<V> / 2>;
+    using Half = typename VectorOf<Element<V>, lanes_of<V> / 2>::Type;
     const auto* bytes = reinterpret_cast<const unsigned char*>(&x);
     return fold_lanes(combine(read<Half>(bytes), read<Half>(bytes + sizeof(Half))), combine);
   }

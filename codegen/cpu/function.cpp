@@ -106,7 +106,9 @@ class NestPrinter {
     walk(axis, stepping, "a", false, scope, [&](Scope& inner, const IndexExpr& start, const Segment& segment) {
       Tile grown = tile;
       if (vector) {
-        grown.vectors = bind_vectors(axis, start, segment, schedule_.lanes_for(segment.size), "n", inner);
+        const bool transposes = anchor_ < 0 && schedule_.rows > 1;
+        const int lanes = transposes ? schedule_.lanes : schedule_.lanes_for(segment.size);
+        grown.vectors = bind_vectors(axis, start, segment, lanes, "n", inner);
       } else {
         inner.axes[axis.name] = start + counter("m", segment.size);
         if (row) grown.rows = segment.size;
@@ -143,8 +145,22 @@ class NestPrinter {
     return cat("acc", term, tile.rows > 1 ? "[m]" : "", tile.vectors > 1 ? cat("[", vector, "]") : "");
   }
 
+  void finish_map(Scope& scope, Tile tile) {
+    for (int k = 0; k < std::ssize(kernel_.terms) && tile.rows > 1; ++k) {
+      const Term& load = kernel_.terms[k];
+      if (tile.rows > scope.lanes || !Kernel::can_transpose(load, schedule_.row_axis, schedule_.vector_axis)) continue;
+      const IndexExpr corner = load.access.index[0].substitute(scope.axes).substitute({{"m", 0}});
+      const IndexExpr first = corner.substitute({{"lane", 0}});
+      code_.line("Vec<", scope.lanes, "> block", k, "[", scope.lanes, "];");
+      code_.line("load_transposed(block", k, ", &", terms_.pointer(load.buffer), "[", c_index(first), "], ",
+                 c_index(corner.substitute({{"lane", 1}}) - first), ", ", tile.rows, ", ", c_index(scope.active), ");");
+      scope.values[k] = cat("block", k, "[m]");
+    }
+    over_tile(tile, scope, [&](Scope& row) { terms_.store(row); });
+  }
+
   void finish_tile(Scope& scope, Tile tile) {
-    if (anchor_ < 0) return terms_.store(scope);
+    if (anchor_ < 0) return finish_map(scope, tile);
     const std::string total = reduce(anchor_, scope, tile);
     over_tile(tile, scope, [&](Scope& element) {
       code_.line("const ", c_type(kernel_.terms[anchor_].dtype, element.lanes), " total = ", total, ";");

@@ -17,12 +17,18 @@ const char* infix(ScalarOp op) {
   }
 }
 
+std::string c_vector_cast(DType from, DType to, const std::string& lanes) {
+  if (format_of(from)) return cat("widen<", format_of(from), ">(", lanes, ")");
+  if (format_of(to)) return cat("convert<int32_t>(narrow<", format_of(to), ">(", lanes, "))");
+  return cat("cast_lanes<", c_name_of(to), ", ", c_name_of(from), ">(", lanes, ")");
+}
+
 bool is_number(const Term& term) { return term.kind == Kind::Literal && term.literal.all_finite(); }
 
 }  // namespace
 
 std::string c_type(DType dtype, int lanes) {
-  return lanes == 1 ? c_name_of(dtype) : cat(dtype == DType::Bool ? "Mask<" : "Vec<", lanes, ">");
+  return lanes == 1 ? c_name_of(dtype) : cat(dtype == DType::F32 ? "Vec<" : "Ints<", lanes, ">");
 }
 
 std::string c_call(ScalarOp op, DType dtype, const std::vector<std::string>& operands) {
@@ -61,6 +67,7 @@ std::string TermPrinter::expression(int term, Scope& scope) {
     case Kind::Index:
       return c_cast(DType::I64, step.dtype, cat("int64_t{", c_index(access_of(step, scope).index[0]), "}"));
     case Kind::Subscript:
+      if (!step.checked) return cat("static_cast<Index>(", value(step.operands[0], scope), ")");
       return cat("checked(", value(step.operands[0], scope), ", ", c_index(step.axes[0].extent), ", valid)");
     case Kind::Load: return load(term, scope);
     case Kind::Reduce: return reduce_(term, scope);
@@ -73,7 +80,10 @@ std::string TermPrinter::map(int term, Scope& scope) {
   std::vector<std::string> operands;
   for (const int operand : step.operands)
     operands.push_back(varies(term, scope) ? spread(operand, scope) : value(operand, scope));
-  if (step.op == ScalarOp::Cast) return c_cast(kernel_.terms[step.operands[0]].dtype, step.dtype, operands[0]);
+  if (step.op == ScalarOp::Cast) {
+    const bool vector = varies(term, scope) && !scope.one_lane;
+    return (vector ? c_vector_cast : c_cast)(kernel_.terms[step.operands[0]].dtype, step.dtype, operands[0]);
+  }
   if (step.op == ScalarOp::BitCast) return cat("bits_as<", c_name_of(step.dtype), ">(", operands[0], ")");
   // Against a number, one instruction keeps NaN.
   for (const int side : {1, 0}) {
@@ -120,8 +130,11 @@ std::string TermPrinter::vector_load(const Term& term, const Access& access, con
   const Bindings lane_zero{{"lane", 0}};
   const std::string base = pointer(term.buffer), offset = c_index(access.index[0].substitute(lane_zero));
   const int64_t stride = access.index[0].stride("lane").value_or(0);
-  if (stride == 0 && access.guard.empty()) return cat("splat<Vec<", scope.lanes, ">>(", base, "[", offset, "])");
+  if (stride == 0 && access.guard.empty())
+    return cat("splat<", c_type(term.dtype, scope.lanes), ">(", base, "[", offset, "])");
   IndexExpr first = 0, end = term.padded ? scope.lanes : scope.active;
+  if (term.dtype != DType::F32)
+    return cat("load_ints<", scope.lanes, ">(&", base, "[", offset, "], ", c_index(end), ")");
   for (const IndexExpr& condition : access.guard) {
     const int64_t step = condition.stride("lane").value_or(0);
     const IndexExpr rest = condition.substitute(lane_zero);
@@ -145,6 +158,7 @@ bool TermPrinter::in_vectors(int term, const Scope& scope) const {
   const std::optional<int64_t> stride = access.index[0].stride("lane");
   if (step.kind == Kind::Store) return stride == 1 || (stride == 0 && scope.active == 1);
   if (stride == 0) return !access.uses("lane");
+  if (step.dtype != DType::F32) return stride == 1 && !Access{{}, access.guard}.uses("lane");
   return (stride == 1 || stride == 2) && std::ranges::all_of(access.guard, [](const IndexExpr& condition) {
            return condition.stride("lane").has_value();
          });
@@ -167,8 +181,9 @@ namespace {
 Scope enter_lane(Scope scope, const TermPrinter& printer, const Kernel& kernel) {
   scope.one_lane = true;
   for (auto& [term, name] : scope.values) {
-    if (printer.varies(term, scope))
-      name = kernel.terms[term].dtype == DType::Bool ? cat("(", name, "[lane] != 0)") : name + "[lane]";
+    const DType dtype = kernel.terms[term].dtype;
+    if (!printer.varies(term, scope)) continue;
+    name = dtype == DType::F32 ? name + "[lane]" : cat("static_cast<", c_name_of(dtype), ">(", name, "[lane])");
   }
   return scope;
 }
@@ -177,14 +192,13 @@ Scope enter_lane(Scope scope, const TermPrinter& printer, const Kernel& kernel) 
 
 std::string TermPrinter::lane_by_lane(int term, Scope& scope) {
   prepare_lanes(term, scope);
-  const bool mask = kernel_.terms[term].dtype == DType::Bool;
   const std::string name = cat("v", term);
-  code_.open("const ", c_type(kernel_.terms[term].dtype, scope.lanes), " ", name, " = gather<", scope.lanes, ">(",
+  code_.open("const auto ", name, " = gather<", c_type(kernel_.terms[term].dtype, scope.lanes), ">(",
              c_index(scope.active), ", [&]([[maybe_unused]] Index lane)");
   Scope lane = enter_lane(scope, *this, kernel_);
   const std::string element = value(term, lane);
-  code_.line("return ", element, mask ? " ? 1.0f : 0.0f;" : ";");
-  code_.close(mask ? ") == 1.0f;" : ");");
+  code_.line("return ", element, ";");
+  code_.close(");");
   return name;
 }
 
@@ -205,8 +219,9 @@ void TermPrinter::store(Scope& scope) {
   }
   const std::string vector = spread(step.operands[0], scope);
   const std::string place = cat("&", to, "[", c_index(access_of(step, scope).index[0].substitute({{"lane", 0}})), "]");
-  if (scope.active == scope.lanes) return code_.line("store(", place, ", ", vector, ");");
-  code_.line("store_lanes(", place, ", ", vector, ", ", c_index(scope.active), ");");
+  const bool floats = step.dtype == DType::F32;
+  if (floats && scope.active == scope.lanes) return code_.line("store(", place, ", ", vector, ");");
+  code_.line(floats ? "store_lanes(" : "store_ints(", place, ", ", vector, ", ", c_index(scope.active), ");");
 }
 
 }  // namespace ingot

@@ -56,7 +56,7 @@ class TermPrinter {
   std::vector<int> buffers_;
 };
 
-/// `Vec<16>`, `Mask<16>` or, for one lane, the plain type.
+/// `Vec<16>`, `Ints<16>` or, for one lane, the plain type.
 std::string c_type(DType dtype, int lanes);
 /// One of the IR's operations on operands of this type.
 std::string c_call(ScalarOp op, DType dtype, const std::vector<std::string>& operands);

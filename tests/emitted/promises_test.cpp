@@ -107,7 +107,7 @@ TEST_F(Promises, NeedsNoLibraryAndHasNoWritableData) {
   for (const SourceFile& file : model.files) {
     EXPECT_FALSE(std::regex_search(
         file.text.substr(0, 20000),
-        std::regex(R"(#include (?!"mixed|<(c[a-z]+|limits|type_traits|std[a-z]+\.h|[a-z]+intrin\.h)>))")));
+        std::regex(R"(#include (?!"mixed|<(c[a-z]+|limits|type_traits|utility|std[a-z]+\.h|[a-z]+intrin\.h)>))")));
   }
   const std::string symbols = succeed({"nm", build("mixed", target_named("native").flags), build("mixed_weights")});
   EXPECT_THAT(symbols, HasSubstr("T mixed_run"));
