@@ -58,6 +58,12 @@
 #define INGOT_KERNEL
 #endif
 
+#if defined(__GNUC__)
+#define INGOT_PREFETCH(address) __builtin_prefetch(address)
+#else
+#define INGOT_PREFETCH(address) static_cast<void>(address)
+#endif
+
 namespace ingot::rt {
 
 /// Index: a position, size or address.

@@ -12,10 +12,13 @@ using Byte = unsigned char;
 /// Block: as many bytes as one register holds.
 using Block = Vec<INGOT_LANES>;
 
-/// copy_run: between ranges that do not overlap. Short runs are not worth a call.
+/// kShortRun: the most bytes that are not worth a call of memcpy.
+constexpr Index kShortRun = 2048;
+
+/// copy_run: between ranges that do not overlap.
 INGOT_INLINE void copy_run(Byte* to, const Byte* from, Index bytes) {
   constexpr Index kBlock = sizeof(Block);
-  if (bytes < kBlock || bytes > 2048) {
+  if (bytes < kBlock || bytes > kShortRun) {
     std::memcpy(to, from, static_cast<size_t>(bytes));
     return;
   }
@@ -28,13 +31,19 @@ template <Index Step = sizeof(Block)>
 INGOT_INLINE void swap_run(Byte* a, Byte* b, Index bytes) {
   using Piece =
       std::conditional_t<(Step >= 16), Vec<static_cast<int>(Step / 4)>, std::conditional_t<Step == 4, uint32_t, Byte>>;
-  Index k = 0;
-  for (; k + Step <= bytes; k += Step) {
-    const auto x = read<Piece>(a + k), y = read<Piece>(b + k);
-    std::memcpy(a + k, &y, sizeof y);
-    std::memcpy(b + k, &x, sizeof x);
+  if (bytes < Step) {
+    if constexpr (Step > 1) swap_run<(Step > 16 ? 16 : Step / 4)>(a, b, bytes);
+    return;
   }
-  if constexpr (Step > 1) swap_run<(Step > 16 ? 16 : Step / 4)>(a + k, b + k, bytes - k);
+  // The last piece may overlap the one before, so it is read first.
+  const auto last_a = read<Piece>(a + bytes - Step), last_b = read<Piece>(b + bytes - Step);
+  for (Index k = 0; k + Step < bytes; k += Step) {
+    const auto x = read<Piece>(a + k), y = read<Piece>(b + k);
+    std::memcpy(a + k, &y, Step);
+    std::memcpy(b + k, &x, Step);
+  }
+  std::memcpy(a + bytes - Step, &last_b, Step);
+  std::memcpy(b + bytes - Step, &last_a, Step);
 }
 
 /// for_each_run: gives `move` each stretch of bytes that stays together, in the order of their destinations.
@@ -62,7 +71,16 @@ INGOT_INLINE void copy_rolled(Byte* to, const Byte* from, const Index* shifts) {
 /// roll: from one tensor to another.
 template <Index... Extents>
 INGOT_INLINE void roll(void* to, const void* from, const Index (&shifts)[sizeof...(Extents)]) {
-  copy_rolled<Extents...>(static_cast<Byte*>(to), static_cast<const Byte*>(from), shifts);
+  constexpr Index kBytes = (Extents * ...), kAhead = 16 << 10, kLine = 64;
+  Byte* const target = static_cast<Byte*>(to);
+  const auto* const source = static_cast<const Byte*>(from);
+  for_each_run<Extents...>(target, source, shifts, [&](Byte* a, const Byte* b, Index bytes) {
+    // Out of cache, short runs jump about too much for the processor to see what comes next.
+    if (kBytes > 512 * kAhead && bytes <= kShortRun && b - source < kBytes - 2 * kAhead) {
+      for (Index k = 0; k < bytes; k += kLine) INGOT_PREFETCH(b + kAhead + k);
+    }
+    copy_run(a, b, bytes);
+  });
 }
 
 /// kRollScratch: all the memory that a roll in place needs, in bytes.
