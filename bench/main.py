@@ -13,6 +13,7 @@ from pathlib import Path
 from emitted import INGOT
 from models import compare_with_peer
 from native import ROOT, BenchError, compiler, output_of
+from operators import operator_workloads
 from roll import compare_rolls
 from workloads import find_workloads
 
@@ -30,11 +31,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("paths", nargs="*", type=Path, help="ONNX files or folders of cases (default: the sample)")
     parser.add_argument("--roll", action="store_true", help="time rolls instead of models")
+    parser.add_argument(
+        "--operators", nargs="?", const="", metavar="TEXT", help="time single operators, or those with TEXT in their name"
+    )
     parser.add_argument("--target", default="native", help="as for ingot (default: native)")
     parser.add_argument("--rounds", type=int, default=51, help="turns for each contender (default: 51)")
     arguments = parser.parse_args()
-    if arguments.roll and arguments.paths:
-        parser.error("--roll takes no models")
+    if arguments.roll + bool(arguments.paths) + (arguments.operators is not None) > 1:
+        parser.error("give only one of models, --roll and --operators")
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
     try:
@@ -42,7 +46,10 @@ def main() -> int:
         if arguments.roll:
             compare_rolls(arguments.target, arguments.rounds)
             return 0
-        workloads = [workload for path in arguments.paths or [SAMPLE] for workload in find_workloads(path)]
+        if arguments.operators is None:
+            workloads = iter([workload for path in arguments.paths or [SAMPLE] for workload in find_workloads(path)])
+        else:
+            workloads = operator_workloads(arguments.operators)
         return 0 if compare_with_peer(workloads, arguments.target, arguments.rounds) else 1
     except (BenchError, OSError) as error:
         print(f"bench: {error}", file=sys.stderr)

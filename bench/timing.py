@@ -11,7 +11,7 @@ from native import ROOT, BenchError, build_library
 Contender = Callable[[int], float]
 
 TURN_SECONDS = 0.01
-WARM_UP_SECONDS = 0.1
+WARM_UP_SECONDS = 0.05
 
 
 @functools.cache

@@ -52,7 +52,8 @@ def constant_inputs(workload: Workload) -> dict[str, Array]:
 
 
 def save_model(graph: onnx.GraphProto, path: Path) -> Path:
-    onnx.save(onnx.helper.make_model(graph, ir_version=8, opset_imports=[onnx.helper.make_opsetid("", 17)]), path)
+    opsets = [onnx.helper.make_opsetid("", 17), onnx.helper.make_opsetid("ai.onnx.ml", 3)]
+    onnx.save(onnx.helper.make_model(graph, ir_version=8, opset_imports=opsets), path)
     return path
 
 

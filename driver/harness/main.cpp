@@ -6,6 +6,7 @@
 //
 // The file INPUTS holds the length of every buffer, as a size_t, and then the bytes of the inputs.
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,9 +30,10 @@ void require(bool condition, const char* complaint) {
 
 /// Exact in size, so that a sanitizer sees any overrun, and full of NaN, so that what is never written shows.
 void* allocate(size_t bytes) {
-  void* memory = nullptr;
-  require(posix_memalign(&memory, kAlignment, bytes) == 0, "there is not enough memory");
-  return memset(memory, 0xFF, bytes);
+  void* memory = memalign(kAlignment, bytes);
+  require(memory != nullptr, "there is not enough memory");
+  memset(memory, 0xFF, bytes);
+  return memory;
 }
 
 void print_bytes(const void* bytes, size_t count) {
