@@ -1,5 +1,7 @@
 #include "frontend/ops/array.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 
 #include "frontend/ops/size_checks.h"
@@ -19,6 +21,17 @@ Array map_all(ScalarOp op, Arrays operands) {
     }
   }
   return {builder, builder.map(op, values_of(operands))};
+}
+
+/// `from`, with each run-time size n that `to` cuts into n / k blocks of k spelled as their product.
+Shape in_whole_blocks(Shape from, const Shape& to) {
+  for (IndexExpr& size : from) {
+    for (const IndexExpr& block : to) {
+      const bool may_cut = !size.is_constant() && block.is_constant() && block.constant() > 1;
+      if (may_cut && std::ranges::count(to, floor_div(size, block)) != 0) size = block * floor_div(size, block);
+    }
+  }
+  return from;
 }
 
 }  // namespace
@@ -44,9 +57,22 @@ Array Array::view(const Shape& shape, const Access& access, const std::optional<
   return with(builder_->view(value_, shape, access, fill));
 }
 
-Array Array::reshape(const Shape& to) const { return to == shape() ? *this : with(builder_->reshape(value_, to)); }
+Array Array::reshape(const Shape& to) const {
+  if (element_count(to) == element_count(shape())) return with(builder_->reshape(value_, to));
+  require(check_equal(*builder_, element_count(to), element_count(shape())), "cannot reshape ", *value_, " to [", join(to), "]");
+  // Equal counts mean that the blocks are whole, and the axes then match up.
+  const Shape blocks = in_whole_blocks(shape(), to);
+  if (element_count(to) == element_count(blocks)) return respelled(*this, blocks).reshape(to);
+  return view(to, {unflatten(flatten(axes_of(to), to), shape())});
+}
 
-Array Array::broadcast(const Shape& to) const { return to == shape() ? *this : with(builder_->broadcast(value_, to)); }
+Array Array::broadcast(const Shape& to) const {
+  Shape own = shape();
+  for (auto [size, wanted] : llvm::zip(llvm::reverse(own), llvm::reverse(to))) {
+    if (size != 1 && check_equal(*builder_, size, wanted)) size = wanted;
+  }
+  return with(builder_->broadcast(respelled(*this, own).value(), to));
+}
 
 Array Array::slice(int axis, const IndexExpr& start, const IndexExpr& length, int64_t step) const {
   return with(builder_->slice(value_, axis, start, length, step));

@@ -20,14 +20,14 @@ Attended attend(const Array& queries, const Array& keys, const Array& values, co
     return repeat(x, 1, exact_div(queries.size(1), x.size(1), "the number of query heads").constant(), queries.size(1));
   };
   const Array scaled = matmul(queries * options.scale, per_query_head(keys), false, /*transpose_b=*/true);
-  Array masked = scaled;
+  const Array capped = options.softcap > 0 ? (scaled / options.softcap).map(ScalarOp::Tanh) * options.softcap : scaled;
+  Array masked = capped;
   for (const Array& mask : options.masks) {
     masked = mask.dtype() == DType::Bool ? where(mask, masked, -kInfinity) : masked + mask.cast(masked.dtype());
   }
   require_shape(masked, scaled.shape(), "the mask, once broadcast,");
-  const Array capped = options.softcap > 0 ? (masked / options.softcap).map(ScalarOp::Tanh) * options.softcap : masked;
-  const Array weights = softmax(capped.cast(options.softmax_type.value_or(capped.dtype())), {3}).cast(capped.dtype());
-  return {matmul(weights, per_query_head(values).cast(weights.dtype())), {scaled, masked, capped, weights}};
+  const Array weights = softmax(masked.cast(options.softmax_type.value_or(masked.dtype())), {3}).cast(masked.dtype());
+  return {matmul(weights, per_query_head(values).cast(weights.dtype())), {scaled, capped, masked, weights}};
 }
 
 Array rotate_pairs(const Array& x, const Array& cos, const Array& sin, bool neighbours) {

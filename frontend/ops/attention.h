@@ -18,7 +18,7 @@ struct AttentionOptions {
 
 struct Attended {
   Array output;
-  Arrays scores;  ///< Scaled, then masked, then capped, then as probabilities.
+  Arrays scores;  ///< Scaled, then capped, then masked, then as probabilities.
 };
 
 /// Several adjacent query heads may share one head of keys and values.

@@ -40,7 +40,9 @@ std::optional<IndexExpr> apply_to_integers(ScalarOp op, const Shape& operands) {
     case ScalarOp::Mul: return a * b;
     case ScalarOp::Min: return min(a, b);
     case ScalarOp::Max: return max(a, b);
-    case ScalarOp::Div: return positive ? std::optional(floor_div(a, b)) : std::nullopt;
+    case ScalarOp::Div:
+      if (b.is_constant() && b.constant() > 0) return truncate({a, b.constant()});
+      return positive ? std::optional(floor_div(a, b)) : std::nullopt;
     case ScalarOp::Rem: return positive ? std::optional(mod(a, b)) : std::nullopt;
     case ScalarOp::Mod: return b.range().lo > 0 ? std::optional(mod(a, b)) : std::nullopt;
     case ScalarOp::Less: return decide(b - a - 1);

@@ -32,17 +32,6 @@ IndexExpr count_ratio(Shape whole, const Shape& divisor) {
   return ratio * rest == element_count(whole) ? ratio : floor_div(element_count(whole), max(rest, 1));
 }
 
-/// `from`, with each run-time size n that `to` cuts into n / k blocks of k spelled as their product.
-Shape in_whole_blocks(Shape from, const Shape& to) {
-  for (IndexExpr& size : from) {
-    for (const IndexExpr& block : to) {
-      const bool may_cut = !size.is_constant() && block.is_constant() && block.constant() > 1;
-      if (may_cut && std::ranges::count(to, floor_div(size, block)) != 0) size = block * floor_div(size, block);
-    }
-  }
-  return from;
-}
-
 }  // namespace
 
 Interval slice_bound_range(const IndexExpr& size) { return {-size.range().hi - 1, size.range().hi}; }
@@ -128,11 +117,8 @@ Array reshape_inferring(const Array& x, Shape shape) {
     require(element_count(shape) != 0, refusal);
     *open = count_ratio(x.shape(), shape);
   }
-  if (element_count(shape) == element_count(x.shape())) return x.reshape(shape);
-  const Shape blocks = in_whole_blocks(x.shape(), shape);
-  if (element_count(shape) == element_count(blocks)) return fitted(x, blocks, "the input").reshape(shape);
   require(check_equal(x.builder(), element_count(shape), element_count(x.shape())), refusal);
-  return x.view(shape, {unflatten(flatten(axes_of(shape), shape), x.shape())});
+  return x.reshape(shape);
 }
 
 Array to_matrix(const Array& x, int axis) {

@@ -78,7 +78,7 @@ Array coordinates(const Array& x, const ResizeAxis& axis, Alignment alignment) {
   };
   switch (alignment) {
     case Alignment::CentresSymmetric: return (i + (1 - length) / 2) / scale + (size - 1) / 2;
-    case Alignment::Corners: return if_lone(i, i * (size - 1) / (unrounded - 1));
+    case Alignment::Corners: return if_lone(i, i * (size - 1) / (length - 1));
     case Alignment::Origins: return i / scale;
     case Alignment::CentresUnshifted: return (i + 0.5) / scale;
     case Alignment::Crop: {

@@ -27,6 +27,18 @@ TEST(Operators, PoolRegions) {
               is(floats({2, 1, 1, 2}, {5, 6, 3, 0})));
 }
 
+/// With all scores equal, each query gives the mean of the values 1, 2, 3 that it may see.
+Tensor mean_of_seen(const std::optional<Tensor>& mask, const std::optional<Tensor>& length, const Attrs& attrs) {
+  const Tensor zeros = floats({1, 1, 3, 1}, {0, 0, 0});
+  return run_node("Attention", 25, {zeros, zeros, counting({1, 1, 3, 1}), mask, {}, {}, length}, attrs).reshaped({3});
+}
+
+TEST(Operators, AttendOnlyToWhatTheMasksLeave) {
+  EXPECT_THAT(mean_of_seen({}, {}, {{"left_window_size", 0}, {"right_window_size", 1}}), is(floats({1.5, 2.5, 3})));
+  EXPECT_THAT(mean_of_seen({}, ints({2}), {{"is_causal", 1}}), is(floats({0, 1, 1.5})));
+  EXPECT_THAT(mean_of_seen(floats({0, 0, -kInf}), {}, {{"softcap", 1.0}}), is(floats({1.5, 1.5, 1.5})));
+}
+
 TEST(Operators, ConvolveCausallyWithState) {
   EXPECT_THAT(
       run_node("CausalConvWithState", 29,

@@ -45,14 +45,27 @@ Arrays attention_masks(NodeContext& node, const IndexExpr& queries, const IndexE
             " keys");
     masks.push_back(missing == 0 ? *mask : pad(*mask, none, replaced(none, -1, missing), PadMode::Constant, excluded));
   }
-  if (node.flag("is_causal")) {
-    const Shape i = axes_of({queries, keys});
-    masks.push_back(less_equal(any.iota(DType::I32, {queries, keys}, i[1] - i[0] - past), 0));
-  }
+  const Shape i = axes_of({queries, keys});
+  Array ahead = any.iota(DType::I32, {queries, keys}, i[1] - i[0] - past);  // Of the key, from the query.
   if (node.opset() >= 24 && node.has_input(6)) {
-    masks.push_back(less(any.iota(DType::I64, {keys}, axes_of({keys})[0]), node.input(6).along(0, 4)));
+    const Array lengths = node.input(6).cast(DType::I32).along(0, 4);
+    masks.push_back(less(ahead.positions(1, DType::I32), lengths));
+    if (!node.has_input(4)) ahead = ahead - (lengths - number_like(lengths, queries));
+  }
+  if (node.flag("is_causal")) masks.push_back(less_equal(ahead, 0));
+  for (const char* side : {"left_window_size", "right_window_size"}) {
+    const int64_t reach = node.opset() >= 25 ? node.integer(side, -1) : -1;
+    require(reach >= -1, "attribute '", side, "' is ", reach);
+    if (reach >= 0) masks.push_back(less_equal(side[0] == 'l' ? -ahead : ahead, static_cast<double>(reach)));
   }
   return masks;
+}
+
+/// Zeros the rows of the queries that the masks leave no key.
+Array without_blind_queries(const Array& x, const Arrays& masks) {
+  Array seen = x.like(1).cast(DType::Bool);
+  for (const Array& mask : masks) seen = seen & (mask.dtype() == DType::Bool ? mask : ~equal(mask, -kInfinity));
+  return where(seen.reduce(ScalarOp::Max, {seen.rank() - 1}), x, 0);
 }
 
 /// An input with its heads as an axis. An attribute gives their number if they are not one already.
@@ -76,9 +89,15 @@ Arrays attention(NodeContext& node) {
   const AttentionOptions options = {node.real("scale", 1 / std::sqrt(queries.size(3).constant())),
                                     attention_masks(node, queries.size(2), keys.size(2), past), node.real("softcap", 0),
                                     node.dtype("softmax_precision", queries.dtype())};
-  const auto [y, scores] = attend(queries, keys, values, options);
+  auto [y, scores] = attend(queries, keys, values, options);
+  if (options.masks.size() > (node.flag("is_causal") ? 1 : 0)) {
+    y = without_blind_queries(y, options.masks);
+    scores.back() = without_blind_queries(scores.back(), options.masks);
+  }
   const int64_t stage = node.integer("qk_matmul_output_mode", 0);
   require(stage >= 0 && stage < std::ssize(scores), "attribute 'qk_matmul_output_mode' is ", stage);
+  // As first published, mode 1 came after the mask. It now comes after the cap, which is no use without one.
+  if (node.opset() < 25 && options.softcap == 0) scores[1] = scores[2];
   return {node.input(0).rank() == 3 ? merge_heads(y) : y, keys, values, scores[stage]};
 }
 
