@@ -4,6 +4,7 @@
 #include "frontend/ops/indexing.h"
 #include "frontend/ops/linear_algebra.h"
 #include "frontend/ops/rearrange.h"
+#include "frontend/ops/size_checks.h"
 
 namespace ingot::frontend {
 namespace {
@@ -107,12 +108,14 @@ Array pool_region(const Array& image, const Array& box, const RoiAlignOptions& o
 
 Array grid_sample(const Array& x, const Array& grid, Interpolation interpolation, Border border, bool align_corners) {
   const int axes = x.rank() - 2;
-  require(axes > 0 && grid.rank() == x.rank() && grid.size(0) == x.size(0) && grid.size(-1) == axes, "the grid, ",
-          *grid.value(), ", does not fit the input, ", *x.value());
+  require(
+      axes > 0 && grid.rank() == x.rank() && check_equal(x.builder(), grid.size(0), x.size(0)) && grid.size(-1) == axes,
+      "the grid, ", *grid.value(), ", does not fit the input, ", *x.value());
   std::vector<Taps> taps;
   for (int axis = 0; axis < axes; ++axis) {
     const IndexExpr& size = x.size(axis + 2);
-    const Array doubled = grid.pick(axes + 1, axes - 1 - axis).unsqueeze(1) + 1;
+    const Array doubled =
+        respelled(grid, replaced(grid.shape(), 0, x.size(0))).pick(axes + 1, axes - 1 - axis).unsqueeze(1) + 1;
     const Array at =
         align_corners ? doubled / 2 * number_like(grid, size - 1) : (doubled * number_like(grid, size) - 1) / 2;
     taps.push_back(taps_at(at, size, interpolation, border, align_corners));
