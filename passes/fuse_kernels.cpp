@@ -57,7 +57,8 @@ int splice(Kernel& reader, const Kernel& producer, const Term& load) {
   for (size_t k = 0; k + 1 < producer.terms.size(); ++k) {
     const int added = reader.add(producer.terms[k]);
     for (int& operand : reader.terms[added].operands) operand += base;
-    if (producer.terms[k].kind == Kind::Load || producer.terms[k].kind == Kind::Index) llvm::append_range(reader.terms[added].operands, load.operands);
+    if (producer.terms[k].kind == Kind::Load || producer.terms[k].kind == Kind::Index)
+      llvm::append_range(reader.terms[added].operands, load.operands);
     for (Axis axis : std::exchange(reader.terms[added].axes, {})) {
       const std::string old = std::exchange(axis.name, reader.fresh_name(axis.name[0]));
       bindings[old] = axis.variable();
@@ -143,13 +144,18 @@ class Fuser {
                                [&](auto& term) { return term.kind != Kind::Load || statistic_[term.buffer]; });
   }
 
-  // Widening or scaling that folding has left undone, so that the weights stay narrow. Storing the result would undo that.
+  // Widening or scaling that folding has left undone, so that the weights stay narrow. Storing the result would undo
+  // that.
   bool unpacks_weights(const Kernel& made) const {
     return has(made, Kind::Load) && std::ranges::all_of(made.terms, [&](const Term& term) {
-      if (term.kind == Kind::Load) return program_.buffers[term.buffer].storage == Storage::Weight || unpacked_[term.buffer];
-      if (term.kind == Kind::Store) return made.axes == make_axes('i', program_.buffers[term.buffer].type.shape) && !program_.buffers[term.buffer].rewritten;
-      return term.kind == Kind::Map ? info(term.op).vector_cycles == 1 : term.kind != Kind::Reduce && term.kind != Kind::Subscript;
-    });
+             if (term.kind == Kind::Load)
+               return program_.buffers[term.buffer].storage == Storage::Weight || unpacked_[term.buffer];
+             if (term.kind == Kind::Store)
+               return made.axes == make_axes('i', program_.buffers[term.buffer].type.shape) &&
+                      !program_.buffers[term.buffer].rewritten;
+             return term.kind == Kind::Map ? info(term.op).vector_cycles == 1
+                                           : term.kind != Kind::Reduce && term.kind != Kind::Subscript;
+           });
   }
 
   // Centring a row is cheap enough to do in each pass over it.
@@ -170,16 +176,24 @@ class Fuser {
         producer.axes != make_axes('i', buffer.type.shape)) {
       return false;
     }
-    const bool free = producer.copied() || unpacked_[id] || (producer.terms.size() == 2 && !has(producer, Kind::Load));
+    const bool free = producer.copied() || only_feeds_symbols(producer) || unpacked_[id] ||
+                      (producer.terms.size() == 2 && !has(producer, Kind::Load));
     if (!free && readers_[id].size() > 1) return false;
     return std::ranges::all_of(readers_[id], [&](int reader) {
       if (!program_.steps[reader].has_kernel() || !operands_last(step, reader)) return false;
       if (spoils_roll_in_place(producer, kernel(reader))) return false;
       const std::vector<int> loads = loads_of(kernel(reader), id);
       return std::ranges::all_of(loads, [&](int load) { return can_replace(kernel(reader).terms[load], producer); }) &&
- (producer.copied() || kernel(reader).terms.size() < 2 * kMaxTerms) &&
+             (producer.copied() || kernel(reader).terms.size() < 2 * kMaxTerms) &&
              (free || (regions_[step] == regions_[reader] && pays(producer, kernel(reader), loads)));
     });
+  }
+
+  // Arithmetic on a size or shift is too little to be worth a kernel.
+  bool only_feeds_symbols(const Kernel& producer) const {
+    const auto is_symbol_step = [&](int reader) { return program_.steps[reader].kind == Step::Kind::Symbol; };
+    return producer.axes.empty() && producer.kind == "map" &&
+           std::ranges::all_of(readers_[producer.store().buffer], is_symbol_step);
   }
 
   // Whether what a step reads is still the same at a later one. A loop's carried values are not.

@@ -49,9 +49,11 @@ std::string TermPrinter::value(int term, Scope& scope) {
   const std::string name = cat("t", term);
   if (vector && !in_vectors(term, scope)) return scope.values[term] = lane_by_lane(term, scope);
   const std::string computed = expression(term, scope);
-  code_.line("const ", step.kind == Kind::Subscript ? "Index" : c_type(step.dtype, vector ? scope.lanes : 1), " ", name,
-             " = ", computed, ";");
-  if (step.kind == Kind::Subscript) scope.axes[step.axes[0].name] = counter(name, step.axes[0].extent);
+  // A subscript is checked even if every value of it would read the same element.
+  const bool subscript = step.kind == Kind::Subscript;
+  code_.line(subscript ? "[[maybe_unused]] const Index" : "const " + c_type(step.dtype, vector ? scope.lanes : 1), " ",
+             name, " = ", computed, ";");
+  if (subscript) scope.axes[step.axes[0].name] = counter(name, step.axes[0].extent);
   return scope.values[term] = name;
 }
 
@@ -96,11 +98,7 @@ std::string TermPrinter::map(int term, Scope& scope) {
 
 Access TermPrinter::access_of(const Term& term, Scope& scope) {
   for (const int operand : term.operands) {
-    if (kernel_.terms[operand].kind != Kind::Subscript) continue;
-    // Into an axis of one element, the subscript is checked but then known to be 0.
-    const bool fresh = !scope.values.contains(operand);
-    const std::string name = value(operand, scope);
-    if (fresh && kernel_.terms[operand].axes[0].max_extent() <= 1) code_.line("static_cast<void>(", name, ");");
+    if (kernel_.terms[operand].kind == Kind::Subscript) value(operand, scope);
   }
   Access access = term.access.substitute(scope.axes);
   std::erase_if(access.guard,

@@ -1,5 +1,6 @@
 #include "frontend/ops/resize.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "frontend/ops/activations.h"
@@ -66,9 +67,9 @@ Array nearest_view(const Array& x, const std::vector<ResizeAxis>& axes, const Re
   return x.view(shape, {index});
 }
 
-/// Where each output lies in the input, in f64.
-Array coordinates(const Array& x, const ResizeAxis& axis, Alignment alignment) {
-  const Array i = x.iota(DType::F64, {axis.length}, axes_of({axis.length})[0]);
+/// Where each output lies in the input.
+Array coordinates(const Array& x, const ResizeAxis& axis, Alignment alignment, DType dtype) {
+  const Array i = x.iota(dtype, {axis.length}, axes_of({axis.length})[0]);
   const Array size = number_like(i, x.size(axis.axis));
   const Array length = number_like(i, axis.length);
   const Array scale = axis.scale ? i.like(*axis.scale) : length / size;
@@ -82,9 +83,9 @@ Array coordinates(const Array& x, const ResizeAxis& axis, Alignment alignment) {
     case Alignment::Origins: return i / scale;
     case Alignment::CentresUnshifted: return (i + 0.5) / scale;
     case Alignment::Crop: {
-      const Array start = axis.crop[0].cast(DType::F64);
+      const Array start = axis.crop[0].cast(dtype);
       const Array fraction = if_lone(i + 0.5, i / (unrounded - 1));
-      return (start + fraction * (axis.crop[1].cast(DType::F64) - start)) * (size - 1);
+      return (start + fraction * (axis.crop[1].cast(dtype) - start)) * (size - 1);
     }
     case Alignment::CentresOrFirst: return if_lone(i, (i + 0.5) / scale - 0.5);
     default: return (i + 0.5) / scale - 0.5;
@@ -133,12 +134,23 @@ Array filter_axis(const Array& x, const ResizeAxis& axis, const Array& at, const
 Array resize_axis(const Array& x, const ResizeAxis& axis, const ResizeOptions& options) {
   if (axis.length == 0) return x.slice(axis.axis, 0, 0);
   const IndexExpr& size = x.size(axis.axis);
-  const Array at = coordinates(x, axis, options.alignment);
-  const Array y = options.interpolation == Interpolation::Nearest
+  // A scale such as 1.1 is stored as a float. Only in that precision does 11 / 1.1 come to 10 and pick that element.
+  const bool nearest = options.interpolation == Interpolation::Nearest;
+  const Array at = coordinates(x, axis, options.alignment, nearest && axis.scale ? DType::F32 : DType::F64);
+  const Array y = nearest
                       ? take_clamped(x, round_coordinates(at, rounding_for(axis, size, options.rounding)), axis.axis)
                       : filter_axis(x, axis, at, options);
   if (options.alignment != Alignment::Crop) return y;
   return where(within_axis(at, size).along(axis.axis, x.rank()), y, options.outside_crop);
+}
+
+// The last axis is read an element at a time, so it goes when the tensor is smallest.
+std::vector<ResizeAxis> cheapest_order(const Array& x, std::vector<ResizeAxis> axes) {
+  std::ranges::stable_sort(axes, {}, [&](const ResizeAxis& each) {
+    const bool shrinks = each.length.range().hi < x.size(each.axis).range().hi;
+    return each.axis == x.rank() - 1 ? 0 : shrinks ? -1 : 1;
+  });
+  return axes;
 }
 
 }  // namespace
@@ -149,7 +161,7 @@ Array resize(const Array& x, const std::vector<ResizeAxis>& axes, const ResizeOp
   const bool via_floats = !nearest && !is_float(x.dtype());
   Array y = via_floats ? x.cast(size_of(x.dtype()) < 4 ? DType::F32 : DType::F64) : x;
   std::vector<ResizeAxis> viewed;
-  for (const ResizeAxis& axis : axes) {
+  for (const ResizeAxis& axis : crops ? axes : cheapest_order(x, axes)) {
     if (!crops && !axis.scale && axis.length == x.size(axis.axis)) continue;
     require(check_at_most(x.builder(), 0, axis.length) && x.size(axis.axis) != 0, "cannot resize axis ", axis.axis,
             " from ", x.size(axis.axis), " to ", axis.length);
