@@ -137,7 +137,7 @@ std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& opti
                                       "_runtime.h\"\n\n", source)});
   files.push_back({name + "_runtime.h", cat(interface.banner(), "#pragma once\n\n#define INGOT_TUNED_LANES ",
                                             options.target.lanes, "\n", runtime_for(source, space))});
-  files.push_back({name + "_weights.cpp", interface.weight_definitions()});
+  files.push_back(interface.weight_definitions());
   return files;
 }
 

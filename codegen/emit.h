@@ -16,7 +16,15 @@ struct EmitOptions {
 struct SourceFile {
   std::string name;
   std::string text;
+  /// If set, writes what follows the text. Weights are several times their size as source, so they are never held so.
+  std::function<void(llvm::raw_ostream&)> rest;
 };
+
+inline llvm::raw_ostream& operator<<(llvm::raw_ostream& out, const SourceFile& file) {
+  out << file.text;
+  if (file.rest) file.rest(out);
+  return out;
+}
 
 /// Gives NAME.h, NAME.cpp, NAME_runtime.h and NAME_weights.cpp. With NAME in capitals for constants, the header has
 ///

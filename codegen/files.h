@@ -25,7 +25,7 @@ class Interface {
 
   std::string header() const;
   std::string weight_declarations() const;
-  std::string weight_definitions() const;
+  SourceFile weight_definitions() const;
 
  private:
   std::vector<int> parameters() const;

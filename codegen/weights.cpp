@@ -1,8 +1,6 @@
 // Weights are string literals, which compilers read many times as fast as lists of numbers.
 #include <llvm/ADT/StringExtras.h>
 
-#include <numeric>
-
 #include "codegen/files.h"
 
 namespace ingot {
@@ -10,8 +8,8 @@ namespace {
 
 constexpr size_t kBytesPerLine = 2048;
 
-void append_literal(llvm::StringRef bytes, std::string& text) {
-  text += "\n  \"";
+std::string literal(llvm::StringRef bytes) {
+  std::string text = "\n  \"";
   for (size_t k = 0; k < bytes.size(); ++k) {
     const auto byte = static_cast<unsigned char>(bytes[k]);
     // A question mark might start a trigraph.
@@ -25,7 +23,16 @@ void append_literal(llvm::StringRef bytes, std::string& text) {
       if (full || shift == 0 || byte >> shift != 0) text += static_cast<char>('0' + (byte >> shift & 7));
     }
   }
-  text += '"';
+  return text + '"';
+}
+
+void define(llvm::raw_ostream& out, const std::string& name, const Tensor& data) {
+  const llvm::StringRef bytes = data.bytes();
+  const int64_t alignment = std::ssize(bytes) >= kArenaAlignment ? kArenaAlignment : size_of(data.dtype());
+  out << "\n// " << data.type() << "\nalignas(" << alignment << ") const unsigned char " << name << "[] =";
+  for (size_t start = 0; start == 0 || start < bytes.size(); start += kBytesPerLine)
+    out << literal(bytes.substr(start, kBytesPerLine));
+  out << ";\n";
 }
 
 }  // namespace
@@ -36,25 +43,19 @@ std::string Interface::weight_declarations() const {
   return text;
 }
 
-std::string Interface::weight_definitions() const {
-  std::string text = cat(banner(), R"(
+SourceFile Interface::weight_definitions() const {
+  const std::string text = cat(banner(), R"(
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "The weights are little-endian."
 #endif
 
 )",
-                         weight_declarations());
-  text.reserve(4 * program_.weight_bytes() + text.size() + 256 * weights_.size());
-  for (const auto& [id, number] : weights_) {
-    const Buffer& buffer = program_.buffers[id];
-    const int64_t alignment = buffer.bytes() >= kArenaAlignment ? kArenaAlignment : size_of(buffer.type.dtype);
-    text += cat("\n// ", buffer.type, "\nalignas(", alignment, ") const unsigned char ", weight(id), "[] =");
-    for (size_t start = 0; start < buffer.data.bytes().size(); start += kBytesPerLine) {
-      append_literal(buffer.data.bytes().substr(start, kBytesPerLine), text);
-    }
-    text += ";\n";
-  }
-  return text;
+                               weight_declarations());
+  std::vector<NamedTensor> arrays;
+  for (const auto& [id, number] : weights_) arrays.push_back({weight(id), program_.buffers[id].data});
+  return {options_.name + "_weights.cpp", text, [arrays](llvm::raw_ostream& out) {
+            for (const NamedTensor& array : arrays) define(out, array.name, array.tensor);
+          }};
 }
 
 }  // namespace ingot

@@ -34,16 +34,19 @@ std::string read_file(const std::string& path) {
   return (*buffer)->getBuffer().str();
 }
 
-void write_file(const std::string& path, llvm::StringRef bytes) {
+template <class Contents>
+static void write_contents(const std::string& path, const Contents& contents) {
   int descriptor = -1;
   check(fs::openFileForWrite(path, descriptor), "write", path);
   llvm::raw_fd_ostream out(descriptor, /*shouldClose=*/true);
-  out << bytes;
+  out << contents;
   out.close();
   const std::error_code error = out.error();
   out.clear_error();  // Or the stream would abort the program.
   check(error, "write", path);
 }
+
+void write_file(const std::string& path, llvm::StringRef bytes) { write_contents(path, bytes); }
 
 void make_folder(const std::string& path) {
   check(fs::create_directories(path, /*IgnoreExisting=*/true, fs::all_all), "make the folder", path);
@@ -62,7 +65,7 @@ void replace_files(const std::string& folder, const std::vector<SourceFile>& fil
     llvm::SmallString<32> suffix;
     fs::createUniquePath(".%%%%%%%%.tmp", suffix, /*MakeAbsolute=*/false);
     drafts.push_back(cat(path, suffix));
-    write_file(drafts.back(), file.text);
+    write_contents(drafts.back(), file);
   }
   for (size_t i = 0; i < files.size(); ++i) {
     const std::string path = path_in(folder, files[i].name);

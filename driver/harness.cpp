@@ -162,16 +162,15 @@ Harness::Harness(std::vector<EmittedModel> models, const Words& flags) : models_
     write_file(path, text);
     if (path.ends_with(".cpp")) command.push_back(path);
   };
-  make_folder(folder_ / "emitted");
   std::string includes;
   for (const EmittedModel& model : models_) {
-    for (const auto& [name, text] : model.files) {
-      const std::string path = path_in(folder_ / "emitted", name);
-      if (models_.size() > 1 && name.ends_with(".cpp")) {
-        write_file(path, text);
-        includes += cat("#include \"emitted/", name, "\"\n");
+    replace_files(folder_ / "emitted", model.files);
+    for (const SourceFile& file : model.files) {
+      if (!file.name.ends_with(".cpp")) continue;
+      if (models_.size() > 1) {
+        includes += cat("#include \"emitted/", file.name, "\"\n");
       } else {
-        add(path, text);
+        command.push_back(path_in(folder_ / "emitted", file.name));
       }
     }
   }

@@ -220,7 +220,7 @@ TEST_F(Promises, TheBytesRepeatInAnyLocale) {
   const EmittedModel second = emit(digits(), "digits");
   std::locale::global(before);
   for (size_t k = 0; k < first.files.size(); ++k)
-    EXPECT_TRUE(first.files[k].text == second.files[k].text) << first.files[k].name;
+    EXPECT_TRUE(cat(first.files[k]) == cat(second.files[k])) << first.files[k].name;
 }
 
 TEST_F(Promises, KernelsAreNamedAndTheRuntimeIsOnlyWhatTheyUse) {
@@ -228,7 +228,7 @@ TEST_F(Promises, KernelsAreNamedAndTheRuntimeIsOnlyWhatTheyUse) {
   EXPECT_THAT(files[1].text, testing::ContainsRegex("// matmul of \"dense/MatMul\".*void k[0-9]_dense_matmul"));
   EXPECT_THAT(files[2].text,
               testing::AllOf(HasSubstr("V sigmoid("), Not(HasSubstr("erf(")), Not(HasSubstr("roll_in_place"))));
-  EXPECT_THAT(files[3].text, HasSubstr("mixed_weight_0[] ="));
+  EXPECT_THAT(cat(files[3]), HasSubstr("mixed_weight_0[] ="));
 }
 
 }  // namespace
