@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "ir/evaluate.h"
 #include "passes/passes.h"
 #include "passes/rewrite.h"
@@ -6,21 +8,39 @@ namespace ingot {
 namespace {
 
 // A result may outgrow the constants that it comes from only up to these sizes. Views and iotas cost nothing at run
-// time, so they get less room.
+// time, so they get less room, as does what widens narrow weights.
 constexpr int64_t kFreeBytes = 1 << 10;
 constexpr int64_t kComputedBytes = 1 << 20;
+// Up to this length, a vector is a bias or a list of zero points, and not worth keeping narrow.
+constexpr int64_t kMaxBiasElements = 4096;
+
+/// Quantized or half-precision weights, which a model keeps narrow to be small.
+bool is_narrow_weight(Value x) {
+  const bool narrow = is_narrow(x->dtype) || (is_integer(x->dtype) && size_of(x->dtype) == 1);
+  const auto long_axes = std::ranges::count_if(x->shape, [](const IndexExpr& size) { return size != 1; });
+  return narrow && (long_axes > 1 || max_elements(x->shape) > kMaxBiasElements);
+}
+
+/// The constants behind a value that is left unfolded.
+struct Origin {
+  int64_t bytes = 0;
+  bool narrow = false;
+};
 
 }  // namespace
 
 void fold_constants(Graph& graph) {
   Constants constants;
-  std::unordered_map<Value, int64_t> stored_bytes;  // Of the constants behind each value that is left unfolded.
+  std::unordered_map<Value, Origin> origins;
   rewrite(graph, [&](Builder& b, Node& node) -> Values {
     if (node.op == Op::Const || node.results.size() != 1 || !constants.is_constant(node.result())) return {};
-    int64_t& stored = stored_bytes[node.result()];
-    for (const Value input : node.inputs) stored += constant_in(input) ? input->max_bytes() : stored_bytes.at(input);
-    const int64_t room = node.op == Op::View || node.op == Op::Iota ? kFreeBytes : kComputedBytes;
-    if (node.result()->max_bytes() > std::max(stored, room)) return {};
+    Origin& origin = origins[node.result()];
+    for (const Value input : node.inputs) {
+      const Origin part = constant_in(input) ? Origin{input->max_bytes(), is_narrow_weight(input)} : origins.at(input);
+      origin = {origin.bytes + part.bytes, origin.narrow || part.narrow};
+    }
+    const int64_t room = node.op == Op::View || node.op == Op::Iota || origin.narrow ? kFreeBytes : kComputedBytes;
+    if (node.result()->max_bytes() > std::max(origin.bytes, room)) return {};
     try {
       const std::optional<Tensor> folded = constants.value_of(node.result());
       return folded ? Values{b.constant(*folded)} : Values{};

@@ -7,6 +7,7 @@ namespace ingot {
 
 void remove_dead_code(Graph& graph);
 void inline_regions(Graph& graph);
+void integer_contractions(Graph& graph);
 void fold_constants(Graph& graph);
 void merge_common(Graph& graph);
 void fuse_roll(Graph& graph);
@@ -14,6 +15,8 @@ void simplify_views(Graph& graph);
 void simplify_algebra(Graph& graph);
 void fold_batch_norm(Graph& graph);
 void separate_pools(Graph& graph);
+void gather_first(Graph& graph);
+void pack_bits(Graph& graph);
 
 /// One kernel per primitive.
 Program lower(const Graph& graph, const PipelineOptions& options);

@@ -26,6 +26,7 @@ struct ProgramPass {
 constexpr auto kGraphPasses = std::to_array<GraphPass>({
     {"dead-code", remove_dead_code, "Removes nodes that no output needs"},
     {"inline-regions", inline_regions, "Replaces loops of one trip and decided branches by their bodies"},
+    {"integer-contractions", integer_contractions, "Multiplies dequantized operands as integers, and scales the sums"},
     {"fold-constants", fold_constants, "Computes what depends on no input"},
     {"common-subexpressions", merge_common, "Keeps one of each set of equal nodes"},
     {"simplify-algebra", simplify_algebra, "Removes and cheapens arithmetic"},
@@ -34,6 +35,8 @@ constexpr auto kGraphPasses = std::to_array<GraphPass>({
     {"fold-constants", fold_constants},
     {"fold-batch-norm", fold_batch_norm, "Moves constant scales and shifts into a contraction's weights and bias"},
     {"separate-pools", separate_pools, "Pools one axis at a time where that is less work"},
+    {"gather-first", gather_first, "Looks rows up in a narrow table before it widens them"},
+    {"pack-bits", pack_bits, "Stores constants of 4 or 2 bits several to a byte"},
     {"common-subexpressions", merge_common},
 });
 

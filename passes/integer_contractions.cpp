@@ -1,0 +1,79 @@
+// A contraction of two dequantized operands becomes one of integers, scaled afterwards.
+#include <algorithm>
+#include <cmath>
+
+#include "passes/passes.h"
+#include "passes/rewrite.h"
+
+namespace ingot {
+namespace {
+
+using enum ScalarOp;
+
+/// An operand that is `steps * scale`, each read through its access.
+struct Dequantized {
+  Value steps, scale;
+  Access steps_access, scale_access;
+  double largest;  ///< No step is further from zero.
+};
+
+/// The values that an integer of at most 16 bits can have, whether or not it has been widened.
+std::optional<Interval> stored_range(Value x) {
+  if (x->dtype == DType::I32 && made_by(x, Cast)) x = x->node->inputs[0];
+  if (!is_integer(x->dtype) || bit_width(x->dtype) > 16) return std::nullopt;
+  return Interval{Tensor::scalar(x->dtype, -HUGE_VAL).as_int(), Tensor::scalar(x->dtype, HUGE_VAL).as_int()};
+}
+
+std::optional<int64_t> largest_step(Value steps) {
+  const Node* shifted = steps->dtype == DType::I32 ? made_by(steps, Sub) : nullptr;
+  const std::optional<Interval> values = stored_range(shifted ? shifted->inputs[0] : steps);
+  const std::optional<Interval> zero = shifted ? stored_range(shifted->inputs[1]) : Interval{0, 0};
+  if (!values || !zero) return std::nullopt;
+  return std::max(values->hi - zero->lo, zero->hi - values->lo);
+}
+
+std::optional<Dequantized> dequantized(Value x, Access access) {
+  for (; made_by(x, Op::View); x = x->node->inputs[0]) {
+    access = compose(access, x->node->accesses[0]);
+    if (x->node->tensor.as_double() != 0 || access.complexity() > kMaxComplexity) return std::nullopt;
+  }
+  const Node* product = made_by(x, Mul);
+  const Node* cast = product ? made_by(product->inputs[0], Cast) : nullptr;
+  const std::optional<int64_t> largest = cast ? largest_step(cast->inputs[0]) : std::nullopt;
+  if (!largest || cast->result()->shape != x->shape) return std::nullopt;
+  const Value scale = product->inputs[1];
+  Access scale_access = {broadcast_index(access.index, scale->shape)};
+  for (int axis = 0; axis < scale->rank(); ++axis)
+    scale_access.keep_within(scale_access.index[axis], scale->shape[axis]);
+  Names names;
+  scale_access.collect_variables(names);
+  if (std::ranges::any_of(names, [](const std::string& name) { return name.starts_with('r'); })) return std::nullopt;
+  return Dequantized{cast->inputs[0], scale, access, scale_access, static_cast<double>(*largest)};
+}
+
+/// The scale, in the smallest shape that broadcasts against the result.
+Value scale_for(Builder& b, const Dequantized& operand, Shape shape) {
+  if (operand.scale->rank() == 0) return operand.scale;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!operand.scale_access.uses(cat('i', axis))) shape[axis] = 1;
+  }
+  return b.view(operand.scale, shape, operand.scale_access);
+}
+
+Values in_integers(Builder& b, const Node& node) {
+  if (node.op != Op::Contract || !is_float(node.result()->dtype)) return {};
+  const std::optional<Dequantized> x = dequantized(node.inputs[0], node.accesses[0]);
+  const std::optional<Dequantized> y = dequantized(node.inputs[1], node.accesses[1]);
+  if (!x || !y || x->largest * y->largest * static_cast<double>(max_elements(node.extents)) > INT32_MAX) return {};
+  const Shape& shape = node.result()->shape;
+  const Value left = b.cast(x->steps, DType::I32), right = b.cast(y->steps, DType::I32);
+  const Value sums = b.contract(left, right, shape, node.extents, x->steps_access, y->steps_access);
+  const Value left_scale = scale_for(b, *x, shape), scale = b.mul(left_scale, scale_for(b, *y, shape));
+  return {b.mul(b.cast(sums, node.result()->dtype), scale)};
+}
+
+}  // namespace
+
+void integer_contractions(Graph& graph) { rewrite(graph, in_integers); }
+
+}  // namespace ingot
