@@ -95,7 +95,8 @@ bool verify_one(const Arguments& arguments, const DataSet& data) {
   const std::vector<NamedTensor> outputs = build(arguments, model).run(0, model.inputs);
   bool all_match = true;
   for (const auto& [output, answer] : llvm::zip(outputs, expected)) {
-    const auto [matches, summary] = compare_tensors(output.tensor, answer, arguments.tolerance);
+    const auto [matches, summary] =
+        compare_tensors(output.tensor, from_storage(answer, output.tensor.dtype()), arguments.tolerance);
     llvm::outs() << (matches ? "ok       " : "MISMATCH ") << quote(output.name) << ": " << summary << '\n';
     all_match &= matches;
   }

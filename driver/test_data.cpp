@@ -7,6 +7,7 @@
 #include <random>
 
 #include "driver/files.h"
+#include "ir/arithmetic.h"
 
 namespace ingot {
 namespace {
@@ -84,10 +85,11 @@ std::vector<Tensor> made_up_inputs(const Graph& graph) {
   std::mt19937 random(1);
   std::vector<Tensor> inputs;
   for (const auto& input : graph.body.arguments) {
-    Tensor& tensor = inputs.emplace_back(input->dtype, largest_shape(input->shape));
-    dispatch(input->dtype, [&]<class T>(T) {
+    Tensor tensor(widened(input->dtype), largest_shape(input->shape));
+    dispatch(tensor.dtype(), [&]<class T>(T) {
       std::ranges::generate(tensor.mutable_elements<T>(), [&] { return made_up_element<T>(random); });
     });
+    inputs.push_back(cast_elements(tensor, input->dtype));
   }
   return inputs;
 }

@@ -206,8 +206,9 @@ Tensor parse_constant(const DeclaredInput& input, llvm::StringRef text) {
   return tensor;
 }
 
-Input from_example(const DeclaredInput& input, const Tensor& example, const ReadOptions& options,
+Input from_example(const DeclaredInput& input, const Tensor& array, const ReadOptions& options,
                    std::vector<Size>& sizes, std::vector<std::string>& notes) {
+  const Tensor example = from_storage(array, input.dtype);
   require(example.dtype() == input.dtype && fits(example.shape(), input), "the array for input '", input.name, "' is ",
           example.type(), ", but the model takes ", show_type(input));
   const Type type{input.dtype, graph_shape(input, example.shape(), options, sizes)};

@@ -82,6 +82,26 @@ OnnxPort port_of(const proto::Port& port) {
           item.tensor().element_type() == kStringType};
 }
 
+/// Types of fewer than 8 bits are stored several to a byte, the first in the low bits.
+uint64_t stored_bytes(DType dtype, const Ints& shape) {
+  return llvm::divideCeil(count_elements(shape) * bit_width(dtype), 8);
+}
+
+template <class Bytes>
+Tensor from_packed(DType dtype, const Ints& shape, const Bytes& bytes) {
+  require(std::cmp_equal(bytes.size(), stored_bytes(dtype, shape)), "it holds ", bytes.size(), " bytes, but needs ",
+          stored_bytes(dtype, shape));
+  const int bits = bit_width(dtype), sign = storage_of(dtype) == DType::I8 ? 1 << (bits - 1) : 0;
+  Tensor tensor(dtype, shape);
+  int64_t place = 0;
+  for (int8_t& element : tensor.mutable_elements<int8_t>()) {
+    const int field = bytes.begin()[place / 8] >> place % 8 & ((1 << bits) - 1);
+    element = static_cast<int8_t>((field ^ sign) - sign);
+    place += bits;
+  }
+  return tensor;
+}
+
 /// Follows links before it compares, so that none leads out of the folder.
 std::string locate_external(llvm::StringRef folder, llvm::StringRef location) {
   const std::string outside = cat("its external data '", location, "' is outside the model's folder");
@@ -128,12 +148,13 @@ class Decoder {
     message.Swap(&stored);
     const DType dtype = dtype_from_onnx(message.element_type());
     const auto shape = copy_of<Ints>(message.sizes());
-    const uint64_t bytes = count_elements(shape) * size_of(dtype);
+    const uint64_t bytes = stored_bytes(dtype, shape);
     if (message.is_external() != 0) return from_raw(dtype, shape, external_data(message, bytes)->getBuffer());
     if (message.has_raw()) {
       require(message.raw().size() == bytes, "it holds ", message.raw().size(), " bytes, but needs ", bytes);
       return from_raw(dtype, shape, message.raw());
     }
+    if (bit_width(dtype) < 8) return from_packed(dtype, shape, message.narrow_integers());
     switch (dtype) {
       case DType::F32: return from_numbers(dtype, shape, message.floats());
       case DType::F64: return from_numbers(dtype, shape, message.doubles());
@@ -146,6 +167,7 @@ class Decoder {
 
  private:
   static Tensor from_raw(DType dtype, const Ints& shape, llvm::StringRef bytes) {
+    if (bit_width(dtype) < 8) return from_packed(dtype, shape, bytes);
     return dtype == DType::Bool ? from_numbers(dtype, shape, bytes) : Tensor::from_bytes(dtype, shape, bytes);
   }
 

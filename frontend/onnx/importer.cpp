@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "frontend/onnx/containers.h"
+#include "frontend/onnx/narrow_operands.h"
 #include "frontend/onnx/operator_table.h"
 
 namespace ingot::frontend {
@@ -171,10 +172,12 @@ void Importer::import_node(const NodeDef& node, Scope& scope) {
 
 Data Importer::apply(const NodeDef& node, const Data& inputs, const Scope& scope) {
   if (const FunctionDef* function = model_->function_for(node)) return call(*function, node, inputs, scope);
-  NodeContext context(*this, scope, node, inputs, attributes_of(node, scope));
-  Data outputs = find_operator(node.domain, node.op_type, context.opset())->apply(context);
-  context.require_all_read();
-  return outputs;
+  return with_wide_operands(builder, node, inputs, [&](const Data& operands) {
+    NodeContext context(*this, scope, node, operands, attributes_of(node, scope));
+    Data outputs = find_operator(node.domain, node.op_type, context.opset())->apply(context);
+    context.require_all_read();
+    return outputs;
+  });
 }
 
 Data Importer::call(const FunctionDef& function, const NodeDef& node, Data inputs, const Scope& scope) {

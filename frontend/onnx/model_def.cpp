@@ -9,33 +9,10 @@ namespace ingot::frontend {
 namespace {
 
 /// By ONNX's code. The types that Ingot has go by their names in the IR.
-constexpr std::array kElementTypes = {"undefined",
-                                      "f32",
-                                      "u8",
-                                      "i8",
-                                      "u16",
-                                      "i16",
-                                      "i32",
-                                      "i64",
-                                      "string",
-                                      "bool",
-                                      "float16",
-                                      "f64",
-                                      "u32",
-                                      "u64",
-                                      "complex64",
-                                      "complex128",
-                                      "bfloat16",
-                                      "float8e4m3fn",
-                                      "float8e4m3fnuz",
-                                      "float8e5m2",
-                                      "float8e5m2fnuz",
-                                      "uint4",
-                                      "int4",
-                                      "float4e2m1",
-                                      "float8e8m0",
-                                      "uint2",
-                                      "int2"};
+constexpr std::array kElementTypes = {
+    "undefined",  "f32",    "u8",         "i8",  "u16", "i16",       "i32",        "i64",  "string",
+    "bool",       "f16",    "f64",        "u32", "u64", "complex64", "complex128", "bf16", "f8e4m3fn",
+    "f8e4m3fnuz", "f8e5m2", "f8e5m2fnuz", "u4",  "i4",  "f4e2m1",    "f8e8m0",     "u2",   "i2"};
 
 Names names_read(const NodeDef& node) {
   Names names(node.inputs.begin(), node.inputs.end());

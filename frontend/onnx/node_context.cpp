@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontend/onnx/operator_table.h"
+
 namespace ingot::frontend {
 
 NodeContext::NodeContext(Importer& importer, const Scope& scope, const NodeDef& node, Data inputs,
@@ -128,6 +130,23 @@ size_t NodeContext::position_of(const std::string& name, const Texts& choices) {
 
 Data NodeContext::call(const GraphDef& graph, const Data& inputs) const {
   return importer_->import_graph(graph, inputs, scope_->inner());
+}
+
+Data NodeContext::delegate(const Operator& other, int64_t opset, const Data& inputs,
+                           const std::optional<AttributeMap>& attributes) {
+  NodeDef node = *node_;
+  node.inputs.resize(inputs.size());
+  const Opsets opsets = {{node.domain, opset}};
+  Scope scope = scope_->inner();
+  scope.opsets = &opsets;
+  NodeContext inner(*importer_, scope, node, inputs, attributes.value_or(attributes_));
+  Data outputs = other.apply(inner);
+  if (attributes) {
+    inner.require_all_read();
+  } else {
+    read_attributes_.merge(inner.read_attributes_);
+  }
+  return outputs;
 }
 
 void NodeContext::require_all_read() const {

@@ -5,6 +5,8 @@
 
 namespace ingot::frontend {
 
+struct Operator;
+
 class NodeContext {
  public:
   NodeContext(Importer& importer, const Scope& scope, const NodeDef& node, Data inputs, AttributeMap attributes);
@@ -71,6 +73,10 @@ class NodeContext {
 
   /// Appends a subgraph, which sees the names around this node.
   Data call(const GraphDef& graph, const Data& inputs) const;
+  /// What another operator, as of `opset`, gives for these inputs. It reads this node's attributes unless given its
+  /// own.
+  Data delegate(const Operator& other, int64_t opset, const Data& inputs,
+                const std::optional<AttributeMap>& attributes = {});
   void require_all_read() const;
 
  private:

@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/ArrayRef.h>
 
+#include "frontend/onnx/operators/microsoft.h"
+
 namespace ingot::frontend {
 namespace {
 
@@ -23,10 +25,13 @@ Table table_of(std::initializer_list<Operators> families) {
 
 const Domain* find_domain(const std::string& name) {
   static const std::map<std::string, Domain> domains = {
+      {"com.microsoft",
+       {1, table_of({microsoft_attention_operators(), microsoft_fused_operators(), microsoft_quantized_operators()})}},
       {"",
-       {29, table_of({control_operators(), elementwise_operators(), indexing_operators(), language_operators(),
-                      layer_operators(), n_gram_operators(), packing_operators(), recurrent_operators(),
-                      reduction_operators(), sampling_operators(), sequence_operators(), shape_operators()})}}};
+       {29, table_of({control_operators(), conversion_operators(), microsoft_unofficial_operators(),
+                      elementwise_operators(), indexing_operators(), language_operators(), layer_operators(),
+                      n_gram_operators(), packing_operators(), recurrent_operators(), reduction_operators(),
+                      sampling_operators(), sequence_operators(), shape_operators()})}}};
   const auto found = domains.find(name);
   return found == domains.end() ? nullptr : &found->second;
 }
@@ -103,6 +108,13 @@ const Operator* find_operator(const std::string& domain, const std::string& name
   const auto& versions = found->operators.at(name);
   const auto later = versions.upper_bound(opset);
   return later == versions.begin() ? nullptr : &std::prev(later)->second;
+}
+
+Array apply_standard(NodeContext& node, const std::string& name, const Arrays& inputs, int64_t opset,
+                     const std::optional<AttributeMap>& attributes) {
+  const Operator* standard = find_operator("", name, opset);
+  if (standard == nullptr) fail("opset ", opset, " has no ", name);
+  return node.array(tensor_in(node.delegate(*standard, opset, data_of(inputs), attributes)[0], name));
 }
 
 void require_supported_operators(const ModelDef& model) {

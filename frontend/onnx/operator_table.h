@@ -16,6 +16,7 @@ using Operators = std::vector<Operator>;
 
 // Each file of onnx/operators lists its own.
 Operators control_operators();
+Operators conversion_operators();
 Operators elementwise_operators();
 Operators indexing_operators();
 Operators language_operators();
@@ -30,6 +31,9 @@ Operators shape_operators();
 
 /// Null if there is none.
 const Operator* find_operator(const std::string& domain, const std::string& name, int64_t opset);
+/// The first output of `node.delegate` for an operator of ai.onnx.
+Array apply_standard(NodeContext& node, const std::string& name, const Arrays& inputs, int64_t opset = 18,
+                     const std::optional<AttributeMap>& attributes = {});
 /// Throws one Error that lists every operator without a decomposition, in subgraphs and functions too.
 void require_supported_operators(const ModelDef& model);
 

@@ -36,14 +36,4 @@ Array power(const Array& base, const Array& exponent) {
   return combine(ScalarOp::Pow, base.cast(working), exponent.cast(working)).cast(base.dtype());
 }
 
-Array quantize(const Array& x, const Array& scale, const std::optional<Array>& zero_point, DType to) {
-  const Array steps = (x.cast(scale.dtype()) / scale).map(ScalarOp::Round);
-  return (zero_point ? steps + zero_point->cast(scale.dtype()) : steps).cast(to);
-}
-
-Array dequantize(const Array& x, const Array& scale, const std::optional<Array>& zero_point) {
-  const Array steps = zero_point ? x.cast(DType::I32) - zero_point->cast(DType::I32) : x;
-  return steps.cast(scale.dtype()) * scale;
-}
-
 }  // namespace ingot::frontend

@@ -23,8 +23,4 @@ Array is_nan(const Array& x);
 /// The exponent may have another type. The result has the base's.
 Array power(const Array& base, const Array& exponent);
 
-/// Rounds ties to even and saturates. The scale and zero point broadcast against x.
-Array quantize(const Array& x, const Array& scale, const std::optional<Array>& zero_point, DType to);
-Array dequantize(const Array& x, const Array& scale, const std::optional<Array>& zero_point);
-
 }  // namespace ingot::frontend

@@ -6,6 +6,16 @@
 #include "frontend/ops/rearrange.h"
 
 namespace ingot::frontend {
+namespace {
+
+Array softmax_beside(const Array& scores, const Array& sink) {
+  const Array largest = maximum(scores.reduce(ScalarOp::Max, {3}), sink);
+  const Array exponentials = (scores - largest).map(ScalarOp::Exp);
+  const Array total = exponentials.sum({3});
+  return exponentials / (total + (sink - largest).map(ScalarOp::Exp));
+}
+
+}  // namespace
 
 Array split_heads(const Array& x, const IndexExpr& heads) {
   require_rank(x, 3, "an input");
@@ -26,7 +36,9 @@ Attended attend(const Array& queries, const Array& keys, const Array& values, co
     masked = mask.dtype() == DType::Bool ? where(mask, masked, -kInfinity) : masked + mask.cast(masked.dtype());
   }
   require_shape(masked, scaled.shape(), "the mask, once broadcast,");
-  const Array weights = softmax(masked.cast(options.softmax_type.value_or(masked.dtype())), {3}).cast(masked.dtype());
+  const Array scores = masked.cast(options.softmax_type.value_or(masked.dtype()));
+  const Array weights =
+      (options.sink ? softmax_beside(scores, *options.sink) : softmax(scores, {3})).cast(masked.dtype());
   return {matmul(weights, per_query_head(values).cast(weights.dtype())), {scaled, capped, masked, weights}};
 }
 

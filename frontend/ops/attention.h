@@ -14,6 +14,7 @@ struct AttentionOptions {
   Arrays masks;        ///< Bools that say which scores take part, or numbers to add to them.
   double softcap = 0;  ///< If positive, scores are squashed to within this.
   std::optional<DType> softmax_type;
+  std::optional<Array> sink;  ///< The score of one more key, whose value is zero.
 };
 
 struct Attended {

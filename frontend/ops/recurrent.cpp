@@ -1,6 +1,7 @@
 #include "frontend/ops/recurrent.h"
 
 #include "frontend/ops/linear_algebra.h"
+#include "frontend/ops/quantize.h"
 #include "frontend/ops/rearrange.h"
 
 namespace ingot::frontend {
@@ -13,6 +14,8 @@ Array project(const Array& x, const Array& weights, const std::optional<Array>& 
   const Array product = matmul(x, weights, /*transpose_a=*/false, /*transpose_b=*/true);
   return bias ? product + *bias : product;
 }
+
+Array factor(const Recurrence& layer, const Array& x) { return layer.quantizes ? quantize_dynamically(x).real() : x; }
 
 std::optional<Array> both_biases(const Recurrence& layer) {
   if (layer.input_bias && layer.hidden_bias) return *layer.input_bias + *layer.hidden_bias;
@@ -30,7 +33,7 @@ Arrays split_gates(const Array& gates, int count) {
 
 Arrays run(const Recurrence& layer, const std::optional<Array>& bias, const Cell& cell) {
   const Array& x = layer.x;
-  const Array from_input = project(x, layer.input_weights, bias);
+  const Array from_input = project(factor(layer, x), layer.input_weights, bias);
   const IndexExpr& steps = x.size(0);
   const auto body = [&](const IndexExpr& trip, const Values& carried) {
     const IndexExpr step = layer.reverse ? steps - 1 - trip : trip;
@@ -96,7 +99,7 @@ Arrays gru(const Recurrence& layer, bool reset_after_product) {
 Arrays lstm(const Recurrence& layer, const std::optional<Array>& peepholes, bool coupled) {
   const Arrays peeps = peepholes ? split_gates(*peepholes, 3) : Arrays{};
   return run(layer, both_biases(layer), [&](const Array& from_input, const Arrays& states) {
-    const Arrays gates = split_gates(project(states[0], layer.hidden_weights, from_input), 4);
+    const Arrays gates = split_gates(project(factor(layer, states[0]), layer.hidden_weights, from_input), 4);
     const auto gate = [&](size_t which, const Array& cell) {
       return activate(layer, 0, peepholes ? gates[which] + peeps[which] * cell : gates[which]);
     };

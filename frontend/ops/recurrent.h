@@ -19,6 +19,7 @@ struct Recurrence {
   std::vector<Activation> activations;
   std::optional<double> clip;  ///< Limits the magnitude of every gate before its activation.
   bool reverse = false;
+  bool quantizes = false;  ///< An LSTM rounds its input and its state to 8 bits before it multiplies them by weights.
 };
 
 // Each gives the outputs of all steps, [steps, batch, hidden], then the last states.

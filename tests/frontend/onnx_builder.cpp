@@ -28,7 +28,10 @@ std::string repeated(int field, const Ints& items) {
   return join(items, "", [&](int64_t item) { return number_field(field, item); });
 }
 
-int onnx_code(DType dtype) { return std::array{1, 11, 3, 5, 6, 7, 2, 4, 12, 13, 9}[static_cast<int>(dtype)]; }
+int onnx_code(DType dtype) {
+  return std::array{
+      1, 11, 3, 5, 6, 7, 2, 4, 12, 13, 9, 10, 16, 17, 18, 19, 20, 24, 23, 22, 21, 26, 25}[static_cast<int>(dtype)];
+}
 
 std::string attribute(const std::string& name, int kind, const std::string& value) {
   return bytes_field(1, name) + number_field(20, kind) + value;
@@ -129,7 +132,8 @@ OnnxGraph& OnnxGraph::field(int number, const std::string& bytes) {
 }
 
 std::string OnnxGraph::model(int opset) const {
-  return number_field(1, 10) + bytes_field(7, message) + bytes_field(8, number_field(2, opset));
+  return number_field(1, 10) + bytes_field(7, message) +
+         bytes_field(8, bytes_field(1, "com.microsoft") + number_field(2, 1)) + bytes_field(8, number_field(2, opset));
 }
 
 Folder::Folder() { require(!llvm::sys::fs::createUniqueDirectory("ingot-test", root_), "no temporary folder"); }

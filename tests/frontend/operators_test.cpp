@@ -53,7 +53,6 @@ TEST(Elementwise, KeepsSignsAndTypes) {
               is(tensor(DType::Bool, {2}, {0, 1})));
   EXPECT_THAT(run_node("Mean", 18, {floats({1}), floats({2}), floats({6})}), is(floats({3})));
   EXPECT_THAT(run_node("Clip", 13, {floats({-5, 5}), kNone, floats({}, {2})}), is(floats({-5, 2})));
-  EXPECT_REFUSED(run_node("BitCast", 26, {floats({1})}, {{"to", 6}}), "reinterpreting f32 as i32 is not supported");
 }
 
 TEST(Elementwise, BroadcastsFromAnAxisInOldOpsets) {

@@ -1,9 +1,8 @@
-// Arithmetic, logic, activations, casts and quantization.
+// Arithmetic, logic and activations.
 #include <limits>
 
 #include "frontend/onnx/operator_table.h"
 #include "frontend/ops/activations.h"
-#include "frontend/ops/rearrange.h"
 
 namespace ingot::frontend {
 namespace {
@@ -116,21 +115,6 @@ Array swish(NodeContext& node) {
   return x * (x * node.real("alpha", 1)).map(Sigmoid);
 }
 
-Array cast_to(NodeContext& node, DType dtype) {
-  // These two concern only 8-bit floats.
-  if (node.opset() >= 19) node.ignore("saturate");
-  if (node.opset() >= 24) node.ignore("round_mode");
-  return node.input(0).cast(dtype);
-}
-
-Array bit_cast(NodeContext& node) {
-  const Array x = node.input(0);
-  const DType to = node.dtype("to");
-  require(to == x.dtype() || (size_of(to) == size_of(x.dtype()) && is_integer(to) && !is_float(x.dtype())),
-          "reinterpreting ", x.dtype(), " as ", to, " is not supported");
-  return x.cast(to);
-}
-
 Arrays dropout(NodeContext& node) {
   const Array x = node.input(0);
   if (node.opset() < 7) node.ignore("is_test");
@@ -142,44 +126,6 @@ Arrays dropout(NodeContext& node) {
   }
   if (!node.wants_output(1)) return {x};
   return {x, x.like(1).cast(node.opset() < 10 ? x.dtype() : DType::Bool).broadcast(x.shape())};
-}
-
-/// A scale or zero point, for the whole tensor, one axis or blocks of one axis, in a shape that broadcasts against it.
-std::optional<Array> quantization_parameter(NodeContext& node, int position) {
-  const int64_t named_axis = node.opset() >= 13 ? node.integer("axis", 1) : 1;
-  const int64_t block = node.opset() >= 21 ? node.integer("block_size", 0) : 0;
-  if (!node.has_input(position)) return std::nullopt;
-  const Array x = node.input(0);
-  const Array parameter = node.input(position);
-  if (element_count(parameter.shape()) == 1) return parameter.reshape({});
-  const int axis = resolve_axis(named_axis, x.rank());
-  const Array spread = block == 0 ? parameter : repeat(parameter, axis, block, x.size(axis));
-  require_shape(spread, block == 0 ? Shape{x.size(axis)} : x.shape(), "the scale or zero point");
-  return block == 0 ? spread.along(axis, x.rank()) : spread;
-}
-
-Array quantization_scale(NodeContext& node) {
-  require(is_float(node.input(1).dtype()), "the scale must be a float");
-  return *quantization_parameter(node, 1);
-}
-
-Array quantize_linear(NodeContext& node) {
-  Array scale = quantization_scale(node);
-  const std::optional<Array> zero_point = quantization_parameter(node, 2);
-  DType to = zero_point ? zero_point->dtype() : DType::U8;
-  if (node.opset() >= 19) node.ignore("saturate");  // Integers always saturate.
-  if (node.opset() >= 21) to = node.dtype("output_dtype", to);
-  if (node.opset() >= 23) scale = scale.cast(node.dtype("precision", scale.dtype()));
-  require(is_integer(to) && size_of(to) <= 2, "quantizing to ", to, " is not supported");
-  require(!zero_point || zero_point->dtype() == to, "the zero point must have the output's type, ", to);
-  return quantize(node.input(0), scale, zero_point, to);
-}
-
-Array dequantize_linear(NodeContext& node) {
-  Array scale = quantization_scale(node);
-  if (node.opset() >= 23) scale = scale.cast(node.dtype("output_dtype", scale.dtype()));
-  require(is_integer(node.input(0).dtype()), "the input must hold integers");
-  return dequantize(node.input(0), scale, quantization_parameter(node, 2));
 }
 
 }  // namespace
@@ -195,21 +141,17 @@ Operators elementwise_operators() {
       {"Asinh", 9, unary<Asinh>},
       {"Atan", 7, unary<Atan>},
       {"Atanh", 9, unary<Atanh>},
-      {"BitCast", 26, bit_cast},
       {"BitShift", 11, bit_shift},
       {"BitwiseAnd", 18, binary<And>},
       {"BitwiseNot", 18, unary<Not>},
       {"BitwiseOr", 18, binary<Or>},
       {"BitwiseXor", 18, binary<Xor>},
-      {"Cast", 6, [](NodeContext& node) { return cast_to(node, node.dtype("to")); }},
-      {"CastLike", 15, [](NodeContext& node) { return cast_to(node, node.input(1).dtype()); }},
       {"Ceil", 1, unary<Ceil>},
       {"Celu", 12, celu},
       {"Clip", 1, clip_by_attributes},
       {"Clip", 11, clip_by_inputs},
       {"Cos", 7, unary<Cos>},
       {"Cosh", 9, unary<Cosh>},
-      {"DequantizeLinear", 10, dequantize_linear},
       {"Div", 1, binary<Div>},
       {"Dropout", 1, dropout},
       {"Elu", 1, [](NodeContext& node) { return elu(node.input(0), node.real("alpha", 1)); }},
@@ -241,7 +183,6 @@ Operators elementwise_operators() {
       {"Or", 1, binary<Or>},
       {"PRelu", 1, prelu},
       {"Pow", 1, onnx_pow},
-      {"QuantizeLinear", 10, quantize_linear},
       {"Reciprocal", 1, [](NodeContext& node) { return 1 / node.input(0); }},
       {"Relu", 1, plain<relu>},
       {"Round", 11, unary<Round>},

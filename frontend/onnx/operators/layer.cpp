@@ -88,7 +88,7 @@ Arrays attention(NodeContext& node) {
   const IndexExpr past = node.has_input(4) ? node.input(4).size(2) : 0;
   const AttentionOptions options = {node.real("scale", 1 / std::sqrt(queries.size(3).constant())),
                                     attention_masks(node, queries.size(2), keys.size(2), past), node.real("softcap", 0),
-                                    node.dtype("softmax_precision", queries.dtype())};
+                                    widened(node.dtype("softmax_precision", queries.dtype()))};
   auto [y, scores] = attend(queries, keys, values, options);
   if (options.masks.size() > (node.flag("is_causal") ? 1 : 0)) {
     y = without_blind_queries(y, options.masks);

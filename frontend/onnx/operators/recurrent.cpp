@@ -3,7 +3,7 @@
 
 #include <llvm/ADT/StringRef.h>
 
-#include "frontend/onnx/operator_table.h"
+#include "frontend/onnx/operators/microsoft.h"
 #include "frontend/ops/activations.h"
 #include "frontend/ops/size_checks.h"
 
@@ -123,8 +123,10 @@ Arrays onnx_gru(NodeContext& node) {
                         [&](const Recurrence& layer, int) { return gru(layer, node.flag("linear_before_reset")); });
 }
 
+template <bool quantizes>
 Arrays onnx_lstm(NodeContext& node) {
-  return run_directions(node, {4, 2, {"Sigmoid", "Tanh", "Tanh"}}, [&](const Recurrence& layer, int direction) {
+  return run_directions(node, {4, 2, {"Sigmoid", "Tanh", "Tanh"}}, [&](Recurrence layer, int direction) {
+    layer.quantizes = quantizes;
     std::optional<Array> peepholes = node.optional_input(7);
     if (peepholes) {
       require_shape(*peepholes, {node.input(1).size(0), 3 * layer.hidden_weights.size(1)}, "P");
@@ -136,6 +138,8 @@ Arrays onnx_lstm(NodeContext& node) {
 
 }  // namespace
 
-Operators recurrent_operators() { return {{"GRU", 3, onnx_gru}, {"LSTM", 1, onnx_lstm}, {"RNN", 1, onnx_rnn}}; }
+Arrays quantizing_lstm(NodeContext& node) { return onnx_lstm<true>(node); }
+
+Operators recurrent_operators() { return {{"GRU", 3, onnx_gru}, {"LSTM", 1, onnx_lstm<false>}, {"RNN", 1, onnx_rnn}}; }
 
 }  // namespace ingot::frontend
