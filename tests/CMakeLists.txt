@@ -29,6 +29,7 @@ target_compile_definitions(emitted_tests PRIVATE INGOT_SOURCE_DIR="${PROJECT_SOU
 # Widths that this processor has run as its instructions, and the others as plain arrays.
 ingot_tests(runtime ingot_options)
 target_compile_options(runtime_tests PRIVATE -O1 -march=native)
+
 find_package(CLI11 2.1 REQUIRED)
 find_package(Threads REQUIRED)
 file(GLOB conformance_sources CONFIGURE_DEPENDS conformance/*.cpp)
