@@ -79,6 +79,7 @@ Values tensors_in(const Data& data) {
   Values tensors;
   for (const Datum& datum : data) {
     if (const Value* tensor = std::get_if<Value>(&datum)) tensors.push_back(*tensor);
+    if (const Stack* stack = std::get_if<Stack>(&datum)) tensors.push_back(stack->items);
     if (const Values* items = std::get_if<Values>(&datum)) llvm::append_range(tensors, *items);
   }
   return tensors;
@@ -88,6 +89,7 @@ Data refill(Data data, const Values& tensors) {
   auto next = tensors.begin();
   for (Datum& datum : data) {
     if (Value* tensor = std::get_if<Value>(&datum)) *tensor = *next++;
+    if (Stack* stack = std::get_if<Stack>(&datum)) stack->items = *next++;
     if (Values* items = std::get_if<Values>(&datum)) {
       for (Value& item : *items) item = *next++;
     }

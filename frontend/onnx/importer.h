@@ -7,9 +7,14 @@
 
 namespace ingot::frontend {
 
+/// A sequence whose length is known only at run time. Its items are alike, and lie along the first axis of one tensor.
+struct Stack {
+  Value items;
+};
+
 /// What an ONNX name stands for. Sequences and optionals exist only at compile time: a sequence is its tensors, and an
 /// optional is its content or nothing.
-using Datum = std::variant<std::monostate, Value, Values>;
+using Datum = std::variant<std::monostate, Value, Values, Stack>;
 using Data = std::vector<Datum>;
 
 /// Throws unless it is a tensor.

@@ -37,6 +37,7 @@ Arrays NodeContext::inputs(int first) {
 
 Values NodeContext::sequence(int position) {
   const Datum found = datum(position);
+  require(!std::holds_alternative<Stack>(found), "the length of the sequence must be known at compile time");
   require(std::holds_alternative<Values>(found), "input ", position, " must be a sequence");
   return std::get<Values>(found);
 }

@@ -180,6 +180,18 @@ TEST(Loop, IsUnrolledWhenItGrowsASequence) {
   EXPECT_THAT(run(graph.model(), {counting({3})})[0], is(floats({3, 2, 1})));
 }
 
+TEST(Loop, BuildsASequenceOfRunTimeLength) {
+  OnnxGraph body;
+  body.inputs({"i", "c", "s"}).node("SequenceAt", {"rows", "i"}, {"row"}).node("Neg", {"row"}, {"item"});
+  body.node("SequenceInsert", {"s", "item"}, {"t"}).outputs({"c", "t"});
+  OnnxGraph graph;
+  graph.input("x", {"n", "2"}).node("SplitToSequence", {"x"}, {"rows"}).node("SequenceLength", {"rows"}, {"n"});
+  graph.node("SequenceEmpty", {}, {"empty"}).node("Loop", {"n", "", "empty"}, {"items"}, {{"body", body}});
+  graph.node("ConcatFromSequence", {"items"}, {"y"}, {{"axis", 1}}).outputs({"y"});
+  const Model model = read(graph.model(), {.ranges = {{"n", {1, 9}}}});
+  EXPECT_THAT(evaluate(model.graph, {counting({2, 2})})[0], is(floats({1, 4}, {-1, -2, -3, -4})));
+}
+
 TEST(Scan, FollowsAxesAndDirections) {
   const OnnxGraph body = OnnxGraph().inputs({"sum", "item"}).node("Add", {"sum", "item"}, {"s"}).outputs({"s", "s"});
   const Attrs attrs = {{"body", body},

@@ -51,6 +51,27 @@ std::optional<int64_t> step_of(Integers& integers, Value before, Value after) {
   return step && step->size() == 1 ? std::optional(step->as_int()) : std::nullopt;
 }
 
+/// `whole`, whose leading part was `before` and is now `after`. What is only appended is written alone.
+Array refilled(const Array& whole, Value before, Value after) {
+  const Node* joint = made_by(after, Op::Concat);
+  if (before == whole.value() || joint == nullptr || joint->inputs.size() != 2 || joint->inputs[0] != before) {
+    return padded_to(whole.with(after), whole.shape());
+  }
+  Access end{axes_of(joint->inputs[1]->shape)};
+  end.index[joint->axis] = end.index[joint->axis] + before->shape[joint->axis];
+  return whole.with(whole.builder().scatter(ScalarOp::Replace, whole.value(), joint->inputs[1], {}, {}, end));
+}
+
+/// A sequence of known length serves more operators than a Stack does.
+void unstack_if_fixed(Builder& builder, Datum& datum) {
+  if (!std::holds_alternative<Stack>(datum)) return;
+  const Array stack(builder, std::get<Stack>(datum).items);
+  if (!stack.size(0).is_constant() || stack.size(0).constant() > kMaxUnrolledTrips) return;
+  Values items;
+  for (int64_t k = 0; k < stack.size(0).constant(); ++k) items.push_back(stack.pick(0, k).value());
+  datum = items;
+}
+
 /// A reading of the body into a region that is then thrown away.
 struct Rehearsal {
   explicit Rehearsal(const Importer& outer) : importer(outer.model(), region) {
@@ -71,16 +92,15 @@ struct Rehearsal {
 class LoopReader {
  public:
   explicit LoopReader(NodeContext& node) : node_(&node), body_(&node.graph("body")) {
-    for (int position = 2; position < node.input_count(); ++position) initial_.push_back(node.datum(position));
+    start_from(given());
     require(body_->outputs.size() > initial_.size(), "the body has too few outputs");
     require(node.has_input(0) || node.has_input(1), "it has neither a trip count nor a condition");
     stacks_ = body_->outputs.size() - 1 - initial_.size();
-    for (const Value value : tensors_in(initial_)) carried_.push_back({value, Shape(value->rank())});
   }
 
   Data read() {
     const IndexExpr count = trip_count();
-    if (!study(count) || (grows() && !study(count))) return unroll(count, "");
+    if (!is_regular(count) && !(stack_sequences(count) && is_regular(count))) return unroll(count, "");
     const bool starts = !node_->has_input(1) || decided(node_->integers(), node_->input(1)).value_or(false);
     if (stacks_ == 0 && !grows()) return roll(count, /*conditional=*/!(starts && never_stops_), kMaxTrips);
 
@@ -116,6 +136,44 @@ class LoopReader {
     Data rows;
   };
 
+  Data given() const {
+    Data data;
+    for (int position = 2; position < node_->input_count(); ++position) data.push_back(node_->datum(position));
+    return data;
+  }
+
+  void start_from(Data initial) {
+    initial_ = std::move(initial);
+    carried_.clear();
+    for (const Value value : tensors_in(initial_)) carried_.push_back({value, Shape(value->rank())});
+  }
+
+  bool is_regular(const IndexExpr& count) { return study(count) && (!grows() || study(count)); }
+
+  /// Turns each sequence that the body appends to into a Stack, unless the number of trips is known.
+  bool stack_sequences(const IndexExpr& count) {
+    if (appended_.empty() || (count.is_constant() && never_stops_)) return false;
+    Data data = initial_;
+    for (const auto& [position, item] : appended_) {
+      const Type& type = item;
+      const Array zero = node_->array(node_->builder().scalar(item.dtype, 0));
+      const Arrays items = zero.with(std::get<Values>(data[position]));
+      if (llvm::any_of(items, [&](const Array& x) { return Type(*x.value()) != type; })) return false;
+      data[position] = Stack{(items.empty() ? zero.broadcast(joined({{0}, item.shape})) : stack(items, 0)).value()};
+    }
+    start_from(data);
+    return true;
+  }
+
+  void note_appended(const Data& carried, const Rehearsal& rehearsal) {
+    for (const auto& [position, before, after] : llvm::enumerate(initial_, carried)) {
+      if (!std::holds_alternative<Values>(before) || !std::holds_alternative<Values>(after)) continue;
+      const auto& items = std::get<Values>(after);
+      if (items.size() > std::get<Values>(before).size() && !rehearsal.varies(items.back()->shape))
+        appended_[position] = *items.back();
+    }
+  }
+
   bool grows() const {
     return llvm::any_of(carried_, [](const Carried& each) { return each.growth != Shape(each.growth.size()); });
   }
@@ -150,8 +208,9 @@ class LoopReader {
     }
     try {
       const Trip trip = call(rehearsal.importer, number, refill(initial_, before));
-      if (!same_but_for_sizes(trip.carried, initial_)) return false;
       never_stops_ = decided(rehearsal.importer.integers, trip.goes_on).value_or(false);
+      note_appended(trip.carried, rehearsal);
+      if (!same_but_for_sizes(trip.carried, initial_)) return false;
       for (auto [each, now, next] : llvm::zip(carried_, before, tensors_in(trip.carried))) {
         const Shape guessed = each.growth;
         for (auto [more, from, to] : llvm::zip(each.growth, now->shape, next->shape)) more = to - from;
@@ -197,12 +256,6 @@ class LoopReader {
     return refill(initial_, parts);
   }
 
-  void append_padded(Values& values, const Data& data, const IndexExpr& trips) const {
-    for (const auto& [each, value] : llvm::zip(carried_, tensors_in(data))) {
-      values.push_back(padded_to(node_->array(value), each.shape_after(trips)).value());
-    }
-  }
-
   /// A conditional loop carries its condition and the number of trips made, ahead of the model's own values. It is an
   /// error if they are more than `most`.
   Data roll(const IndexExpr& trips, bool conditional, int64_t most) const {
@@ -213,12 +266,17 @@ class LoopReader {
       initial = {starts, builder.scalar(DType::I64, 0)};
     }
     const size_t own = initial.size();
-    append_padded(initial, initial_, trips);
+    for (const Carried& each : carried_)
+      initial.push_back(padded_to(node_->array(each.initial), each.shape_after(trips)).value());
     const auto body = [&](const IndexExpr& number, const Values& carried) {
-      const Trip trip = call(node_->importer(), number, filled_parts(llvm::ArrayRef(carried).drop_front(own), number));
+      const auto wholes = llvm::ArrayRef(carried).drop_front(own);
+      const Data parts = filled_parts(wholes, number);
+      const Trip trip = call(node_->importer(), number, parts);
       Values results;
       if (conditional) results = {trip.goes_on.value(), builder.iota(DType::I64, {}, number + 1)};
-      append_padded(results, trip.carried, trips);
+      for (const auto& [whole, before, after] : llvm::zip(wholes, tensors_in(parts), tensors_in(trip.carried))) {
+        results.push_back(refilled(node_->array(whole), before, after).value());
+      }
       llvm::append_range(results, tensors_in(trip.rows));
       return results;
     };
@@ -226,6 +284,7 @@ class LoopReader {
 
     const IndexExpr made = conditional && (stacks_ > 0 || grows()) ? builder.symbol(results[1], {0, most}) : trips;
     Data outputs = filled_parts(llvm::ArrayRef(results).drop_front(own), made);
+    for (Datum& output : outputs) unstack_if_fixed(builder, output);
     for (const Value rows : llvm::drop_begin(results, initial.size())) {
       outputs.emplace_back(respelled(node_->array(rows), replaced(rows->shape, 0, made)).value());
     }
@@ -243,7 +302,7 @@ class LoopReader {
       return *known;
     };
     if (!trips.is_constant()) needs("trip count", node_->input(0));
-    Data carried = initial_;
+    Data carried = given();
     std::vector<Arrays> rows(stacks_);
     bool goes_on = !node_->has_input(1) || must_decide(node_->input(1));
     for (int64_t number = 0; goes_on && number < trips.constant(); ++number) {
@@ -261,8 +320,9 @@ class LoopReader {
   NodeContext* node_;
   const GraphDef* body_;
   Data initial_;
-  std::vector<Carried> carried_;  ///< For each tensor of `initial_`.
-  size_t stacks_ = 0;             ///< The number of scan outputs.
+  std::vector<Carried> carried_;     ///< For each tensor of `initial_`.
+  size_t stacks_ = 0;                ///< The number of scan outputs.
+  std::map<size_t, Type> appended_;  ///< What the body adds to sequences, by their position in `initial_`.
   bool never_stops_ = false;
 };
 

@@ -1,5 +1,6 @@
-// Sequences and optionals. They leave no trace in the graph, so positions and lengths must be known at compile time.
+// Sequences and optionals. They leave no trace in the graph: a sequence is its tensors, or else a Stack.
 #include "frontend/onnx/operator_table.h"
+#include "frontend/ops/indexing.h"
 #include "frontend/ops/rearrange.h"
 
 namespace ingot::frontend {
@@ -13,18 +14,33 @@ int64_t position_in(NodeContext& node, int input, const Values& sequence, int64_
   return position < 0 ? position + length : position;
 }
 
+/// The items of the first input, if its length is known only at run time.
+std::optional<Array> stacked_items(NodeContext& node) {
+  const Datum sequence = node.datum(0);
+  const Stack* stack = std::get_if<Stack>(&sequence);
+  return stack != nullptr ? std::optional(node.array(stack->items)) : std::nullopt;
+}
+
 Data sequence_empty(NodeContext& node) {
   node.ignore("dtype");  // The tensors that are inserted bring their own.
   return {Values{}};
 }
 
 Data sequence_at(NodeContext& node) {
+  if (const std::optional<Array> items = stacked_items(node)) {
+    return {take(*items, wrap_negative(node.input(1).reshape({}), items->size(0)), 0).value()};
+  }
   const Values items = node.sequence(0);
   require(node.has_input(1), "the position is missing");
   return {items[position_in(node, 1, items, std::ssize(items) - 1)]};
 }
 
 Data sequence_insert(NodeContext& node) {
+  if (const std::optional<Array> items = stacked_items(node); items && !node.has_input(2)) {
+    require(node.input(1).shape() == part(items->shape(), 1),
+            "the items of a sequence of run-time length must be alike");
+    return {Stack{concat({*items, node.input(1).unsqueeze(0)}, 0).value()}};
+  }
   Values items = node.sequence(0);
   items.insert(items.begin() + position_in(node, 2, items, std::ssize(items)), node.input(1).value());
   return {items};
@@ -37,10 +53,17 @@ Data sequence_erase(NodeContext& node) {
 }
 
 Array sequence_length(NodeContext& node) {
-  return node.constant(Tensor::of_ints({std::ssize(node.sequence(0))}).reshaped({}));
+  const std::optional<Array> items = stacked_items(node);
+  return node.array(node.builder().index_tensor({items ? items->size(0) : std::ssize(node.sequence(0))})).reshape({});
 }
 
 Array concat_from_sequence(NodeContext& node) {
+  if (const std::optional<Array> items = stacked_items(node)) {
+    if (node.flag("new_axis")) return items->move_axis(0, node.axis(items->rank()));
+    const int axis = node.axis(items->rank() - 1);
+    return items->move_axis(0, axis).reshape(
+        replaced(part(items->shape(), 1), axis, items->size(0) * items->size(axis + 1)));
+  }
   const Values items = node.sequence(0);
   require(!items.empty(), "the sequence is empty");
   const Arrays parts = node.array(items[0]).with(items);
@@ -55,6 +78,9 @@ Data split_to_sequence(NodeContext& node) {
   if (node.has_input(1) && node.input(1).rank() > 0) return {values_of(split(x, axis, to_shape(node.ints_input(1))))};
   const int64_t chunk = node.has_input(1) ? node.int_input(1) : 1;
   require(chunk > 0, "the size of a part is ", chunk);
+  if (chunk == 1 && !x.size(axis).is_constant()) {
+    return {Stack{(drops_axis ? x : x.unsqueeze(axis + 1)).move_axis(axis, 0).value()}};
+  }
   const int64_t size = x.size(axis).constant();
   Arrays parts;
   for (int64_t start = 0; start < size; start += chunk) {
