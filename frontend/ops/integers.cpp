@@ -156,6 +156,8 @@ std::optional<Integers::Element> Integers::look_through(const Node& node, int64_
       return exactly(node.indices[0].substitute(ingot::bind('i', index)));
     case Op::View: return viewed(node, index, walk);
     case Op::Map: return mapped(node, index, walk);
+    case Op::Gather: return gathered(node, index, walk);
+    case Op::Reduce: return reduced(node, index, walk);
     case Op::Concat:
       for (const Value input : node.inputs) {
         const IndexExpr beyond = index[node.axis] - input->shape[node.axis];
@@ -174,6 +176,34 @@ std::optional<Integers::Element> Integers::viewed(const Node& node, const Shape&
     if (condition.range().lo < 0) return std::nullopt;
   }
   return element_at(node.inputs[0], access.index, walk);
+}
+
+std::optional<Integers::Element> Integers::gathered(const Node& node, const Shape& index, Walk& walk) {
+  Shape subscripts;
+  for (const IndexExpr& extent : node.extents) {
+    const Value indices = node.inputs[1 + subscripts.size()];
+    const std::optional<Element> found = element_at(indices, broadcast_index(index, indices->shape), walk);
+    if (!found || !found->value || !at_most(0, *found->value) || !at_most(*found->value + 1, extent))
+      return std::nullopt;
+    subscripts.push_back(*found->value);
+  }
+  const Access access = node.accesses[0].substitute(ingot::bind('g', subscripts, ingot::bind('i', index)));
+  return element_at(node.inputs[0], access.index, walk);
+}
+
+std::optional<Integers::Element> Integers::reduced(const Node& node, const Shape& index, Walk& walk) {
+  const DType dtype = node.result()->dtype;
+  const int64_t count = max_elements(node.extents);
+  if (is_float(dtype) || !is_static(node.extents) || count > kMaxRank || !node.accesses[0].guard.empty())
+    return std::nullopt;
+  std::optional<IndexExpr> total;
+  for (int64_t k = 0; k < count; ++k) {
+    const Bindings point = ingot::bind('r', unflatten(k, node.extents), ingot::bind('i', index));
+    const std::optional<Element> term = element_at(node.inputs[0], node.accesses[0].substitute(point).index, walk);
+    if (!term || !term->value) return std::nullopt;
+    total = total ? apply_to_integers(node.scalar, {*total, *term->value}) : term->value;
+  }
+  return total && holds(dtype, total->range()) ? std::optional(exactly(*total)) : std::nullopt;
 }
 
 std::optional<Integers::Element> Integers::mapped(const Node& node, const Shape& index, Walk& walk) {

@@ -45,6 +45,8 @@ class Integers {
   std::optional<Element> look_through(const Node& node, int64_t position, Walk& walk);
   std::optional<Element> element_at(Value x, const Shape& index, Walk& walk);
   std::optional<Element> viewed(const Node& node, const Shape& index, Walk& walk);
+  std::optional<Element> gathered(const Node& node, const Shape& index, Walk& walk);
+  std::optional<Element> reduced(const Node& node, const Shape& index, Walk& walk);
   std::optional<Element> mapped(const Node& node, const Shape& index, Walk& walk);
   Element exactly(const IndexExpr& value) { return {value, key_of(cat("=", value)), Fraction{value}}; }
   size_t key_of(const std::string& description) { return keys_.emplace(description, keys_.size()).first->second; }

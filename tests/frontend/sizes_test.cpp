@@ -57,6 +57,13 @@ TEST(RunTimeSize, ReshapesIntoBlocks) {
   EXPECT_THROW(call(model, {counting({7})}), Error);
 }
 
+TEST(RunTimeSize, FlowsThroughGathersAndProducts) {
+  OnnxGraph graph;
+  graph.input("x", {"2", "n", "1"}).weight("axes", ints({-2, 0})).node("Shape", {"x"}, {"shape"});
+  graph.node("Gather", {"shape", "axes"}, {"sizes"}).node("ReduceProd", {"sizes"}, {"count"});
+  EXPECT_EQ(cat(*read_ranged(graph.node("Reshape", {"x", "count"}, {"y"})).graph.body.results[0]), "f32[2 * $n]");
+}
+
 TEST(RunTimeSize, FlowsThroughFloats) {
   OnnxGraph graph;
   graph.input("x", {"n"}).weight("three", floats({}, {3})).node("Shape", {"x"}, {"size"});
