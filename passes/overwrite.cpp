@@ -13,13 +13,18 @@ constexpr double kMaxTiles = 1 << 20;
 // A tile finishes its reduction before it stores. So it is enough that no tile reads below what earlier ones wrote.
 class Replay {
  public:
-  Replay(const Kernel& kernel, const Term& load)
-      : kernel_(kernel), load_(load), reduced_(kernel.terms[kernel.anchor()].axes) {}
+  Replay(const Kernel& kernel, const Term& load) : kernel_(kernel), load_(load), reduced_(kernel.terms[kernel.anchor()].axes) {
+    for (const Axis& axis : kernel.axes) {
+      const auto is_innermost = [&](const Term& term) { return mod(term.access.index[0], axis.extent) == axis.variable(); };
+      if (is_innermost(load) && is_innermost(kernel.store())) channel_ = axis.name;
+    }
+  }
 
   bool writes_stay_behind(size_t depth = 0) {
     if (depth == kernel_.axes.size()) {
-      if (lowest_read() <= highest_written_) return false;
-      highest_written_ = std::max(highest_written_, kernel_.store().access.index[0].range(tile_).hi);
+      int64_t& written = written_.try_emplace(channel_.empty() ? 0 : tile_[channel_].lo, -1).first->second;
+      if (lowest_read() <= written) return false;
+      written = std::max(written, kernel_.store().access.index[0].range(tile_).hi);
       return true;
     }
     const Axis& axis = kernel_.axes[depth];
@@ -49,7 +54,9 @@ class Replay {
   const Term& load_;
   const std::vector<Axis>& reduced_;
   Ranges tile_;
-  int64_t highest_written_ = -1;
+  // Where channels do not mix, each block of them has its own highest address written.
+  std::string channel_;
+  std::map<int64_t, int64_t> written_;
 };
 
 bool anchor_stays_ahead(const Kernel& kernel, const Term& load) {
