@@ -130,7 +130,8 @@ class Tiler {
     const bool partial = ragged || Access{{}, term.access.guard}.uses(axis.name);
     const double masking = !partial ? 0 : target_.masked ? 0.3 : ragged ? 3 : 1;
     const bool plain = stride == 1 && !Access{{}, term.access.guard}.uses(axis.name);
-    if (indexed || !stride || (term.dtype != DType::F32 && !(plain && fits_a_lane(term.dtype)))) return {2.0 * lanes, stride ? 0 : 2.0 * lanes};
+    if (indexed || !stride || (term.dtype != DType::F32 && !(plain && fits_a_lane(term.dtype))))
+      return {2.0 * lanes, stride ? 0 : 2.0 * lanes};
     if (term.kind == Kind::Store) return {*stride == 1 ? 2 * slot + masking : 2.0 * lanes};
     return *stride == 1 ? Work{slot + masking} : *stride == 2 ? Work{2 * (slot + masking), slot} : Work{2.0 * lanes};
   }
@@ -165,7 +166,8 @@ class Tiler {
     const double length = static_cast<double>(axes.back().max_extent());
     const double steps = max_points(axes) / length * std::ceil(length / lanes);
     const double latency = lanes > 1 && rows == 1 && length >= 8 * lanes ? 1 : kLatency;
-    const Work step = tile_work(reduction, axes.back(), lanes, row).total(rows, 1);
+    Work step = tile_work(reduction, axes.back(), lanes, row).total(rows, 1);
+    step.loads *= 1.3;  // No load is shared between lanes, and few are aligned.
     return steps * (std::max(step.cycles(), latency) + 0.3) + (lanes > 1 ? rows * 2 * std::log2(lanes) : 0);
   }
 
@@ -211,17 +213,21 @@ class Tiler {
 
   void try_transposing(const Axis& vector, int lanes, const Axis& row) {
     const auto reduces = [](const Term& term) { return term.kind == Kind::Reduce; };
-    if (lanes == 1 || vector != kernel_.axes.back() || row == vector || kernel_.is_ordered() || std::ranges::any_of(kernel_.terms, reduces)) return;
+    if (lanes == 1 || vector != kernel_.axes.back() || row == vector || kernel_.is_ordered() ||
+        std::ranges::any_of(kernel_.terms, reduces))
+      return;
     const int rows = static_cast<int>(std::min<int64_t>(lanes, row.max_extent()));
     Work each;
     bool any = false;
     for (size_t k = 0; k < kernel_.terms.size(); ++k) {
       const bool transposed = !packed_[k] && Kernel::can_transpose(kernel_.terms[k], row.name, vector.name);
       const double loads = slots(lanes) * lanes / rows;
-      each.add(transposed ? Work{loads, slots(lanes) * std::log2(lanes) * std::sqrt(lanes / rows)} : work(k, vector, lanes));
+      each.add(transposed ? Work{loads, slots(lanes) * std::log2(lanes) * std::sqrt(lanes / rows)}
+                          : work(k, vector, lanes));
       any = any || transposed;
     }
-    if (any) offer({vector.name, lanes, 1, row.name, rows}, repeats(needs_.back(), vector, lanes) * (each.cycles() + 0.5));
+    if (any)
+      offer({vector.name, lanes, 1, row.name, rows}, repeats(needs_.back(), vector, lanes) * (each.cycles() + 0.5));
   }
 
   void try_vector_axis(const Axis& vector, int lanes) {

@@ -148,6 +148,9 @@ INGOT_INLINE auto less_equal(V a, V b) {
 /// maximum: NaN if either is.
 template <class V>
 INGOT_INLINE V maximum(V a, V b) {
+#if INGOT_LANES >= 16
+  if constexpr (floats_in<V> == 16) return _mm512_mask_max_ps(b, _mm512_cmp_ps_mask(b, b, _CMP_ORD_Q), b, a);
+#endif
   return select(equal(b, b), at_least(a, b), b);
 }
 
