@@ -36,6 +36,7 @@ std::optional<DType> result_type(const NodeDef& node, const Data& inputs, size_t
   if (op == "RMSNormalization" || op == "SimplifiedLayerNormalization") first = 1;
   if (op == "BatchNormalization" && output > 0) first = 3;
   if (op == "Attention" && output == 2) first = 2;
+  if (op == "LinearAttention" && output > 0 && inputs.size() > 3 && dtype_in(inputs[3])) first = 3;
   for (size_t k = first; k < inputs.size(); ++k) {
     if (const std::optional<DType> dtype = dtype_in(inputs[k]); dtype && is_float(*dtype)) return dtype;
   }

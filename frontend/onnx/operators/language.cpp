@@ -47,8 +47,7 @@ Arrays linear_attention(NodeContext& node) {
   const Array first = node.input(0);
   const auto by_heads = [&](int position, int64_t heads) {
     const Array x = fitted(node.input(position), replaced(first.shape(), 2, node.input(position).size(-1)), "an input");
-    return x.reshape({x.size(0), x.size(1), heads, exact_div(x.size(2), heads, "the number of features")})
-        .cast(DType::F32);
+    return x.reshape({x.size(0), x.size(1), heads, exact_div(x.size(2), heads, "the number of features")});
   };
   const int64_t key_heads = node.integer("kv_num_heads");
   const int64_t stated = node.opset() >= 29 ? node.integer("v_num_heads", 0) : 0;
@@ -61,19 +60,15 @@ Arrays linear_attention(NodeContext& node) {
   const Array keys = shared(by_heads(1, key_heads));
   const Array values = by_heads(2, heads);
   const Shape state = {first.size(0), heads, keys.size(3), values.size(3)};
-  LinearAttention layer{
-      shared(by_heads(0, node.integer("q_num_heads"))), keys, values,
-      node.has_input(3) ? fitted(node.input(3), state, "the state").cast(DType::F32) : keys.like(0).broadcast(state)};
+  LinearAttention layer{shared(by_heads(0, node.integer("q_num_heads"))), keys, values,
+                        node.has_input(3) ? fitted(node.input(3), state, "the state") : keys.like(0).broadcast(state)};
   const int rule = node.choice("update_rule", {"gated_delta", "gated", "delta", "linear"});
   if (rule < 2) layer.decay = by_heads(4, heads);
   if (rule % 2 == 0) layer.rate = by_heads(5, node.input(5).size(-1).constant());
 
   Arrays outputs = attend_linearly(layer, node.opset() >= 29 && node.wants_output(2));
   const double scale = node.real("scale", 0) != 0 ? node.real("scale") : 1 / std::sqrt(keys.size(3).constant());
-  outputs[0] =
-      (outputs[0] * scale).reshape(replaced(first.shape(), 2, outputs[0].size(2) * values.size(3))).cast(first.dtype());
-  for (size_t k = 1; k < outputs.size(); ++k)
-    outputs[k] = outputs[k].cast(node.input(node.has_input(3) ? 3 : 0).dtype());
+  outputs[0] = (outputs[0] * scale).reshape(replaced(first.shape(), 2, outputs[0].size(2) * values.size(3)));
   return outputs;
 }
 
