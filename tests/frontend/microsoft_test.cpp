@@ -85,6 +85,7 @@ TEST(FusedNorms, AlsoGiveTheSum) {
               ElementsAre(is(floats({-1, 4})), is(floats({3})), is(floats({0.5})), is(floats({1, 5}))));
   EXPECT_THAT(output_of("SkipSimplifiedLayerNormalization", {floats({1, 2}), floats({0, 5}), floats({5, 10})}),
               is(floats({1, 14})));
+  EXPECT_THAT(run_node("LayerNormalization", 11, {floats({1, 5}), floats({2, 3})}), is(floats({-2, 3})));
   const Tensor ids = tensor(I32, {1, 2}, {1, 0});
   EXPECT_THAT(outputs_of("EmbedLayerNormalization",
                          {ids, kNone, floats({2, 2}, {0, 4, 2, 0}), floats({2, 2}, {0, 0, 6, 0}), kNone, floats({1, 2}),

@@ -224,7 +224,7 @@ Operators reduction_operators() {
       {"Hardmax", 1, hardmax},
       {"InstanceNormalization", 1, instance_normalization},
       {"LRN", 1, lrn},
-      {"LayerNormalization", 17, layer_normalization},
+      {"LayerNormalization", 1, layer_normalization},  // ONNX Runtime writes it before opset 17 too.
       {"LogCumSumExp", 29,
        [](NodeContext& node) { return running_log_sum_exp(node.input(0), node.axis(node.input(0).rank(), 0)); }},
       {"LogSoftmax", 1, [](NodeContext& node) { return log_softmax(node.input(0), softmax_axes(node)); }},
