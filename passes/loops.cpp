@@ -59,7 +59,8 @@ bool split_one(Kernel& kernel, int term, size_t position) {
 }
 
 // Two axes can become one if every index sees only their row-major position. Weights that a reduction reads do not
-// stand in the way, as they are packed later.
+// stand in the way, as they are packed later, unless that would repeat them: a scale for a block, or a byte of two
+// fields.
 bool merge(Kernel& kernel, const Axis& outer, Axis& inner, const std::function<bool(const Term&)>& is_packed) {
   const Axis whole{inner.name, outer.extent * inner.extent};
   const Bindings join{{outer.name, 0}, {inner.name, whole.variable()}};
@@ -67,7 +68,7 @@ bool merge(Kernel& kernel, const Axis& outer, Axis& inner, const std::function<b
   std::vector<Access> merged;
   for (const Term& term : kernel.terms) {
     if (merged.emplace_back(term.access.substitute(join)).substitute(part) == term.access) continue;
-    if (!is_packed(term)) return false;
+    if (!is_packed(term) || !term.access.uses(outer.name) || !term.access.uses(inner.name)) return false;
     merged.back() = term.access.substitute(
         {{outer.name, floor_div(whole.variable(), inner.extent)}, {inner.name, mod(whole.variable(), inner.extent)}});
   }
