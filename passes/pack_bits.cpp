@@ -74,13 +74,16 @@ class Packer {
     const Value bytes = gathers
                             ? b.gather(table, {node.inputs.begin() + 1, node.inputs.end()}, shape, node.extents, access)
                             : b.view(table, shape, access);
-    return {b.cast(unpack(b, bytes, mod(position, 8 / bits) * bits, x->dtype), node.result()->dtype)};
+    return {b.cast(unpack(b, bytes, mod(position, 8 / bits), x->dtype), node.result()->dtype)};
   }
 
  private:
-  static Value unpack(Builder& b, Value bytes, const IndexExpr& shift, DType dtype) {
+  static Value unpack(Builder& b, Value bytes, const IndexExpr& place, DType dtype) {
+    // As a table rather than an iota, the shifts count as weights, and fuse with the rest.
+    Tensor shifts(DType::I32, {8 / bit_width(dtype)});
+    for (int k = 0; k < shifts.size(); ++k) shifts.mutable_elements<int32_t>()[k] = k * bit_width(dtype);
     const Value wide = b.cast(bytes, DType::I32);
-    const Value shifted = b.map(ShiftRight, {wide, b.iota(DType::I32, bytes->shape, shift)});
+    const Value shifted = b.map(ShiftRight, {wide, b.view(b.constant(shifts), bytes->shape, {{place}})});
     const Value field = b.map(And, {shifted, b.like(wide, (1 << bit_width(dtype)) - 1)});
     if (is_float(dtype)) return b.bit_cast(b.cast(field, DType::U8), dtype);
     return offset_of(dtype) == 0 ? field : b.add(field, b.like(wide, static_cast<double>(offset_of(dtype))));

@@ -15,7 +15,6 @@ void simplify_views(Graph& graph);
 void simplify_algebra(Graph& graph);
 void fold_batch_norm(Graph& graph);
 void separate_pools(Graph& graph);
-void gather_first(Graph& graph);
 void pack_bits(Graph& graph);
 
 /// One kernel per primitive.

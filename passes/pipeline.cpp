@@ -35,7 +35,6 @@ constexpr auto kGraphPasses = std::to_array<GraphPass>({
     {"fold-constants", fold_constants},
     {"fold-batch-norm", fold_batch_norm, "Moves constant scales and shifts into a contraction's weights and bias"},
     {"separate-pools", separate_pools, "Pools one axis at a time where that is less work"},
-    {"gather-first", gather_first, "Looks rows up in a narrow table before it widens them"},
     {"pack-bits", pack_bits, "Stores constants of 4 or 2 bits several to a byte"},
     {"common-subexpressions", merge_common},
 });

@@ -60,7 +60,9 @@ Array unpack_bits(const Array& bytes, int64_t bits, const IndexExpr& length) {
   const Array rows = used == bytes.size(last) ? bytes : bytes.slice(last, 0, used);
   const Array spread = repeat(rows, last, per_byte, length).cast(DType::I32);
   if (per_byte == 1) return spread;
-  const Array shifts = bytes.iota(DType::I32, {length}, mod(axes_of({length})[0], per_byte) * bits);
+  // As a table rather than an iota, they count as weights, and fuse with the rest.
+  const Array places = bytes.iota(DType::I32, {per_byte}, axes_of({per_byte})[0] * bits);
+  const Array shifts = places.view({length}, {{mod(axes_of({length})[0], per_byte)}});
   return combine(ScalarOp::And, combine(ScalarOp::ShiftRight, spread, shifts), (1 << bits) - 1);
 }
 
