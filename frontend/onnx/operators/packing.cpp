@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "frontend/onnx/operator_table.h"
-#include "frontend/ops/activations.h"
 #include "frontend/ops/rearrange.h"
 #include "frontend/ops/size_checks.h"
 
@@ -108,12 +107,7 @@ class Blocks {
   Array signed_byte(const IndexExpr& offset) const { return byte(offset).cast(DType::I8).cast(DType::F32); }
   Array half(int64_t offset) const {
     const Array word = byte(offset).cast(DType::I32) + byte(offset + 1).cast(DType::I32) * 256;
-    const Array exponent = combine(Rem, word / 1024, 32);
-    const Array fraction = combine(Rem, word, 1024).cast(DType::F32);
-    const Array power = combine(ShiftLeft, 1, maximum(exponent, 1) - 1).cast(DType::F32) / (1 << 24);
-    const Array finite = where(equal(exponent, 0), fraction, fraction + 1024) * power;
-    const Array size = where(less(exponent, 31), finite, (1 - minimum(fraction, 1)) * kInfinity);
-    return where(less(word, 32768), size, -size);
+    return word.with(word.builder().bit_cast(word.cast(DType::U16).value(), DType::F16)).cast(DType::F32);
   }
 
  private:
