@@ -66,7 +66,12 @@ bool fits_a_lane(DType dtype) { return size_of(dtype) <= 4 && dtype != DType::U3
 
 bool Kernel::has_vector_form(const Term& term) const {
   using enum ScalarOp;
-  if (!fits_a_lane(term.dtype) || term.kind == Kind::Index) return false;
+  if (!fits_a_lane(term.dtype)) return false;
+  if (term.kind == Kind::Index) {
+    // With room for the lanes past the end of an axis.
+    const Interval range = term.access.index[0].range();
+    return !is_narrow(term.dtype) && term.operands.empty() && range.lo > -(1 << 26) && range.hi < 1 << 26;
+  }
   if (term.kind != Kind::Map && term.kind != Kind::Reduce) return true;
   const DType operand = terms[term.operands.back()].dtype;
   if (!fits_a_lane(operand) || info(term.op).vector_cycles == 0) return false;
@@ -75,12 +80,15 @@ bool Kernel::has_vector_form(const Term& term) const {
   }
   if (operand == DType::F32 || operand == DType::I32) return operand == DType::F32 || term.op != Div;
   // A narrower type would not wrap in a lane as it should, and a true bool is -1 there.
-  if (term.op == Cast || term.op == Select || term.op == And || term.op == Or || term.op == Xor || term.op == Equal) return true;
-  return operand == DType::Bool ? term.op == Not : info(term.op).accepts == ScalarInfo::Accepts::All || term.op == ShiftRight;
+  if (term.op == Cast || term.op == Select || term.op == And || term.op == Or || term.op == Xor || term.op == Equal)
+    return true;
+  return operand == DType::Bool ? term.op == Not
+                                : info(term.op).accepts == ScalarInfo::Accepts::All || term.op == ShiftRight;
 }
 
 bool Kernel::can_transpose(const Term& term, const std::string& row, const std::string& vector) {
-  if (term.kind != Kind::Load || term.dtype != DType::F32 || !term.operands.empty() || !term.access.guard.empty()) return false;
+  if (term.kind != Kind::Load || term.dtype != DType::F32 || !term.operands.empty() || !term.access.guard.empty())
+    return false;
   const IndexExpr& address = term.access.index[0];
   const IndexExpr start = address.substitute({{vector, 0}}), stride = address.substitute({{vector, 1}}) - start;
   const IndexExpr any = IndexExpr::variable(vector, {0, INT32_MAX});

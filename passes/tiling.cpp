@@ -141,7 +141,7 @@ class Tiler {
     const bool varies = lanes > 1 && needs_[k].contains(axis.name);
     if (term.kind == Kind::Literal || term.kind == Kind::Reduce) return {};
     if (term.touches_memory()) return varies ? memory_work(k, axis, lanes) : Work{slots(lanes)};
-    const int cycles = term.kind == Kind::Map ? info(term.op).vector_cycles : 0;
+    const int cycles = term.kind == Kind::Map ? info(term.op).vector_cycles : 1;
     if (!varies) return {0, 0.6 * std::max(cycles, 1)};
     return {0, kernel_.has_vector_form(term) ? cycles * slots(lanes) : 1.0 * lanes * std::max(cycles, 1)};
   }

@@ -60,7 +60,9 @@
 
 #if defined(__GNUC__)
 #define INGOT_PREFETCH(address) __builtin_prefetch(address)
+#define INGOT_LIKELY(condition) __builtin_expect(condition, true)
 #else
+#define INGOT_LIKELY(condition) (condition)
 #define INGOT_PREFETCH(address) static_cast<void>(address)
 #endif
 
@@ -118,7 +120,7 @@ INGOT_INLINE bool within(T value, int64_t lo, int64_t hi) {
 /// checked: a subscript. One that is out of range clears `valid` and becomes 0, which is safe to read.
 template <class T>
 INGOT_INLINE Index checked(T subscript, Index extent, bool& valid) {
-  if (within(subscript, 0, extent - 1)) return static_cast<Index>(subscript);
+  if (INGOT_LIKELY(within(subscript, 0, extent - 1))) return static_cast<Index>(subscript);
   valid = false;
   return 0;
 }

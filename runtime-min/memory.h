@@ -39,7 +39,7 @@ INGOT_INLINE Vec<N> load_lanes(const float* base, Index offset, Index first, Ind
   if constexpr (N == 4) return _mm_mask_loadu_ps(rest, static_cast<__mmask8>(lane_bits(first, end)), from);
 #elif INGOT_LANES >= 8
   if constexpr (is_native<N>) {
-    const auto numbers = each_lane<Ints<N>>([](int k) { return k; });
+    const auto numbers = ramp<N>(0, 1);
     const Ints<N> wanted = (static_cast<int32_t>(first) <= numbers) & (numbers < static_cast<int32_t>(end));
     if constexpr (N == 8) return select(wanted, Vec<N>(_mm256_maskload_ps(from, bits_as<__m256i>(wanted))), rest);
     if constexpr (N == 4) return select(wanted, Vec<N>(_mm_maskload_ps(from, bits_as<__m128i>(wanted))), rest);
@@ -99,11 +99,13 @@ INGOT_INLINE Ints<N> load_ints(const T* from, Index count) {
 #if INGOT_LANES >= 16
     if constexpr (N == 16 && sizeof(T) == 1) {
       const auto x = read<__m128i>(elements);
-      return bits_as<Ints<N>>(std::is_signed_v<T> ? _mm512_maskz_cvtepi8_epi32(0xFFFF, x) : _mm512_maskz_cvtepu8_epi32(0xFFFF, x));
+      return bits_as<Ints<N>>(std::is_signed_v<T> ? _mm512_maskz_cvtepi8_epi32(0xFFFF, x)
+                                                  : _mm512_maskz_cvtepu8_epi32(0xFFFF, x));
     }
     if constexpr (N == 16 && sizeof(T) == 2) {
       const auto x = read<__m256i>(elements);
-      return bits_as<Ints<N>>(std::is_signed_v<T> ? _mm512_maskz_cvtepi16_epi32(0xFFFF, x) : _mm512_maskz_cvtepu16_epi32(0xFFFF, x));
+      return bits_as<Ints<N>>(std::is_signed_v<T> ? _mm512_maskz_cvtepi16_epi32(0xFFFF, x)
+                                                  : _mm512_maskz_cvtepu16_epi32(0xFFFF, x));
     }
 #endif
 #if INGOT_LANES >= 8
@@ -126,7 +128,9 @@ template <class T, class V>
 INGOT_INLINE void store_ints(T* to, V x, Index count) {
   constexpr int kLanes = lanes_of<V>;
   if constexpr (std::is_same_v<T, bool>) x = x & 1;
-  const auto put = [&](const auto& narrow) { std::memcpy(to, &narrow, static_cast<size_t>(lesser(count, kLanes)) * sizeof(T)); };
+  const auto put = [&](const auto& narrow) {
+    std::memcpy(to, &narrow, static_cast<size_t>(lesser(count, kLanes)) * sizeof(T));
+  };
   if constexpr (sizeof(T) == 4) return put(x);
 #if INGOT_LANES >= 16
   if constexpr (kLanes == 16 && sizeof(T) == 1) return put(_mm512_maskz_cvtepi32_epi8(0xFFFF, bits_as<__m512i>(x)));
@@ -143,7 +147,8 @@ INGOT_INLINE V gather(Index count, Function element) {
   Element<V> elements[static_cast<size_t>(lanes_of<V>)] = {};
   for (Index k = 0; k < count; ++k) {
     const auto value = element(k);
-    elements[k] = std::is_same_v<decltype(value), const bool> ? -static_cast<Element<V>>(value) : static_cast<Element<V>>(value);
+    elements[k] =
+        std::is_same_v<decltype(value), const bool> ? -static_cast<Element<V>>(value) : static_cast<Element<V>>(value);
   }
   return read<V>(elements);
 }
@@ -167,7 +172,8 @@ template <class V, size_t N>
 INGOT_INLINE void load_transposed(V (&block)[N], const float* from, Index stride, Index rows, Index count) {
   constexpr int kLanes = lanes_of<V>, kHalf = kLanes / 2;
   constexpr std::make_integer_sequence<int, kLanes> kEach;
-  INGOT_UNROLL for (int k = 0; k < kLanes; ++k) block[k] = k < count ? load_lanes<kLanes>(from, k * stride, 0, rows, 0.0f) : V{};
+  INGOT_UNROLL for (int k = 0; k < kLanes; ++k) block[k] =
+      k < count ? load_lanes<kLanes>(from, k * stride, 0, rows, 0.0f) : V{};
   // Each perfect shuffle rotates the bits of an element's position by one.
   INGOT_UNROLL for (int round = 0; round < (kLanes == 16 ? 4 : kLanes == 8 ? 3 : 2); ++round) {
     V zipped[N];

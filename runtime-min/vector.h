@@ -110,6 +110,12 @@ INGOT_INLINE V each_lane(Element element) {
   }
 }
 
+/// ramp: `first + k * step` in lane k.
+template <int N>
+INGOT_INLINE Ints<N> ramp(Index first, int32_t step) {
+  return each_lane<Ints<N>>([=](int k) { return k * step; }) + static_cast<int32_t>(first);
+}
+
 /// select: `a` where the condition holds, `b` elsewhere.
 template <class Condition, class V>
 INGOT_INLINE V select(Condition condition, V a, V b) {
@@ -200,8 +206,7 @@ INGOT_INLINE V sqrt(V x) {
 /// first_lanes: x in the first `count` lanes, `rest` in the others.
 template <class V>
 INGOT_INLINE V first_lanes(V x, Index count, Element<V> rest) {
-  const auto numbers = each_lane<Like<int32_t, V>>([](int k) { return k; });
-  return select(numbers < static_cast<int32_t>(count), x, splat<V>(rest));
+  return select(ramp<lanes_of<V>>(0, 1) < static_cast<int32_t>(count), x, splat<V>(rest));
 }
 
 /// fold_lanes: all lanes combined into one number, by halves.

@@ -66,8 +66,7 @@ std::string TermPrinter::spread(int term, Scope& scope) {
 std::string TermPrinter::expression(int term, Scope& scope) {
   const Term& step = kernel_.terms[term];
   switch (step.kind) {
-    case Kind::Index:
-      return c_cast(DType::I64, step.dtype, cat("int64_t{", c_index(access_of(step, scope).index[0]), "}"));
+    case Kind::Index: return index(term, scope);
     case Kind::Subscript:
       if (!step.checked) return cat("static_cast<Index>(", value(step.operands[0], scope), ")");
       return cat("checked(", value(step.operands[0], scope), ", ", c_index(step.axes[0].extent), ", valid)");
@@ -75,6 +74,16 @@ std::string TermPrinter::expression(int term, Scope& scope) {
     case Kind::Reduce: return reduce_(term, scope);
     default: return map(term, scope);
   }
+}
+
+std::string TermPrinter::index(int term, Scope& scope) {
+  const Term& step = kernel_.terms[term];
+  const IndexExpr position = access_of(step, scope).index[0];
+  if (!varies(term, scope) || scope.one_lane)
+    return c_cast(DType::I64, step.dtype, cat("int64_t{", c_index(position), "}"));
+  return c_vector_cast(DType::I32, step.dtype,
+                       cat("ramp<", scope.lanes, ">(", c_index(position.substitute({{"lane", 0}})), ", ",
+                           position.stride("lane").value_or(0), ")"));
 }
 
 std::string TermPrinter::map(int term, Scope& scope) {
@@ -147,6 +156,7 @@ std::string TermPrinter::vector_load(const Term& term, const Access& access, con
 bool TermPrinter::in_vectors(int term, const Scope& scope) const {
   const Term& step = kernel_.terms[term];
   if (!kernel_.has_vector_form(step)) return false;
+  if (step.kind == Kind::Index) return step.access.index[0].substitute(scope.axes).stride("lane").has_value();
   if (!step.touches_memory()) return true;
   const auto varying_subscript = [&](int operand) {
     return kernel_.terms[operand].kind == Kind::Subscript && varies(operand, scope);

@@ -79,9 +79,9 @@ Array arg_extreme(ScalarOp op, const Array& x, int axis, bool last) {
   require(x.size(axis) != 0, "axis ", axis, " is empty");
   Array hit = equal(x, x.reduce(op, {axis}));
   if (is_float(x.dtype())) hit = hit | is_nan(x);
-  const Array positions = x.positions(axis);
+  const Array positions = x.positions(axis, x.size(axis).range().hi <= INT32_MAX ? DType::I32 : DType::I64);
   const Array miss = number_like(positions, last ? 0 : x.size(axis) - 1);
-  return where(hit, positions, miss).reduce(last ? ScalarOp::Max : ScalarOp::Min, {axis});
+  return where(hit, positions, miss).reduce(last ? ScalarOp::Max : ScalarOp::Min, {axis}).cast(DType::I64);
 }
 
 Array cumulate(ScalarOp op, const Array& x, int axis, bool exclusive, bool reverse) {

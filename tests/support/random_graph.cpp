@@ -46,6 +46,7 @@ class Generator {
     for (int64_t left = 2 + pick(9); left > 0; --left) grow();
     graph_.body.results = {pool_.back()};
     for (int64_t left = pick(3); left > 0; --left) graph_.body.results.push_back(pool_[pick(pool_.size())]);
+    if (!extras_.empty() && pick(2) == 0) graph_.body.results.push_back(extras_.back());
     for (size_t k = 0; k < graph_.body.results.size(); ++k) graph_.output_names.push_back(cat("y", k));
     return std::move(graph_);
   }
@@ -73,11 +74,11 @@ class Generator {
   // An operation that does not fit its operand throws, and another is drawn.
   void grow() {
     constexpr std::array kSteps = {
-        &Generator::unary,  &Generator::binary,  &Generator::binary,  &Generator::transpose, &Generator::reshape,
-        &Generator::slice,  &Generator::pad,     &Generator::concat,  &Generator::roll,      &Generator::repeat,
-        &Generator::reduce, &Generator::row,     &Generator::matmul,  &Generator::convolve,  &Generator::convolve,
-        &Generator::pool,   &Generator::gather,  &Generator::scatter, &Generator::masked,    &Generator::loop,
-        &Generator::branch, &Generator::integers};
+        &Generator::unary,  &Generator::binary,   &Generator::binary,  &Generator::transpose, &Generator::reshape,
+        &Generator::slice,  &Generator::pad,      &Generator::concat,  &Generator::roll,      &Generator::repeat,
+        &Generator::reduce, &Generator::row,      &Generator::matmul,  &Generator::convolve,  &Generator::convolve,
+        &Generator::pool,   &Generator::gather,   &Generator::scatter, &Generator::masked,    &Generator::loop,
+        &Generator::branch, &Generator::integers, &Generator::casts};
     for (int tries = 0; tries < 20; ++tries) {
       try {
         const Value made = (this->*kSteps[pick(kSteps.size())])(pick(4) > 0 ? pool_.back() : pool_[pick(pool_.size())]);
@@ -256,6 +257,20 @@ class Generator {
     return b_.add(x, b_.mul(b_.cast(product, DType::F32), b_.like(x, 1.0 / 64)));
   }
 
+  // Integer arithmetic in any type, between conversions through a narrow one.
+  Value casts(Value x) {
+    using enum DType;
+    const DType dtype = one_of({I8, U8, I16, U16, I32, I32, I32, U32, I64});
+    Value n = b_.cast(b_.mul(input(*x), b_.like(x, one_of({1.0, 90.0, 2e9}))), dtype);
+    const Value other =
+        pick(2) == 0 ? b_.iota(dtype, x->shape, 3 * axes_of(x->shape).back() - 2) : input({dtype, x->shape});
+    n = b_.map(one_of({Add, Sub, Mul, Div, Mod, Min, Max, And, Xor, ShiftLeft, ShiftRight}), {n, other});
+    if (pick(3) == 0) n = b_.reduce(one_of({Add, Min, Max}), n, {axis_of(x)}, true);
+    const Value stored = b_.cast(n, one_of({I8, U8, I16, U16, Bool, I4}));
+    extras_.push_back(pick(2) == 0 ? stored : b_.cast(b_.cast(stored, F32), one_of({F16, BF16, F8E5M2})));
+    return b_.add(x, b_.map(Tanh, {b_.cast(extras_.back(), F32)}));
+  }
+
   Value loop(Value x) {
     require(x->rank() > 1, "it does not fit");
     const Shape step(x->shape.begin() + 1, x->shape.end());
@@ -276,7 +291,7 @@ class Generator {
   std::mt19937 random_;
   Graph graph_;
   Builder b_;
-  Values pool_;
+  Values pool_, extras_;
 };
 
 }  // namespace
