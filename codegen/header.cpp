@@ -7,6 +7,25 @@
 namespace ingot {
 namespace {
 
+// An octal escape ends after three digits, unlike a hexadecimal one. Question marks could form trigraphs.
+std::string c_string(llvm::StringRef text) {
+  const auto escaped = [](unsigned char c) {
+    const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
+    return plain ? std::string(1, static_cast<char>(c)) : cat("\\", c / 64, c / 8 % 8, c % 8);
+  };
+  return cat('"', join(text, "", escaped), '"');
+}
+
+void describe_labels(Code& code, const std::string& prefix, const Labels& labels) {
+  code.line("// ", labels.of_columns ? "Each position along its last axis has" : "Each element is the position of",
+            " a label in this initializer for an array of `const char*`.");
+  code.line("#define ", prefix, "_LABEL_COUNT ", labels.names.size());
+  code.line("#define ", prefix, "_LABELS { \\\n  ", join(labels.names, ", \\\n  ", c_string), "}");
+}
+
+}  // namespace
+namespace {
+
 std::string describe_storage(DType dtype) {
   if (is_float(dtype)) return cat("the ", bit_width(dtype), " bits of one ", dtype);
   return cat("one value from ", print_element(Tensor::scalar(dtype, -128)), " to ",
@@ -76,6 +95,9 @@ std::string Interface::describe_port(int id) const {
   const std::string largest = join(buffer.type.shape, ", ", [](const IndexExpr& extent) { return extent.range().hi; });
   if (buffer.type.rank() > 0) code.line("#define ", prefix, fixed ? "_SHAPE {" : "_MAX_SHAPE {", largest, "}");
   code.line("#define ", prefix, "_ELEMENTS ", max_elements(buffer.type.shape), fixed ? "" : "  // At most.");
+  const auto labels = program_.labels.find(buffer.name);
+  if (buffer.storage == Storage::Output && labels != program_.labels.end())
+    describe_labels(code, prefix, labels->second);
   return code.text();
 }
 

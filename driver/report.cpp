@@ -35,6 +35,11 @@ json::Value range_as_json(const Size& size) {
       {"name", to_utf8(size.name)}, {"symbol", size.symbol}, {"min", size.range.lo}, {"max", size.range.hi}};
 }
 
+const Labels* labels_of(const Program& program, const Buffer& buffer) {
+  const auto found = program.labels.find(buffer.name);
+  return buffer.storage == Storage::Output && found != program.labels.end() ? &found->second : nullptr;
+}
+
 json::Array buffers_as_json(const Program& program, const std::vector<int>& buffers) {
   json::Array list;
   for (int id : buffers) {
@@ -47,6 +52,9 @@ json::Array buffers_as_json(const Program& program, const std::vector<int>& buff
                        {"bytes", buffer.bytes()}};
     if (!is_static(buffer.type.shape)) entry["max_shape"] = largest_shape(buffer.type.shape);
     if (const Buffer* input = input_under(program, id)) entry["in_place_of"] = to_utf8(input->name);
+    if (const Labels* labels = labels_of(program, buffer)) {
+      entry[labels->of_columns ? "columns" : "labels"] = json::Array(llvm::map_range(labels->names, to_utf8));
+    }
     list.push_back(std::move(entry));
   }
   return list;
@@ -75,9 +83,12 @@ std::string buffers_as_text(const Program& program, const std::vector<int>& buff
   return join(buffers, "", [&](int id) {
     const Buffer* input = input_under(program, id);
     const Type& type = program.buffers[id].type;
+    const Labels* labels = labels_of(program, program.buffers[id]);
+    const char* lead = labels != nullptr && labels->of_columns ? ", with the columns " : ", positions in the labels ";
     return cat("  ", quote(program.buffers[id].name), ": ", type,
                is_static(type.shape) ? "" : cat(", at most [", join(largest_shape(type.shape)), "]"),
-               input != nullptr ? ", in place of " + quote(input->name) : "", '\n');
+               input != nullptr ? ", in place of " + quote(input->name) : "",
+               labels != nullptr ? lead + join(labels->names, ", ", quote) : "", '\n');
   });
 }
 

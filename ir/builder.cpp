@@ -134,7 +134,9 @@ Values Builder::loop(const IndexExpr& trips, const Values& initial, const LoopBo
   Region& region = node.regions[0];
   Values carried;
   for (const Value value : initial) carried.push_back(region.add_argument(*value));
-  fill_region(region, [&] { return body(counter(node.symbol, trips), carried); });
+  const IndexExpr trip = trips_.emplace_back(counter(node.symbol, trips));
+  const auto leave = llvm::make_scope_exit([&] { trips_.pop_back(); });
+  fill_region(region, [&] { return body(trip, carried); });
   std::vector<Type> types;
   for (const Value result : region.results) {
     Type& type = types.emplace_back(*result);

@@ -80,6 +80,8 @@ class Builder {
   Region& region() const { return *region_; }
   /// Whether nodes made now may use what `region` defines.
   bool sees(const Region& region) const;
+  /// The counters of the loops whose bodies `loop` is filling now, outermost first.
+  const Shape& trips() const { return trips_; }
 
  private:
   Value append_one(const Attributes& attributes, const Values& inputs, const Type& type);
@@ -88,6 +90,7 @@ class Builder {
 
   Region* region_;
   std::vector<const Region*> outer_;
+  Shape trips_;
   int symbols_ = 0;
 };
 

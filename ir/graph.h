@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "ir/access.h"
+#include "ir/labels.h"
 #include "ir/scalar_op.h"
 
 namespace ingot {
@@ -75,6 +76,7 @@ struct Graph {
   std::vector<std::string> input_names;
   std::vector<std::string> output_names;
   std::vector<Size> sizes;
+  OutputLabels labels;
 };
 
 const char* name_of(Op op);

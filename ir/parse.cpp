@@ -44,6 +44,10 @@ class Parser {
       in_.expect("output");
       graph.body.results.push_back(value());
       graph.output_names.push_back(in_.string());
+      if (const bool of_columns = in_.accept("columns"); of_columns || in_.accept("labels")) {
+        Labels& labels = graph.labels[graph.output_names.back()] = {.of_columns = of_columns};
+        list("[", "]", [&] { labels.names.push_back(in_.string()); });
+      }
     } while (in_.sees("output"));
     while (!in_.at_end()) data();
     if (!awaited_.empty()) fail("the data ", awaited_.begin()->first, " is missing");

@@ -41,7 +41,12 @@ class Printer {
     }
     print_nodes(graph.body, "");
     for (size_t k = 0; k < graph.output_names.size(); ++k) {
-      text_ += cat("output ", name(graph.body.results[k]), " ", quote(graph.output_names[k]), "\n");
+      text_ += cat("output ", name(graph.body.results[k]), " ", quote(graph.output_names[k]));
+      if (const auto found = graph.labels.find(graph.output_names[k]); found != graph.labels.end()) {
+        text_ +=
+            cat(found->second.of_columns ? " columns [" : " labels [", join(found->second.names, ", ", quote), "]");
+      }
+      text_ += "\n";
     }
     for (size_t k = 0; k < data_.size(); ++k) text_ += cat("data @", k, " \"", llvm::encodeBase64(data_[k]), "\"\n");
     return std::move(text_);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/kernel.h"
+#include "ir/labels.h"
 
 namespace ingot {
 
@@ -45,6 +46,7 @@ struct Program {
   /// The inputs and outputs for which the caller passes one buffer.
   std::vector<std::pair<int, int>> shared;
   std::vector<Size> sizes;
+  OutputLabels labels;
   int64_t arena_bytes = 0;
 
   /// Those that work on tensors, in call order.

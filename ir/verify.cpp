@@ -201,6 +201,12 @@ void check_region(const Region& region, Scope scope) {
   check_defined(region.results, scope);
 }
 
+void check_labels(const Labels& labels, Value output) {
+  const int64_t count = std::ssize(labels.names);
+  const bool fits = labels.of_columns ? output->rank() > 0 && output->shape.back() == count : is_integer(output->dtype);
+  require(count > 0 && fits, count, " labels do not fit the output ", *output);
+}
+
 }  // namespace
 
 void verify(const Node& node) {
@@ -253,6 +259,10 @@ void verify(const Graph& graph) {
     require(scope.symbols.insert(size.symbol).second, size.symbol, " is defined twice");
   }
   check_region(graph.body, scope);
+  for (size_t k = 0; k < graph.output_names.size(); ++k) {
+    const auto labels = graph.labels.find(graph.output_names[k]);
+    if (labels != graph.labels.end()) check_labels(labels->second, graph.body.results[k]);
+  }
 }
 
 }  // namespace ingot

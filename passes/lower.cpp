@@ -30,11 +30,14 @@ const char* contraction_kind(const Node& node) {
 // Whether indices are in range for certain: constants, clamped, or read from a table whose entries all are.
 bool all_within(Value indices, int64_t extent, bool low = true, bool high = true) {
   if (const Tensor* data = constant_in(indices)) {
-    return std::ranges::all_of(data->as_ints(), [&](int64_t index) { return (!low || index >= 0) && (!high || index < extent); });
+    return std::ranges::all_of(data->as_ints(),
+                               [&](int64_t index) { return (!low || index >= 0) && (!high || index < extent); });
   }
   const Node* node = indices->node;
   if (!node) return false;
-  const auto operand = [&](size_t k, bool lower, bool upper) { return all_within(node->inputs[k], extent, lower, upper); };
+  const auto operand = [&](size_t k, bool lower, bool upper) {
+    return all_within(node->inputs[k], extent, lower, upper);
+  };
   if (node->op == Op::Gather || (node->op == Op::View && node->accesses[0].guard.empty())) return operand(0, low, high);
   if (node->op == Op::Sort) return node->inputs[0]->shape.back().range().hi <= extent;
   const bool clamps = made_by(indices, ScalarOp::Min) || made_by(indices, ScalarOp::Max);
@@ -51,6 +54,7 @@ class Lowering {
   Program run() {
     const Region& body = graph_.body;
     program_.sizes = graph_.sizes;
+    program_.labels = graph_.labels;
     for (size_t k = 0; k < body.arguments.size(); ++k) {
       const Value input = body.arguments[k].get();
       program_.inputs.push_back(buffers_[input] = program_.add_buffer({Storage::Input, *input, graph_.input_names[k]}));
@@ -136,7 +140,8 @@ class Lowering {
       terms.push_back(kernel_.add({.kind = Kind::Subscript,
                                    .dtype = DType::I64,
                                    .operands = {index},
-                                   .axes = {{cat('g', k), node.extents[k]}}, .checked = !all_within(indices, node.extents[k].range().lo)}));
+                                   .axes = {{cat('g', k), node.extents[k]}},
+                                   .checked = !all_within(indices, node.extents[k].range().lo)}));
     }
     return terms;
   }
