@@ -66,9 +66,10 @@ Examples match_examples(const std::vector<DeclaredInput>& declared, const ReadOp
   if (!options.examples) return {};
   std::map<std::string, std::string> input_of;
   Names inputs;
+  const auto needed = std::ranges::count(declared, false, &DeclaredInput::is_seed);
   for (const DeclaredInput& input : declared) {
     inputs.insert(input.name);
-    if (options.examples->size() >= declared.size() || !options.constants.contains(input.name)) {
+    if (std::ssize(*options.examples) >= needed || !options.constants.contains(input.name)) {
       input_of.emplace(cat("arr_", input_of.size()), input.name);
     }
   }
@@ -80,8 +81,9 @@ Examples match_examples(const std::vector<DeclaredInput>& declared, const ReadOp
     require(input != input_of.end(), "the array '", name, "' matches no input; the model has ", listed(inputs));
     require(examples.emplace(input->second, tensor).second, "two arrays are given for input '", input->second, "'");
   }
-  for (const std::string& name : inputs) {
-    require(examples.contains(name) || options.constants.contains(name), "no array is given for input '", name, "'");
+  for (const DeclaredInput& input : declared) {
+    require(input.is_seed || examples.contains(input.name) || options.constants.contains(input.name),
+            "no array is given for input '", input.name, "'");
   }
   return examples;
 }
@@ -234,13 +236,15 @@ std::vector<Input> settle(const std::vector<DeclaredInput>& declared, const Read
       if (examples.contains(input.name) && examples.at(input.name).bytes() != constant.bytes()) {
         notes.push_back(cat("--const overrides the array for input '", input.name, "'"));
       }
-    } else if (options.examples) {
+    } else if (examples.contains(input.name)) {
       inputs.push_back(from_example(flagged, examples.at(input.name), options, sizes, notes));
     } else if (is_open(input, options)) {
       complaints.push_back(open_size_complaint(input, options));
+      continue;
     } else {
       inputs.push_back({input.name, input.dtype, graph_shape(input, fixed_shape(input), options, sizes)});
     }
+    inputs.back().is_seed = original.is_seed;
   }
   require(complaints.empty(), join(complaints, "\n  "));
   return inputs;
@@ -274,6 +278,16 @@ void make_constant(const NeedsConstant& need, std::vector<Input>& inputs, Model&
   }
 }
 
+/// Drops the seed's example if the graph has no use for it, and makes one up if it is lacking.
+void settle_seed(Input& seed, const ReadOptions& options, Model& model) {
+  if (!llvm::is_contained(model.graph.input_names, seed.name)) {
+    seed.example.reset();
+  } else if (options.examples && !seed.example) {
+    seed.example = Tensor(seed.dtype, {});
+    model.notes.push_back(cat("the model draws random numbers; took 0 for its input '", seed.name, "'"));
+  }
+}
+
 }  // namespace
 
 Model bind_inputs(const std::vector<DeclaredInput>& declared, const ReadOptions& options,
@@ -290,7 +304,8 @@ Model bind_inputs(const std::vector<DeclaredInput>& declared, const ReadOptions&
       make_constant(need, inputs, model);
     }
   }
-  for (const Input& input : inputs) {
+  for (Input& input : inputs) {
+    if (input.is_seed) settle_seed(input, options, model);
     if (input.example) model.inputs.push_back(*input.example);
   }
   return model;

@@ -14,6 +14,8 @@ struct DeclaredInput {
   std::string name;
   DType dtype = DType::F32;
   std::optional<std::vector<DeclaredSize>> shape;  ///< Nothing if even the rank is open.
+  /// A seed comes last. It needs no example, and is left out of a graph that draws no random numbers.
+  bool is_seed = false;
 };
 
 struct Input {
@@ -22,6 +24,7 @@ struct Input {
   Shape shape;
   std::optional<Tensor> constant;  ///< If there is one, this is no input of the graph.
   std::optional<Tensor> example;
+  bool is_seed = false;
 };
 
 /// The model cannot be typed without a value that is known only at run time.

@@ -1,6 +1,7 @@
 #include "frontend/onnx/decode.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MathExtras.h>
@@ -27,6 +28,8 @@ enum AttributeKind : uint8_t {
   kTexts = 8,
   kSparseTensor = 11
 };
+
+constexpr int kStringType = 8;
 
 bool parse(google::protobuf::MessageLite& message, llvm::StringRef bytes) {
   require(llvm::isUInt<31>(bytes.size()), "an ONNX file holds at most 2 GiB; larger weights belong in external data");
@@ -76,7 +79,6 @@ const proto::Type& item_type(const proto::Type& type) {
 }
 
 OnnxPort port_of(const proto::Port& port) {
-  constexpr int kStringType = 8;
   const proto::Type& item = item_type(port.type());
   return {port.name(), inside_optional(port.type()).has_sequence() && item.has_tensor(), port.type().has_maybe(),
           item.tensor().element_type() == kStringType};
@@ -100,6 +102,11 @@ Tensor from_packed(DType dtype, const Ints& shape, const Bytes& bytes) {
     place += bits;
   }
   return tensor;
+}
+
+/// 0, 1, ... in the shape of a tensor of strings.
+Tensor string_positions(const proto::Tensor& message) {
+  return from_numbers(DType::I64, copy_of<Ints>(message.sizes()), llvm::to_vector(llvm::seq(message.texts_size())));
 }
 
 /// Follows links before it compares, so that none leads out of the folder.
@@ -287,7 +294,11 @@ class Decoder {
       const std::string& kept = *weights.insert(name).first;  // Reading takes the message's own copy away.
       deferring("tensor", kept, [&] { graph.weights.push_back({kept, read()}); });
     };
-    for (proto::Tensor& weight : *message.mutable_weights()) add_weight(weight.name(), [&] { return tensor(weight); });
+    for (proto::Tensor& weight : *message.mutable_weights()) {
+      const bool strings = weight.element_type() == kStringType;
+      if (strings) graph.strings[weight.name()] = copy_of<Texts>(weight.texts());
+      add_weight(weight.name(), [&] { return strings ? string_positions(weight) : tensor(weight); });
+    }
     for (proto::SparseTensor& weight : *message.mutable_sparse_weights()) {
       add_weight(weight.values().name(), [&] { return dense(weight); });
     }

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "frontend/onnx/containers.h"
+#include "frontend/onnx/labels.h"
 #include "frontend/onnx/narrow_operands.h"
 #include "frontend/onnx/operator_table.h"
 
@@ -37,6 +38,15 @@ AttributeMap attributes_of(const NodeDef& node, const Scope& scope) {
   return attributes;
 }
 
+DeclaredInput seed_input(const ModelDef& model) {
+  std::string name = "seed";
+  const auto is_taken = [&] {
+    return llvm::is_contained(model.graph.inputs, name) || llvm::is_contained(model.graph.outputs, name);
+  };
+  for (int copy = 2; is_taken(); ++copy) name = cat("seed_", copy);
+  return {.name = name, .dtype = DType::U64, .shape = std::vector<DeclaredSize>{}, .is_seed = true};
+}
+
 Graph make_graph(const ModelDef& model, const ReadOptions& options, const InputLayout& layout,
                  const std::vector<Input>& inputs, const std::vector<Size>& sizes) {
   Graph graph{.sizes = sizes};
@@ -45,6 +55,10 @@ Graph make_graph(const ModelDef& model, const ReadOptions& options, const InputL
   importer.max_trips = options.max_trips;
   Values arguments;
   for (const Input& input : inputs) {
+    if (input.is_seed) {
+      if (input.constant) importer.seed_value = importer.builder.constant(*input.constant);
+      continue;
+    }
     if (input.constant) {
       arguments.emplace_back(importer.builder.constant(*input.constant));
       continue;
@@ -58,8 +72,10 @@ Graph make_graph(const ModelDef& model, const ReadOptions& options, const InputL
   }
 
   const Data outputs = importer.import_graph(model.graph, layout.group(arguments), {.opsets = &model.opsets});
+  if (importer.seed_value != nullptr && !inputs.back().constant) graph.input_names.push_back(inputs.back().name);
   for (const auto& [port, output] : llvm::zip(model.output_ports, outputs)) add_outputs(graph, port, output);
   for (const auto& [name, output] : llvm::zip(graph.output_names, graph.body.results)) {
+    if (const Labels* labels = labels_of(importer, output)) graph.labels[name] = *labels;
     if (const Names deciding = importer.inputs_deciding(symbols_in_shapes({output})); !deciding.empty()) {
       throw NeedsConstant(cat("the shape of output '", name, "' is known only at run time"), deciding);
     }
@@ -104,17 +120,26 @@ const Datum& Scope::find(const std::string& name) const {
   fail("nothing defines '", name, "'");
 }
 
+Value Importer::seed() {
+  if (seed_value == nullptr) seed_value = region_->add_argument({DType::U64});
+  return seed_value;
+}
+
 Data Importer::import_graph(const GraphDef& graph, const Data& inputs, Scope scope) {
   require(inputs.size() == graph.inputs.size(), "the subgraph takes ", graph.inputs.size(), " inputs, but is given ",
           inputs.size());
   const std::vector<std::string> sources = std::exchange(builder.sources, {});
   for (const auto& [name, input] : llvm::zip(graph.inputs, inputs)) scope.names[name] = input;
   for (const auto& [name, tensor] : graph.weights) scope.names[name] = builder.constant(tensor);
+  for (const auto& [name, texts] : graph.strings) labels[std::get<Value>(scope.names[name])] = {texts};
   for (const NodeDef& node : graph.nodes) import_node(node, scope);
   builder.sources = sources;
 
   Data outputs;
-  for (const std::string& name : graph.outputs) outputs.push_back(scope.find(name));
+  for (const std::string& name : graph.outputs) {
+    outputs.push_back(scope.find(name));
+    require(scope.outer == nullptr || labels_of(*this, outputs.back()) == nullptr, "a subgraph cannot give strings");
+  }
   return outputs;
 }
 
@@ -174,10 +199,12 @@ void Importer::import_node(const NodeDef& node, Scope& scope) {
 
 Data Importer::apply(const NodeDef& node, const Data& inputs, const Scope& scope) {
   if (const FunctionDef* function = model_->function_for(node)) return call(*function, node, inputs, scope);
+  const Labels* handed_on = labels_through(*this, node, inputs);
   return with_wide_operands(builder, node, inputs, [&](const Data& operands) {
     NodeContext context(*this, scope, node, operands, attributes_of(node, scope));
     Data outputs = find_operator(node.domain, node.op_type, context.opset())->apply(context);
     context.require_all_read();
+    if (handed_on != nullptr) outputs[0] = with_labels(*this, std::get<Value>(outputs[0]), *handed_on);
     return outputs;
   });
 }
@@ -198,7 +225,9 @@ Model import_onnx(const ModelDef& model, const ReadOptions& options) {
   require(model.fault.empty(), model.fault);
   require(!model.graph.outputs.empty(), "the model has no outputs");
   const InputLayout layout(model, options);
-  return bind_inputs(layout.tensors(), options, [&](const auto& inputs, const auto& sizes) {
+  std::vector<DeclaredInput> declared = layout.tensors();
+  if (may_draw(model)) declared.push_back(seed_input(model));
+  return bind_inputs(declared, options, [&](const auto& inputs, const auto& sizes) {
     return make_graph(model, options, layout, inputs, sizes);
   });
 }

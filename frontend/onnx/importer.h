@@ -38,7 +38,8 @@ struct Scope {
 
 class Importer {
  public:
-  Importer(const ModelDef& model, Region& region) : builder(region), integers(builder), model_(&model) {}
+  Importer(const ModelDef& model, Region& region)
+      : builder(region), integers(builder), model_(&model), region_(&region) {}
 
   Builder builder;
   Integers integers;
@@ -46,8 +47,17 @@ class Importer {
   std::map<Value, std::string> input_names;
   std::vector<Size> sizes;
   std::optional<int64_t> max_trips;
+  /// Of the tensors that stand in for strings or maps.
+  std::map<Value, Labels> labels;
+  /// For each mask that has selected something, the positions where it holds, and the region that has them.
+  std::map<Value, std::pair<Value, const Region*>> selections;
+  /// The seed, once it is known or has been asked for, and the number of nodes that have drawn from it.
+  Value seed_value = nullptr;
+  int64_t draws = 0;
 
   const ModelDef& model() const { return *model_; }
+  /// Unless it is a constant, the first call adds it to the model's inputs.
+  Value seed();
   /// Appends the graph's nodes, and gives its outputs.
   Data import_graph(const GraphDef& graph, const Data& inputs, Scope scope);
   /// The integer inputs that these symbols are plain arithmetic on. Any other symbol is a run-time size, or counts
@@ -62,6 +72,7 @@ class Importer {
   Data call(const FunctionDef& function, const NodeDef& node, Data inputs, const Scope& scope);
 
   const ModelDef* model_;
+  Region* region_;
 };
 
 Model import_onnx(const ModelDef& model, const ReadOptions& options);

@@ -38,8 +38,9 @@ struct GraphDef {
   Texts inputs;  ///< Without those that a weight fills.
   Texts outputs;
   std::vector<NamedTensor> weights;
-  std::vector<NodeDef> nodes;  ///< Each after those that it reads.
-  Names captures;              ///< What it reads of the graphs around it.
+  std::map<std::string, Texts> strings;  ///< Of the weights that hold strings, whose tensors are positions in these.
+  std::vector<NodeDef> nodes;            ///< Each after those that it reads.
+  Names captures;                        ///< What it reads of the graphs around it.
 };
 
 struct FunctionDef {

@@ -31,9 +31,20 @@ const Domain* find_domain(const std::string& name) {
        {29, table_of({control_operators(), conversion_operators(), microsoft_unofficial_operators(),
                       elementwise_operators(), indexing_operators(), language_operators(), layer_operators(),
                       n_gram_operators(), packing_operators(), recurrent_operators(), reduction_operators(),
-                      sampling_operators(), sequence_operators(), shape_operators()})}}};
+                      sampling_operators(), sequence_operators(), shape_operators(), fourier_operators(),
+                      random_operators(), selection_operators()})}},
+      {"ai.onnx.ml", {5, table_of({ml_feature_operators(), ml_linear_operators(), ml_tree_operators()})}},
+      {"ai.onnx.preview.training", {1, table_of({optimizer_operators()})}}};
   const auto found = domains.find(name);
   return found == domains.end() ? nullptr : &found->second;
+}
+
+/// For the operators that are left out on purpose.
+std::string why_refused(const std::string& name) {
+  if (name == "ImageDecoder") return " (decode images before calling the model)";
+  if (name == "ai.onnx.ml.CastMap" || name == "ai.onnx.ml.DictVectorizer") return " (maps cannot be inputs)";
+  const bool strings = name.starts_with("String") || name == "RegexFullMatch" || name == "com.microsoft.Tokenizer";
+  return strings ? " (computing with strings is not supported)" : "";
 }
 
 class Survey {
@@ -68,7 +79,7 @@ class Survey {
     const Domain* domain = find_domain(node.domain);
     const auto opset = opsets.find(node.domain);
     if (domain == nullptr || !domain->operators.contains(node.op_type)) {
-      unsupported[name].push_back(node.name);
+      unsupported[name + why_refused(name)].push_back(node.name);
     } else if (opset == opsets.end()) {
       opset_fault = cat("the model names no opset for node '", node.name, "' (", name, "); it is truncated or damaged");
     } else if (opset->second > domain->newest_opset) {

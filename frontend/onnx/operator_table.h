@@ -18,17 +18,26 @@ using Operators = std::vector<Operator>;
 Operators control_operators();
 Operators conversion_operators();
 Operators elementwise_operators();
+Operators fourier_operators();
 Operators indexing_operators();
 Operators language_operators();
 Operators layer_operators();
+Operators ml_feature_operators();
+Operators ml_linear_operators();
+Operators ml_tree_operators();
 Operators n_gram_operators();
+Operators optimizer_operators();
 Operators packing_operators();
+Operators random_operators();
 Operators recurrent_operators();
 Operators reduction_operators();
 Operators sampling_operators();
+Operators selection_operators();
 Operators sequence_operators();
 Operators shape_operators();
 
+/// Whether some node may need a seed.
+bool may_draw(const ModelDef& model);
 /// Null if there is none.
 const Operator* find_operator(const std::string& domain, const std::string& name, int64_t opset);
 /// The first output of `node.delegate` for an operator of ai.onnx.

@@ -85,15 +85,14 @@ Array arg_extreme(ScalarOp op, const Array& x, int axis, bool last) {
 }
 
 Array cumulate(ScalarOp op, const Array& x, int axis, bool exclusive, bool reverse) {
-  if (x.size(axis) == 0) return x;
-  const Array steps = (reverse ? x.flip(axis) : x).move_axis(axis, 0);
-  const Array start = x.with(x.builder().constant(identity_of(op, x.dtype()))).broadcast(part(steps.shape(), 1));
-  const Values results =
-      x.builder().loop(x.size(axis), {start.value()}, [&](const IndexExpr& step, const Values& carried) {
-        const Value next = combine(op, x.with(carried[0]), steps.pick(0, step)).value();
-        return Values{next, exclusive ? carried[0] : next};
-      });
-  const Array running = x.with(results[1]).move_axis(0, axis);
+  Array terms = reverse ? x.flip(axis) : x;
+  if (exclusive) {
+    const Shape i = axes_of(x.shape());
+    Access before{replaced(i, axis, i[axis] - 1)};
+    before.keep_if(i[axis] - 1);
+    terms = terms.view(x.shape(), before, identity_of(op, x.dtype()));
+  }
+  const Array running = x.with(x.builder().cumulate(op, terms.value(), axis));
   return reverse ? running.flip(axis) : running;
 }
 

@@ -90,6 +90,8 @@ Attr::Attr(const std::string& name, double value)
     : message(attribute(name, 1, varint(2 << 3 | 5) + floats({value}).bytes().str())) {}
 Attr::Attr(const std::string& name, const char* value) : message(attribute(name, 3, bytes_field(4, value))) {}
 Attr::Attr(const std::string& name, const Ints& values) : message(attribute(name, 7, repeated(8, values))) {}
+Attr::Attr(const std::string& name, const Numbers& values)
+    : message(attribute(name, 6, bytes_field(7, floats(values).bytes().str()))) {}
 Attr::Attr(const std::string& name, const Texts& values) : message(attribute(name, 8, repeated(9, values))) {}
 Attr::Attr(const std::string& name, const Tensor& value)
     : message(attribute(name, 4, bytes_field(5, tensor_message("", value)))) {}
@@ -132,8 +134,11 @@ OnnxGraph& OnnxGraph::field(int number, const std::string& bytes) {
 }
 
 std::string OnnxGraph::model(int opset) const {
-  return number_field(1, 10) + bytes_field(7, message) +
-         bytes_field(8, bytes_field(1, "com.microsoft") + number_field(2, 1)) + bytes_field(8, number_field(2, opset));
+  const auto domain = [](const char* name, int version) {
+    return bytes_field(8, bytes_field(1, name) + number_field(2, version));
+  };
+  return number_field(1, 10) + bytes_field(7, message) + domain("com.microsoft", 1) + domain("ai.onnx.ml", 5) +
+         domain("ai.onnx.preview.training", 1) + domain("", opset);
 }
 
 Folder::Folder() { require(!llvm::sys::fs::createUniqueDirectory("ingot-test", root_), "no temporary folder"); }

@@ -43,6 +43,7 @@ struct Attr {
   Attr(const std::string& name, double value);
   Attr(const std::string& name, const char* value);
   Attr(const std::string& name, const Ints& values);
+  Attr(const std::string& name, const Numbers& values);
   Attr(const std::string& name, const Texts& values);
   Attr(const std::string& name, const Tensor& value);
   Attr(const std::string& name, const OnnxGraph& value);

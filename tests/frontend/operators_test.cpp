@@ -60,9 +60,8 @@ TEST(Elementwise, BroadcastsFromAnAxisInOldOpsets) {
               is(floats({2, 2}, {11, 12, 23, 24})));
 }
 
-TEST(Elementwise, DropoutIsForInferenceOnly) {
+TEST(Elementwise, DropoutKeepsEverythingInInference) {
   EXPECT_THAT(run_node("Dropout", 18, {floats({3}), floats({}, {0.5})}), is(floats({3})));
-  EXPECT_REFUSED(run_node("Dropout", 18, {floats({3}), floats({}, {0.5}), boolean(true)}), "for training");
 }
 
 TEST(Quantization, RoundsToEvenAndSaturates) {

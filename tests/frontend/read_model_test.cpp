@@ -59,7 +59,8 @@ TEST(Weights, MustFillTheirShape) {
                  "tensor 'w': it holds 4 bytes, but needs 8");
   EXPECT_REFUSED(read(with_weight(tensor_header("w", DType::I64, {1 << 30}))), "it holds 0 elements");
   EXPECT_REFUSED(read(with_weight(tensor_header("w", DType::F32, {-1}))), "negative size");
-  EXPECT_REFUSED(read(with_weight(bytes_field(8, "w") + number_field(2, 8))), "element type string is not supported");
+  EXPECT_REFUSED(read(with_weight(bytes_field(8, "w") + number_field(2, 14))),
+                 "element type complex64 is not supported");
 }
 
 TEST(Weights, MayBeSparse) {

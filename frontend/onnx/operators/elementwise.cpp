@@ -115,19 +115,6 @@ Array swish(NodeContext& node) {
   return x * (x * node.real("alpha", 1)).map(Sigmoid);
 }
 
-Arrays dropout(NodeContext& node) {
-  const Array x = node.input(0);
-  if (node.opset() < 7) node.ignore("is_test");
-  node.ignore(node.opset() < 12 ? "ratio" : "seed");
-  if (node.opset() >= 12) {
-    const bool training = node.has_input(2) && node.int_input(2) != 0;
-    const bool has_ratio = node.optional_input(1).has_value();
-    require(!training || (has_ratio && node.real_input(1) == 0), "dropping at random, for training, is not supported");
-  }
-  if (!node.wants_output(1)) return {x};
-  return {x, x.like(1).cast(node.opset() < 10 ? x.dtype() : DType::Bool).broadcast(x.shape())};
-}
-
 }  // namespace
 
 Operators elementwise_operators() {
@@ -153,7 +140,6 @@ Operators elementwise_operators() {
       {"Cos", 7, unary<Cos>},
       {"Cosh", 9, unary<Cosh>},
       {"Div", 1, binary<Div>},
-      {"Dropout", 1, dropout},
       {"Elu", 1, [](NodeContext& node) { return elu(node.input(0), node.real("alpha", 1)); }},
       {"Equal", 1, binary<Equal>},
       {"Erf", 9, unary<Erf>},

@@ -1,34 +1,25 @@
 // TfIdfVectorizer on integer tokens: every position walks a trie of the n-grams, one token a step.
 #include <llvm/ADT/STLExtras.h>
 
-#include <bit>
-
 #include "frontend/onnx/operator_table.h"
 #include "frontend/ops/indexing.h"
+#include "frontend/ops/tables.h"
 
 namespace ingot::frontend {
 namespace {
 
 using Table = std::map<int64_t, int64_t>;
 
-/// By binary search. A key that is not in the table gives `missing`.
+/// A key that is not in the table gives `missing`.
 Array look_up(const Table& table, const Array& x, int64_t missing) {
-  if (table.empty()) return number_like(x, missing).broadcast(x.shape());
   Ints keys;
   Ints values;
   for (const auto& [key, value] : table) {
     keys.push_back(key);
     values.push_back(value);
   }
-  const auto at = [&](const Ints& list, const Array& position) {
-    return take(x.with(x.builder().constant(Tensor::of_ints(list))), position, 0);
-  };
-  Array position = x.like(0);
-  for (size_t step = std::bit_ceil(keys.size()) / 2; step > 0; step /= 2) {
-    const Array next = minimum(position + static_cast<double>(step), static_cast<double>(keys.size() - 1));
-    position = where(less_equal(at(keys, next), x), next, position);
-  }
-  return where(equal(at(keys, position), x), at(values, position), static_cast<double>(missing));
+  values.push_back(missing);
+  return take(integer_table(x, values), find_in(Tensor::of_ints(keys), x), 0);
 }
 
 /// Tokens and nodes are numbered from 1, so that 0 stands for no match.
@@ -91,6 +82,19 @@ Array count_n_grams(NodeContext& node, const Array& rows) {
   return counts.slice(1, 0, width);
 }
 
+/// The attribute has a weight for each n-gram of the pool.
+Reals column_weights(NodeContext& node, const Reals& weights, int64_t width) {
+  const Ints columns = node.ints("ngram_indexes");
+  require(weights.size() == columns.size(), "attribute 'weights' needs one entry for each n-gram");
+  std::map<int64_t, double> given;
+  Reals by_column(width);
+  for (const auto& [column, weight] : llvm::zip(columns, weights)) {
+    require(given.emplace(column, weight).first->second == weight, "n-grams that share a column differ in weight");
+    by_column[column] = weight;
+  }
+  return by_column;
+}
+
 Array tf_idf_vectorizer(NodeContext& node) {
   const Array x = node.input(0).cast(DType::I64);
   require(!node.attribute<Texts>("pool_strings"), "strings are not supported");
@@ -101,9 +105,8 @@ Array tf_idf_vectorizer(NodeContext& node) {
   const Reals listed = node.attribute<Reals>("weights").value_or(Reals{});
   if (mode == 1) y = minimum(y, 1);
   if (mode == 0 || listed.empty()) return y;
-  Tensor weights(DType::F32, {std::ssize(listed)});
-  llvm::copy(listed, weights.mutable_elements<float>().begin());
-  return y * node.constant(weights);
+  const int64_t width = y.size(-1).constant();
+  return y * table_like(y, {width}, column_weights(node, listed, width));
 }
 
 }  // namespace
