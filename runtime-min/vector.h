@@ -14,8 +14,8 @@ struct Lanes {
   Lanes(T value) {  // NOLINT(google-explicit-constructor): numbers mix with vectors.
     for (T& element : lane) element = value;
   }
-  T& operator[](Index k) { return lane[k]; }
-  const T& operator[](Index k) const { return lane[k]; }
+  INGOT_INLINE T& operator[](Index k) { return lane[k]; }
+  INGOT_INLINE const T& operator[](Index k) const { return lane[k]; }
 
 #define INGOT_LANEWISE(op, Result, value)                                 \
   friend Lanes<Result, N> operator op(const Lanes & a, const Lanes & b) { \

@@ -201,7 +201,8 @@ class NestPrinter {
     };
     std::string vector = accumulator(term, tile, "0");
     for (int64_t k = 1; k < tile.vectors; ++k) vector = combined(vector, accumulator(term, tile, cat(k).c_str()));
-    return cat("fold_lanes(", vector, ", [](auto a, auto b) { return ", combined("a", "b"), "; })");
+    const std::string folded = cat("fold_lanes(", vector, ", [](auto a, auto b) { return ", combined("a", "b"), "; })");
+    return size_of(reduction.dtype) < 4 ? cat("static_cast<", c_name_of(reduction.dtype), ">(", folded, ")") : folded;
   }
 
   // `used` is the part of the tile that this stretch of the reduction adds to.

@@ -324,7 +324,11 @@ std::vector<Tensor> random_inputs(const Graph& graph, uint32_t seed) {
 std::string differences(const std::vector<Tensor>& got, const std::vector<Tensor>& expected) {
   std::string found;
   for (size_t k = 0; k < expected.size(); ++k) {
-    const Comparison comparison = compare_tensors(got.at(k), expected[k], 1e-3);
+    // Inputs are near 1 in size, so a result that cancels to far less than that is all rounding.
+    double largest = 1e-30;
+    for (int64_t at = 0; at < expected[k].size(); ++at)
+      largest = std::max(largest, std::abs(expected[k].as_double(at)));
+    const Comparison comparison = compare_tensors(got.at(k), expected[k], std::max(1e-3, 2e-5 / largest));
     if (!comparison.matches) found += cat("output ", k, ": ", comparison.summary, "\n");
   }
   return found;
