@@ -58,6 +58,10 @@ class Validator {
       spoiled_[other].insert(writers.begin(), writers.end());
       return true;
     });
+    // What an inner loop left there on an earlier trip no longer matters once all of the buffer is written anew.
+    const bool whole = kernel.store().operands.size() == 1 &&
+                       max_points(kernel.axes) >= static_cast<double>(max_elements(result.type.shape));
+    if (whole) spoiled_[id].clear();
     spoiled_[id].erase(step);
     if (result.storage != Storage::Local) intact_[id].insert(step);
   }

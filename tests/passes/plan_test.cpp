@@ -44,6 +44,18 @@ TEST(Validator, FindsABufferPastTheEnd) {
   EXPECT_THAT([&] { validate_plan(program); }, ThrowsMessage<Error>(HasSubstr("misplaced")));
 }
 
+TEST(Validator, LetsAnInnerLoopsResultBeReusedBetweenTrips) {
+  Program program = plan(R"(input %x: f32[16] "x"
+    %y: f32[3, 16] = loop $t to 3 () {
+      %s: f32[16] = loop $u to 3 (%x) { |%a: f32[16]| %b: f32[16] = exp %a  yield (%b) }
+      %c: f32[16] = neg %s  %d: f32[16] = exp %c  yield (%d) }
+    output %y "y")");
+  // The exponential takes the place of the inner loop's result, which is dead by then.
+  written_by(program, 8).offset = written_by(program, 1).offset;
+  written_by(program, 7).offset = std::exchange(program.arena_bytes, program.arena_bytes + 64);
+  EXPECT_NO_THROW(validate_plan(program));
+}
+
 TEST(Validator, FindsWhatOnlyASecondTripWouldNotice) {
   Program program = plan(R"(input %x: f32[16] "x"
     %a: f32[16] = exp %x
