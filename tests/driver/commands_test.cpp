@@ -83,6 +83,16 @@ class Commands : public testing::Test {
   const std::string out = folder / "out";
 };
 
+TEST_F(Commands, InspectShowsLabels) {
+  const std::string model = file("labels.ir", R"(ingot-ir 1
+    input %0: i64[2] "x"
+    output %0 "kind" labels ["cat", "dog"]
+    output %0 "votes" columns ["1", "5"])");
+  EXPECT_THAT(ingot({"inspect", model}), Ends(0, R"(positions in the labels "cat", "dog")"));
+  const llvm::json::Object report = json_from({"inspect", model, "--json"});
+  EXPECT_EQ(*report.getArray("outputs")->back().getAsObject()->getArray("columns"), (llvm::json::Array{"1", "5"}));
+}
+
 TEST_F(Commands, HelpAndVersionGoToStandardOutput) {
   EXPECT_EQ(ingot({"--version"}).output, "ingot " INGOT_VERSION "\n");
   for (const char* command : {"compile", "inspect", "run", "verify", "bench", "opt"}) {

@@ -135,6 +135,23 @@ TEST_F(Promises, TheHeaderIsCAndItsExampleRuns) {
                              HasSubstr("MIXED_IN_INT_ERROR_SHAPE {3, 20}"), HasSubstr("MIXED_OUT_Y_0_2_TYPE float")));
 }
 
+TEST_F(Promises, LabelsReachCUnchanged) {
+  write(emit(R"(ingot-ir 1
+    input %x: i64[1] "x"
+    output %x "y" labels ["a\22\5C", "??/\0A*/", "\C3\A91"])",
+             "kinds"));
+  write_file(folder_ / "main.c", R"(
+    #include <stdio.h>
+    #include "kinds.h"
+    static const char* const names[] = KINDS_OUT_Y_LABELS;
+    int main(void) {
+      for (int k = 0; k < KINDS_OUT_Y_LABEL_COUNT; ++k) printf("%s|", names[k]);
+      return 0;
+    })");
+  succeed({"gcc", "-std=c11", "-pedantic", "-Wall", "-Wextra", "-Werror", folder_ / "main.c", "-o", folder_ / "main"});
+  EXPECT_EQ(succeed({folder_ / "main"}), "a\"\\|?\?/\n*/|\303\2511|");
+}
+
 TEST_F(Promises, ThreadsAndModelsShareOneProgram) {
   write(emit(digits(), "one", "portable"));
   write(emit(digits(), "two", "avx2"));
