@@ -92,7 +92,7 @@ INGOT_INLINE float round_odd(T x) {
     // The same, to what a double holds.
     const auto size = static_cast<uint64_t>(magnitude(x));
     const auto kept = static_cast<double>(size >> 53 == 0 ? size : (size | ((size & 0x7FF) + 0x7FF)) >> 11 << 11);
-    return round_odd(x > 0 || x == 0 ? kept : -kept);
+    return round_odd(less(x, T{}) ? -kept : kept);
   } else {
     const auto exact = static_cast<double>(x);
     const auto nearest = static_cast<float>(exact);
@@ -105,7 +105,7 @@ INGOT_INLINE float round_odd(T x) {
 template <class T, int Bits, class From>
 INGOT_INLINE T cast_to_bits(From x) {
   constexpr int kMask = (1 << Bits) - 1, kLowest = std::is_signed_v<T> ? -(1 << (Bits - 1)) : 0;
-  int whole = cast<int8_t>(x);
+  int whole = cast<int16_t>(x);
   if constexpr (std::is_floating_point_v<From>) whole = at_most(at_least(whole, kLowest), kLowest + kMask);
   return static_cast<T>(((whole - kLowest) & kMask) + kLowest);
 }

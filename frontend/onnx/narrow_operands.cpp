@@ -26,7 +26,8 @@ std::optional<DType> dtype_in(const Datum& datum) {
 /// A float result has the type of the first float input, with these exceptions. Nothing leaves it as it is.
 std::optional<DType> result_type(const NodeDef& node, const Data& inputs, size_t output) {
   const llvm::StringRef op = node.op_type;
-  const bool states_type = node.attributes.contains("dtype") || (node.domain == "ai.onnx.ml" && op != "TreeEnsemble");
+  const bool states_type = node.attributes.contains("dtype") || op == "MelWeightMatrix" ||
+                           (node.domain == "ai.onnx.ml" && op != "TreeEnsemble");
   const bool statistic = op.ends_with("LayerNormalization") && !op.starts_with("Embed") && (output == 1 || output == 2);
   if (states_type || statistic) return std::nullopt;
   size_t first = 0;

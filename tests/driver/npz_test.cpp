@@ -57,6 +57,14 @@ TEST(Npz, KeepsNamesAndOrder) {
   for (size_t i = 0; i < arrays.size(); ++i) EXPECT_EQ(read[i].tensor, arrays[i].tensor);
 }
 
+TEST(Npz, HoldsHalvesAsTheyAreAndOtherNarrowTypesAsStorage) {
+  const TemporaryFolder folder;
+  write_npz(folder / "out.npz", {{"half", Tensor::scalar(DType::F16, 1)}, {"brain", Tensor::scalar(DType::BF16, 1)}});
+  const std::vector<NamedTensor> read = read_npz(folder / "out.npz");
+  EXPECT_EQ(read[0].tensor, Tensor::scalar(DType::F16, 1));
+  EXPECT_EQ(read[1].tensor, Tensor::scalar(DType::U16, 0x3F80));
+}
+
 TEST(Npz, NamesTheFileAndArrayThatItRefuses) {
   EXPECT_THAT([] { read_npz(data_file("missing.npz")); }, refuses("missing.npz: No such file"));
   EXPECT_THAT([] { read_npz(data_file("make_data.py")); }, refuses("make_data.py: it is not an .npz file"));

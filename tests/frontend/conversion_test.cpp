@@ -35,6 +35,13 @@ TEST(NarrowTypes, AreWidenedOnlyForArithmetic) {
   EXPECT_THAT(run_node("Pow", 18, {floats({3}), list(BF16, {7})}), is(floats({2187})));
   EXPECT_THAT(run_node("LayerNormalization", 18, {list(F16, {1, 5}), list(F16, {1, 3})}, {}, 3),
               ElementsAre(is(list(F16, {-1, 3})), is(floats({3})), is(floats({0.5}))));
+  EXPECT_EQ(run_node("MelWeightMatrix", 18, {integer(2), integer(8), integer(80), one(F16, 0), one(F16, 40)}).dtype(),
+            F32);
+  for (const char* op : {"RandomUniformLike", "RandomNormalLike"}) {
+    EXPECT_EQ(run_node(op, 22, {list(F16, {0})}).dtype(), F16);
+    EXPECT_EQ(run_node(op, 22, {list(F16, {0})}, {{"dtype", 1}}).dtype(), F32);
+    EXPECT_EQ(run_node(op, 22, {floats({0})}, {{"dtype", 16}}).dtype(), BF16);
+  }
   EXPECT_REFUSED(run_node("Neg", 18, {list(I4, {1})}), "it does not take i4");
 }
 
