@@ -15,6 +15,19 @@ Array softmax_beside(const Array& scores, const Array& sink) {
   return exponentials / (total + (sink - largest).map(ScalarOp::Exp));
 }
 
+Array with_masks(Array scores, const AttentionOptions& options) {
+  for (const Array& mask : options.masks) {
+    scores = mask.dtype() == DType::Bool ? where(mask, scores, -kInfinity) : scores + mask.cast(scores.dtype());
+  }
+  return scores;
+}
+
+Array with_cap(const Array& scores, const AttentionOptions& options) {
+  if (options.softcap <= 0) return scores;
+  const Array capped = (scores / options.softcap).map(ScalarOp::Tanh) * options.softcap;
+  return options.masks_before_cap ? where(equal(scores, -kInfinity), scores, capped) : capped;
+}
+
 }  // namespace
 
 Array split_heads(const Array& x, const IndexExpr& heads) {
@@ -30,16 +43,13 @@ Attended attend(const Array& queries, const Array& keys, const Array& values, co
     return repeat(x, 1, exact_div(queries.size(1), x.size(1), "the number of query heads").constant(), queries.size(1));
   };
   const Array scaled = matmul(queries * options.scale, per_query_head(keys), false, /*transpose_b=*/true);
-  const Array capped = options.softcap > 0 ? (scaled / options.softcap).map(ScalarOp::Tanh) * options.softcap : scaled;
-  Array masked = capped;
-  for (const Array& mask : options.masks) {
-    masked = mask.dtype() == DType::Bool ? where(mask, masked, -kInfinity) : masked + mask.cast(masked.dtype());
-  }
+  const Array halfway = options.masks_before_cap ? with_masks(scaled, options) : with_cap(scaled, options);
+  const Array masked = options.masks_before_cap ? with_cap(halfway, options) : with_masks(halfway, options);
   require_shape(masked, scaled.shape(), "the mask, once broadcast,");
   const Array scores = masked.cast(options.softmax_type.value_or(masked.dtype()));
   const Array weights =
       (options.sink ? softmax_beside(scores, *options.sink) : softmax(scores, {3})).cast(masked.dtype());
-  return {matmul(weights, per_query_head(values).cast(weights.dtype())), {scaled, capped, masked, weights}};
+  return {matmul(weights, per_query_head(values).cast(weights.dtype())), {scaled, halfway, masked, weights}};
 }
 
 Array rotate_pairs(const Array& x, const Array& cos, const Array& sin, bool neighbours) {

@@ -14,12 +14,13 @@ struct AttentionOptions {
   Arrays masks;        ///< Bools that say which scores take part, or numbers to add to them.
   double softcap = 0;  ///< If positive, scores are squashed to within this.
   std::optional<DType> softmax_type;
-  std::optional<Array> sink;  ///< The score of one more key, whose value is zero.
+  std::optional<Array> sink;      ///< The score of one more key, whose value is zero.
+  bool masks_before_cap = false;  ///< Even so, a score that they exclude stays excluded.
 };
 
 struct Attended {
   Array output;
-  Arrays scores;  ///< Scaled, then capped, then masked, then as probabilities.
+  Arrays scores;  ///< Scaled, then after each of the cap and the masks, then as probabilities.
 };
 
 /// Several adjacent query heads may share one head of keys and values.

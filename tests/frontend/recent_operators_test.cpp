@@ -39,6 +39,17 @@ TEST(Operators, AttendOnlyToWhatTheMasksLeave) {
   EXPECT_THAT(mean_of_seen(floats({0, 0, -kInf}), {}, {{"softcap", 1.0}}), is(floats({1.5, 1.5, 1.5})));
 }
 
+TEST(Operators, CapAttentionInTheOrderOfTheirOpset) {
+  const Tensor zeros = floats({1, 1, 2, 1}, {0, 0});
+  const auto scores = [&](int opset) {
+    return run_node("Attention", opset, {floats({1, 1, 1, 1}, {0}), zeros, zeros, floats({2, -kInf})},
+                    {{"softcap", 1.0}, {"qk_matmul_output_mode", 2}}, 4)[3]
+        .reshaped({2});
+  };
+  EXPECT_THAT(scores(24), is(floats({std::tanh(2), -kInf})));
+  EXPECT_THAT(scores(25), is(floats({2, -kInf})));
+}
+
 TEST(Operators, ConvolveCausallyWithState) {
   EXPECT_THAT(
       run_node("CausalConvWithState", 29,

@@ -86,9 +86,10 @@ Arrays attention(NodeContext& node) {
   const Array keys = with_past(1, 4);
   const Array values = with_past(2, 5);
   const IndexExpr past = node.has_input(4) ? node.input(4).size(2) : 0;
-  const AttentionOptions options = {node.real("scale", 1 / std::sqrt(queries.size(3).constant())),
-                                    attention_masks(node, queries.size(2), keys.size(2), past), node.real("softcap", 0),
-                                    widened(node.dtype("softmax_precision", queries.dtype()))};
+  AttentionOptions options = {node.real("scale", 1 / std::sqrt(queries.size(3).constant())),
+                              attention_masks(node, queries.size(2), keys.size(2), past), node.real("softcap", 0),
+                              widened(node.dtype("softmax_precision", queries.dtype()))};
+  options.masks_before_cap = node.opset() < 25;
   auto [y, scores] = attend(queries, keys, values, options);
   if (options.masks.size() > (node.flag("is_causal") ? 1 : 0)) {
     y = without_blind_queries(y, options.masks);
@@ -96,8 +97,6 @@ Arrays attention(NodeContext& node) {
   }
   const int64_t stage = node.integer("qk_matmul_output_mode", 0);
   require(stage >= 0 && stage < std::ssize(scores), "attribute 'qk_matmul_output_mode' is ", stage);
-  // As first published, mode 1 came after the mask. It now comes after the cap, which is no use without one.
-  if (node.opset() < 25 && options.softcap == 0) scores[1] = scores[2];
   return {node.input(0).rank() == 3 ? merge_heads(y) : y, keys, values, scores[stage]};
 }
 
