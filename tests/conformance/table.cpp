@@ -15,6 +15,9 @@ constexpr const char* kIntroduction = R"(# ONNX conformance
 the case's own tolerance: a relative 1e-3 plus an absolute 1e-7. A case passes *with a constant* if an input that decides
 a shape, axes or a branch's types had to be fixed at compile time, as `--const` does.
 
+[onnx.md](onnx.md#where-other-implementations-differ) and [types.md](types.md) explain the outputs that differ from their
+stored answers.
+
 )";
 constexpr const char* kColumns = " | Cases | Pass | Of those, with a constant | Fail |\n|---|---|---|---|---|\n";
 constexpr const char* kBoundHeading = "\n## Cases that pass with a constant\n\n";
