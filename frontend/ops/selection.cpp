@@ -53,7 +53,7 @@ IndexExpr size_from(Integers& integers, const Array& size, const IndexExpr& most
   Builder& builder = size.builder();
   const std::optional<Shape> known = integers.known(size.value());
   const Interval range = {0, most.range().hi};
-  const IndexExpr value = known ? known->front() : builder.symbol(size.value(), range);
+  IndexExpr value = known ? known->front() : builder.symbol(size.value(), range);
   require(value.range().hi >= 0 && !at_most(most + 1, value), "the size ", value, " is not from 0 to ", most);
   if (at_most(0, value) && at_most(value, most)) return value;
   builder.symbol(builder.iota(DType::I64, {}, min(value, most - value)), range);
