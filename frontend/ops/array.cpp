@@ -59,7 +59,8 @@ Array Array::view(const Shape& shape, const Access& access, const std::optional<
 
 Array Array::reshape(const Shape& to) const {
   if (element_count(to) == element_count(shape())) return with(builder_->reshape(value_, to));
-  require(check_equal(*builder_, element_count(to), element_count(shape())), "cannot reshape ", *value_, " to [", join(to), "]");
+  require(check_equal(*builder_, element_count(to), element_count(shape())), "cannot reshape ", *value_, " to [",
+          join(to), "]");
   // Equal counts mean that the blocks are whole, and the axes then match up.
   const Shape blocks = in_whole_blocks(shape(), to);
   if (element_count(to) == element_count(blocks)) return respelled(*this, blocks).reshape(to);
