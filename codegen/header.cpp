@@ -95,6 +95,10 @@ std::string Interface::describe_port(int id) const {
   const std::string largest = join(buffer.type.shape, ", ", [](const IndexExpr& extent) { return extent.range().hi; });
   if (buffer.type.rank() > 0) code.line("#define ", prefix, fixed ? "_SHAPE {" : "_MAX_SHAPE {", largest, "}");
   code.line("#define ", prefix, "_ELEMENTS ", max_elements(buffer.type.shape), fixed ? "" : "  // At most.");
+  if (const auto found = program_.quantization.find(buffer.name); found != program_.quantization.end()) {
+    code.line("#define ", prefix, "_SCALE (", c_literal(Tensor::scalar(DType::F32, found->second.scale)), ")");
+    code.line("#define ", prefix, "_ZERO_POINT (", found->second.zero_point, ")");
+  }
   const auto labels = program_.labels.find(buffer.name);
   if (buffer.storage == Storage::Output && labels != program_.labels.end())
     describe_labels(code, prefix, labels->second);

@@ -52,6 +52,10 @@ json::Array buffers_as_json(const Program& program, const std::vector<int>& buff
                        {"bytes", buffer.bytes()}};
     if (!is_static(buffer.type.shape)) entry["max_shape"] = largest_shape(buffer.type.shape);
     if (const Buffer* input = input_under(program, id)) entry["in_place_of"] = to_utf8(input->name);
+    if (const auto found = program.quantization.find(buffer.name); found != program.quantization.end()) {
+      entry["scale"] = found->second.scale;
+      entry["zero_point"] = found->second.zero_point;
+    }
     if (const Labels* labels = labels_of(program, buffer)) {
       entry[labels->of_columns ? "columns" : "labels"] = json::Array(llvm::map_range(labels->names, to_utf8));
     }

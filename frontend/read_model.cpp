@@ -6,6 +6,7 @@
 #include <llvm/Support/Path.h>
 
 #include "frontend/onnx/containers.h"
+#include "ir/scanner.h"
 #include "ir/text.h"
 
 namespace ingot {
@@ -36,10 +37,12 @@ void refuse_other_formats(llvm::StringRef path, llvm::StringRef bytes) {
   require(!bytes.substr(4).starts_with("TFL3"), "this is a TFLite model, which Ingot does not read yet");
   require(!path.ends_with(".nnp") && !path.ends_with(".nntxt"),
           "this is an nnabla model, which Ingot does not read yet");
+  require(!bytes.starts_with("ingot-program"),
+          "this is a program dump, which is only for reading; give a graph dump, ending in .ir");
   require(!bytes.starts_with("PK\x03\x04"), "this is a zip archive, not an ONNX model; export the model to ONNX");
 }
 
-bool is_ir_text(llvm::StringRef bytes) { return bytes.ltrim().starts_with("ingot-ir"); }
+bool is_ir_text(llvm::StringRef bytes) { return Scanner(bytes, "").sees("ingot-ir"); }
 
 ModelDef decode_file(const std::string& path, std::unique_ptr<llvm::MemoryBuffer> file, llvm::SHA256& hash) {
   refuse_other_formats(path, file->getBuffer());

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "ir/access.h"
-#include "ir/labels.h"
+#include "ir/ports.h"
 #include "ir/scalar_op.h"
 
 namespace ingot {
@@ -77,6 +77,7 @@ struct Graph {
   std::vector<std::string> output_names;
   std::vector<Size> sizes;
   OutputLabels labels;
+  PortQuantization quantization;
 };
 
 const char* name_of(Op op);

@@ -37,13 +37,13 @@ class Parser {
     }
     while (in_.accept("input")) {
       argument(graph.body);
-      graph.input_names.push_back(in_.string());
+      graph.input_names.push_back(port(graph));
     }
     while (!in_.at_end() && !in_.sees("output")) node(graph.body);
     do {
       in_.expect("output");
       graph.body.results.push_back(value());
-      graph.output_names.push_back(in_.string());
+      graph.output_names.push_back(port(graph));
       if (const bool of_columns = in_.accept("columns"); of_columns || in_.accept("labels")) {
         Labels& labels = graph.labels[graph.output_names.back()] = {.of_columns = of_columns};
         list("[", "]", [&] { labels.names.push_back(in_.string()); });
@@ -53,6 +53,15 @@ class Parser {
     if (!awaited_.empty()) fail("the data ", awaited_.begin()->first, " is missing");
     verify(graph);
     return graph;
+  }
+
+  std::string port(Graph& graph) {
+    std::string name = in_.string();
+    if (!in_.accept("scale")) return name;
+    graph.quantization[name].scale = static_cast<float>(element(DType::F32).as_double());
+    in_.expect("zero");
+    graph.quantization[name].zero_point = in_.integer();
+    return name;
   }
 
   void data() {

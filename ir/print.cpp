@@ -29,6 +29,13 @@ const char* view_name(const Node& node) {
   return std::ranges::is_permutation(access.index, axes) ? "transpose" : "view";
 }
 
+std::string port(const Graph& graph, const std::string& name) {
+  const auto found = graph.quantization.find(name);
+  if (found == graph.quantization.end()) return quote(name);
+  return cat(quote(name), " scale ", print_element(Tensor::scalar(DType::F32, found->second.scale)), " zero ",
+             found->second.zero_point);
+}
+
 class Printer {
  public:
   std::string print(const Graph& graph) {
@@ -37,11 +44,11 @@ class Printer {
       text_ += cat("size ", size.symbol, " in ", size.range.lo, "..", size.range.hi, " ", quote(size.name), "\n");
     }
     for (size_t k = 0; k < graph.input_names.size(); ++k) {
-      text_ += cat("input ", define(graph.body.arguments[k].get()), " ", quote(graph.input_names[k]), "\n");
+      text_ += cat("input ", define(graph.body.arguments[k].get()), " ", port(graph, graph.input_names[k]), "\n");
     }
     print_nodes(graph.body, "");
     for (size_t k = 0; k < graph.output_names.size(); ++k) {
-      text_ += cat("output ", name(graph.body.results[k]), " ", quote(graph.output_names[k]));
+      text_ += cat("output ", name(graph.body.results[k]), " ", port(graph, graph.output_names[k]));
       if (const auto found = graph.labels.find(graph.output_names[k]); found != graph.labels.end()) {
         text_ +=
             cat(found->second.of_columns ? " columns [" : " labels [", join(found->second.names, ", ", quote), "]");

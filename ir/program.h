@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/kernel.h"
-#include "ir/labels.h"
+#include "ir/ports.h"
 
 namespace ingot {
 
@@ -47,6 +47,7 @@ struct Program {
   std::vector<std::pair<int, int>> shared;
   std::vector<Size> sizes;
   OutputLabels labels;
+  PortQuantization quantization;
   int64_t arena_bytes = 0;
 
   /// Those that work on tensors, in call order.

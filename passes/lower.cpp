@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "passes/index_bounds.h"
 #include "passes/passes.h"
 #include "passes/rewrite.h"
 
@@ -27,26 +28,6 @@ const char* contraction_kind(const Node& node) {
   return mixes_channels ? "conv" : "depthwise";
 }
 
-// Whether indices are in range for certain: constants, clamped, or read from a table whose entries all are.
-bool all_within(Value indices, int64_t extent, bool low = true, bool high = true) {
-  if (const Tensor* data = constant_in(indices)) {
-    return std::ranges::all_of(data->as_ints(),
-                               [&](int64_t index) { return (!low || index >= 0) && (!high || index < extent); });
-  }
-  const Node* node = indices->node;
-  if (!node) return false;
-  const auto operand = [&](size_t k, bool lower, bool upper) {
-    return all_within(node->inputs[k], extent, lower, upper);
-  };
-  if (node->op == Op::Gather || (node->op == Op::View && node->accesses[0].guard.empty())) return operand(0, low, high);
-  if (node->op == Op::Sort) return node->inputs[0]->shape.back().range().hi <= extent;
-  const bool clamps = made_by(indices, ScalarOp::Min) || made_by(indices, ScalarOp::Max);
-  if (!clamps || !constant_in(node->inputs[1]) || !operand(1, low, high)) return false;
-  low = low && node->scalar == ScalarOp::Min;
-  high = high && node->scalar == ScalarOp::Max;
-  return (!low && !high) || operand(0, low, high);
-}
-
 class Lowering {
  public:
   explicit Lowering(const Graph& graph) : graph_(graph), dead_(dead_nodes(graph)) {}
@@ -55,6 +36,7 @@ class Lowering {
     const Region& body = graph_.body;
     program_.sizes = graph_.sizes;
     program_.labels = graph_.labels;
+    program_.quantization = graph_.quantization;
     for (size_t k = 0; k < body.arguments.size(); ++k) {
       const Value input = body.arguments[k].get();
       program_.inputs.push_back(buffers_[input] = program_.add_buffer({Storage::Input, *input, graph_.input_names[k]}));
@@ -286,27 +268,6 @@ class Lowering {
   Kernel kernel_;  // The one being made, and its domain's variables.
   Shape axes_;
 };
-
-int port(const Program& program, const std::vector<int>& ports, const std::string& name, const char* what) {
-  const auto name_of_port = [&](int id) { return program.buffers[id].name; };
-  const auto found = std::ranges::find(ports, name, name_of_port);
-  require(found != ports.end(), "--in-place: there is no ", what, " '", name, "'; the ", what, "s are ",
-          join(ports, ", ", name_of_port));
-  return *found;
-}
-
-void pair_up(Program& program, const std::string& input_name, const std::string& output_name) {
-  const int input = port(program, program.inputs, input_name, "input");
-  const int output = port(program, program.outputs, output_name, "output");
-  const Type &a = program.buffers[input].type, &b = program.buffers[output].type;
-  require(a.dtype == b.dtype && element_count(a.shape) == element_count(b.shape), "--in-place: '", input_name, "' is ",
-          a, " but '", output_name, "' is ", b, "; they need the same type and number of elements");
-  for (const auto& [other_input, other_output] : program.shared) {
-    require(other_input != input && other_output != output, "--in-place names '",
-            other_input == input ? input_name : output_name, "' twice");
-  }
-  program.shared.emplace_back(input, output);
-}
 
 }  // namespace
 

@@ -13,9 +13,12 @@ constexpr double kMaxTiles = 1 << 20;
 // A tile finishes its reduction before it stores. So it is enough that no tile reads below what earlier ones wrote.
 class Replay {
  public:
-  Replay(const Kernel& kernel, const Term& load) : kernel_(kernel), load_(load), reduced_(kernel.terms[kernel.anchor()].axes) {
+  Replay(const Kernel& kernel, const Term& load)
+      : kernel_(kernel), load_(load), reduced_(kernel.terms[kernel.anchor()].axes) {
     for (const Axis& axis : kernel.axes) {
-      const auto is_innermost = [&](const Term& term) { return mod(term.access.index[0], axis.extent) == axis.variable(); };
+      const auto is_innermost = [&](const Term& term) {
+        return mod(term.access.index[0], axis.extent) == axis.variable();
+      };
       if (is_innermost(load) && is_innermost(kernel.store())) channel_ = axis.name;
     }
   }

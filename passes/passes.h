@@ -20,6 +20,9 @@ void pack_bits(Graph& graph);
 /// One kernel per primitive.
 Program lower(const Graph& graph, const PipelineOptions& options);
 
+/// Notes that the caller passes one buffer for an input and an output, if they fit.
+void pair_up(Program& program, const std::string& input_name, const std::string& output_name);
+
 void fuse_kernels(Program& program, const PipelineOptions& options);
 void place_concat(Program& program, const PipelineOptions& options);
 void choose_layout(Program& program, const PipelineOptions& options);

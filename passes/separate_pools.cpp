@@ -21,7 +21,8 @@ Value separate(Builder& b, Value x, const Node& node, size_t tap) {
   const Shape& shape = node.result()->shape;
   const Access& whole = node.accesses[0];
   const std::string tap_name = cat('r', tap);
-  const auto axis = std::ranges::find_if(whole.index, [&](auto& index) { return index.uses(tap_name); }) - whole.index.begin();
+  const auto axis =
+      std::ranges::find_if(whole.index, [&](auto& index) { return index.uses(tap_name); }) - whole.index.begin();
   if (axis == x->rank() || std::ssize(shape) != x->rank()) return nullptr;
   const Names own = {cat('i', axis), tap_name};
   Shape between = x->shape, extents = node.extents;
@@ -36,7 +37,9 @@ Value separate(Builder& b, Value x, const Node& node, size_t tap) {
   }
   const int64_t taps = node.extents[tap].constant();
   const int64_t separated = max_elements(between) * (taps + kTapsPerPass) + max_elements(shape) * max_elements(extents);
-  if (!uses_only(whole.index[axis], own) || second.uses(tap_name) || separated >= max_elements(shape) * max_elements(node.extents)) return nullptr;
+  if (!uses_only(whole.index[axis], own) || second.uses(tap_name) ||
+      separated >= max_elements(shape) * max_elements(node.extents))
+    return nullptr;
   return b.reduce(node.scalar, b.reduce(node.scalar, x, between, {node.extents[tap]}, first), shape, extents, second);
 }
 

@@ -37,7 +37,28 @@ Step copy_through_arena(Program& program, int output, const PipelineOptions& opt
   return step;
 }
 
+int port(const Program& program, const std::vector<int>& ports, const std::string& name, const char* what) {
+  const auto name_of_port = [&](int id) { return program.buffers[id].name; };
+  const auto found = std::ranges::find(ports, name, name_of_port);
+  require(found != ports.end(), "--in-place: there is no ", what, " '", name, "'; the ", what, "s are ",
+          join(ports, ", ", name_of_port));
+  return *found;
+}
+
 }  // namespace
+
+void pair_up(Program& program, const std::string& input_name, const std::string& output_name) {
+  const int input = port(program, program.inputs, input_name, "input");
+  const int output = port(program, program.outputs, output_name, "output");
+  const Type &a = program.buffers[input].type, &b = program.buffers[output].type;
+  require(a.dtype == b.dtype && element_count(a.shape) == element_count(b.shape), "--in-place: '", input_name, "' is ",
+          a, " but '", output_name, "' is ", b, "; they need the same type and number of elements");
+  for (const auto& [other_input, other_output] : program.shared) {
+    require(other_input != input && other_output != output, "--in-place names '",
+            other_input == input ? input_name : output_name, "' twice");
+  }
+  program.shared.emplace_back(input, output);
+}
 
 void share_buffers(Program& program, const PipelineOptions& options) {
   for (const auto& [input, output] : program.shared) {

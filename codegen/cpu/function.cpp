@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "codegen/cpu/routines.h"
 #include "codegen/cpu/terms.h"
 #include "codegen/segments.h"
 
@@ -24,9 +25,8 @@ struct Tile {
 
 class NestPrinter {
  public:
-  NestPrinter(const Kernel& kernel, const Program& program, Code& code)
+  NestPrinter(const Kernel& kernel, Code& code)
       : kernel_(kernel),
-        program_(program),
         schedule_(kernel.schedule),
         anchor_(kernel.anchor()),
         code_(code),
@@ -34,38 +34,11 @@ class NestPrinter {
 
   const std::vector<int>& print() {
     Scope scope;
-    if (kernel_.kind == "sort") {
-      sort();
-    } else if (schedule_.roll_shifts.empty()) {
-      nest(0, scope, {});
-    } else {
-      roll();
-    }
+    nest(0, scope, {});
     return terms_.buffers();
   }
 
  private:
-  void sort() {
-    const Shape& shape = program_.buffers[kernel_.store().buffer].type.shape;
-    const Term& order = kernel_.terms[1];
-    const std::string to = terms_.pointer(kernel_.store().buffer);
-    code_.line("sort<", order.op == ScalarOp::Max ? "true" : "false", ">(", to, ", ",
-               terms_.pointer(kernel_.terms[0].buffer), ", ", c_index(element_count({shape.begin(), shape.end() - 1})),
-               ", ", c_index(order.axes[0].extent), ", ", c_index(shape.back()), ");");
-  }
-
-  void roll() {
-    Shape extents, shifts = schedule_.roll_shifts;
-    for (const Axis& axis : kernel_.axes) extents.push_back(axis.extent);
-    IndexExpr unit = size_of(kernel_.store().dtype);
-    for (; shifts.back() == 0; shifts.pop_back(), extents.pop_back()) unit = unit * extents.back();
-    extents.back() = extents.back() * unit;
-    shifts.back() = shifts.back() * unit;
-    const std::string to = terms_.pointer(kernel_.store().buffer), by = cat("{", join(shifts, ", ", c_index), "});");
-    if (kernel_.in_place) return code_.line("roll_in_place<", join(extents), ">(", to, ", ", by);
-    code_.line("roll<", join(extents), ">(", to, ", ", terms_.pointer(kernel_.terms[0].buffer), ", ", by);
-  }
-
   // Prints the loops over an axis. `body` gets the position and size of each tile.
   void walk(const Axis& axis, const Stepping& stepping, const char* prefix, bool unroll, const Scope& outer,
             const std::function<void(Scope&, const IndexExpr&, const Segment&)>& body) {
@@ -273,7 +246,6 @@ class NestPrinter {
   }
 
   const Kernel& kernel_;
-  const Program& program_;
   const Schedule& schedule_;
   const int anchor_;
   Code& code_;
@@ -286,7 +258,8 @@ Function print_function(const Kernel& kernel, const Program& program) {
   Code body;
   body.open();
   if (kernel.can_fail()) body.line("bool valid = true;");
-  Function function{kernel.can_fail() ? "bool" : "void", "", NestPrinter(kernel, program, body).print(),
+  Function function{kernel.can_fail() ? "bool" : "void", "",
+                    is_routine(kernel) ? call_routine(kernel, program, body) : NestPrinter(kernel, body).print(),
                     kernel.symbols()};
   if (kernel.can_fail()) body.line("return valid;");
   body.close();

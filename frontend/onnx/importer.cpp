@@ -6,6 +6,7 @@
 #include "frontend/onnx/labels.h"
 #include "frontend/onnx/narrow_operands.h"
 #include "frontend/onnx/operator_table.h"
+#include "frontend/onnx/port_quantization.h"
 
 namespace ingot::frontend {
 namespace {
@@ -74,6 +75,7 @@ Graph make_graph(const ModelDef& model, const ReadOptions& options, const InputL
   const Data outputs = importer.import_graph(model.graph, layout.group(arguments), {.opsets = &model.opsets});
   if (importer.seed_value != nullptr && !inputs.back().constant) graph.input_names.push_back(inputs.back().name);
   for (const auto& [port, output] : llvm::zip(model.output_ports, outputs)) add_outputs(graph, port, output);
+  graph.quantization = port_quantization(model.graph);
   for (const auto& [name, output] : llvm::zip(graph.output_names, graph.body.results)) {
     if (const Labels* labels = labels_of(importer, output)) graph.labels[name] = *labels;
     if (const Names deciding = importer.inputs_deciding(symbols_in_shapes({output})); !deciding.empty()) {

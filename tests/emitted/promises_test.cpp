@@ -152,6 +152,12 @@ TEST_F(Promises, LabelsReachCUnchanged) {
   EXPECT_EQ(succeed({folder_ / "main"}), "a\"\\|?\?/\n*/|\303\2511|");
 }
 
+TEST_F(Promises, TheHeaderGivesQuantizationParameters) {
+  const char* text = R"(ingot-ir 1  input %x: i8[2] "x" scale 0.25 zero -3  output %x "y")";
+  EXPECT_THAT(emit(print_graph(parse_graph(text, "q")), "q").files[0].text,
+              HasSubstr("#define Q_IN_X_SCALE (0.25f)\n#define Q_IN_X_ZERO_POINT (-3)\n"));
+}
+
 TEST_F(Promises, ThreadsAndModelsShareOneProgram) {
   write(emit(digits(), "one", "portable"));
   write(emit(digits(), "two", "avx2"));

@@ -1,6 +1,7 @@
-// The table that lets a tensor stand in for strings or maps.
+// What callers are told of inputs and outputs besides their types. None of it changes what is computed.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
@@ -17,5 +18,16 @@ struct Labels {
 
 /// By the output's name.
 using OutputLabels = std::map<std::string, Labels>;
+
+/// An element q stands for the real number scale * (q - zero_point).
+struct Quantization {
+  float scale = 1;
+  int64_t zero_point = 0;
+
+  bool operator==(const Quantization&) const = default;
+};
+
+/// By the input's or output's name.
+using PortQuantization = std::map<std::string, Quantization>;
 
 }  // namespace ingot
