@@ -131,5 +131,29 @@ TEST(FusedAttention, RotatesFromAnOffset) {
               is(floats({1, 2, 2}, {-2, 1, -3, -4})));
 }
 
+TEST(Fused, BiasesComeBeforeTheActivation) {
+  EXPECT_THAT(output_of("BiasAdd", {floats({1, 1, 2}, {1, 2}), floats({10, 20}), floats({1, 1, 2}, {100, 200})}),
+              is(floats({1, 1, 2}, {111, 222})));
+  // The first half, 3, times the GELU of the second, 1.
+  EXPECT_THAT(output_of("BiasSplitGelu", {floats({1, 1, 2}, {2, -1}), floats({1, 2})}),
+              is(floats({1, 1, 1}, {2.5240342})));
+  EXPECT_THAT(output_of("GemmFastGelu", {floats({1, 2}, {1, 2}), floats({2, 1}, {3, -2}), floats({2})}),
+              is(floats({1, 1}, {0.8411920})));
+}
+
+TEST(Fused, NhwcConvHasChannelsLastInItsWeightsToo) {
+  EXPECT_THAT(output_of("NhwcConv", {counting({1, 1, 3, 2}), floats({1, 1, 2, 2}, {1, 10, 100, 1000})}),
+              is(floats({1, 1, 2, 1}, {4321, 6543})));
+}
+
+TEST(MultiHeadAttention, TakesPackedInputs) {
+  // Two tokens of one head: queries 0 and 100, keys 1 and 2, values 10 and 20.
+  const Tensor packed = floats({1, 2, 1, 3, 1}, {0, 1, 10, 100, 2, 20}), expected = floats({1, 2, 1}, {15, 20});
+  EXPECT_THAT(output_of("MultiHeadAttention", {packed}, {{"num_heads", 1}}), is(expected));
+  EXPECT_THAT(output_of("MultiHeadAttention", {floats({1, 2, 1}, {0, 100}), floats({1, 2, 1, 2, 1}, {1, 10, 2, 20})},
+                        {{"num_heads", 1}}),
+              is(expected));
+}
+
 }  // namespace
 }  // namespace ingot::test
