@@ -93,7 +93,7 @@ std::string Interface::describe_port(int id) const {
   code.line("#define ", prefix, "_TYPE ", c_name_of(buffer.type.dtype));
   code.line("#define ", prefix, "_RANK ", buffer.type.rank());
   const std::string largest = join(buffer.type.shape, ", ", [](const IndexExpr& extent) { return extent.range().hi; });
-  if (buffer.type.rank() > 0) code.line("#define ", prefix, fixed ? "_SHAPE {" : "_MAX_SHAPE {", largest, "}");
+  if (buffer.type.rank() > 0) code.line("#define ", prefix, fixed ? "_SHAPE {" : "_SHAPE_MAX {", largest, "}");
   code.line("#define ", prefix, "_ELEMENTS ", max_elements(buffer.type.shape), fixed ? "" : "  // At most.");
   if (const auto found = program_.quantization.find(buffer.name); found != program_.quantization.end()) {
     code.line("#define ", prefix, "_SCALE (", c_literal(Tensor::scalar(DType::F32, found->second.scale)), ")");

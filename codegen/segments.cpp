@@ -90,7 +90,7 @@ std::vector<Segment> run_time_segments(const IndexExpr& extent, const Stepping& 
 
 std::vector<Segment> segments_of(const Kernel& kernel, const Axis& axis, const Bindings& bound,
                                  const Stepping& stepping) {
-  if (!axis.extent.is_constant()) return run_time_segments(axis.extent, stepping);
+  if (!axis.extent.is_constant()) return run_time_segments(max(axis.extent, 0), stepping);
   std::vector<Segment> segments;
   int64_t begin = 0;
   for (const int64_t end : Cutter(kernel, axis, bound, stepping).run()) {

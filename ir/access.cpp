@@ -50,7 +50,10 @@ int Access::complexity() const {
 }
 
 IndexExpr counter(std::string name, const IndexExpr& extent) {
-  return IndexExpr::variable(std::move(name), {0, extent.range().hi - 1}, extent);
+  // If the extent may be 0 or 1, the variable must stay one, or what it indexes would seem safe to read outside its
+  // loop.
+  const int64_t last = extent.is_constant() ? extent.offset() - 1 : std::max<int64_t>(extent.range().hi - 1, 1);
+  return IndexExpr::variable(std::move(name), {0, last}, extent);
 }
 
 Shape axes_of(const Shape& shape) { return counters('i', shape); }

@@ -52,7 +52,7 @@ class Builder {
   Values branch(Value condition, const std::function<Values()>& if_true, const std::function<Values()>& if_false);
   /// The body gives the next carried values, then any more; the loop gives the last carried values, then the others
   /// stacked along a new first axis of `trips`. A conditional loop runs only while its first carried value, one bool,
-  /// is true, and rows that it did not reach are undefined.
+  /// is true, and rows that it did not reach are zero.
   using LoopBody = std::function<Values(const IndexExpr& trip, const Values& carried)>;
   Values loop(const IndexExpr& trips, const Values& initial, const LoopBody& body, bool conditional = false);
   /// Appends any node, giving it results of these types.

@@ -10,7 +10,12 @@ namespace {
 
 void check_type(const Type& type) {
   require(type.rank() <= kMaxRank, "rank ", type.rank(), " is past the limit of ", kMaxRank);
-  for (const IndexExpr& size : type.shape) require(size.range().hi >= 0, type, " has a negative size");
+  for (const IndexExpr& size : type.shape) {
+    require(size.range().hi >= 0, type, " has a negative size");
+    require(
+        size.complexity() <= 4 * kMaxComplexity,
+        "a size's formula has grown too long; narrow the range of --dim, above all at its lower end, or fix the size");
+  }
   require(max_elements(type.shape) <= kMaxElements, type, " is past the limit of 2^40 elements");
 }
 

@@ -32,7 +32,9 @@ void for_each_point(const Ints& shape, size_t spare, Visit visit) {
   Ints point(shape.size() + spare);
   for (int64_t left = max_elements(to_shape(shape)); left > 0; --left) {
     visit(point);
-    for (size_t axis = shape.size(); axis-- > 0 && ++point[axis] == shape[axis];) point[axis] = 0;
+    for (size_t axis = shape.size(); axis-- > 0; point[axis] = 0) {
+      if (++point[axis] < shape[axis]) break;
+    }
   }
 }
 

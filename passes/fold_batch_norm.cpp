@@ -1,6 +1,7 @@
 // A batch norm reaches this pass as constant shifts and scales. After a contraction, they end up as its weights and
 // one bias.
 #include <algorithm>
+#include <cmath>
 
 #include "ir/evaluate.h"
 #include "passes/passes.h"
@@ -25,6 +26,18 @@ std::optional<WithConstant> with_constant(Value value) {
   if (found.op != Sub && constant_in(found.x)) std::swap(found.x, found.constant);
   if (!constant_in(found.constant) || found.x->shape != value->shape) return {};
   return found;
+}
+
+// Adding a huge number and taking it away again is a way to round, which folding would undo.
+bool is_moderate(const Tensor& shift) {
+  for (int64_t k = 0; k < shift.size(); ++k) {
+    if (!(std::abs(shift.as_double(k)) <= 4096)) return false;
+  }
+  return true;
+}
+
+int64_t count_zeros(const Tensor& tensor) {
+  return dispatch(tensor.dtype(), [&]<class T>(T zero) { return std::ranges::count(tensor.elements<T>(), zero); });
 }
 
 // Null if it overflows, as the unfolded form might not.
@@ -68,7 +81,8 @@ class Folder {
   // The contraction and constant that `value` is the sum or difference of.
   std::optional<WithConstant> biased(Value value) {
     const std::optional<WithConstant> bias = with_constant(value);
-    return bias && bias->op != Mul && is_private(value) && made_by(bias->x, Op::Contract) ? bias : std::nullopt;
+    if (!bias || bias->op == Mul || !is_private(value) || !made_by(bias->x, Op::Contract)) return {};
+    return is_moderate(*constant_in(bias->constant)) ? bias : std::nullopt;
   }
 
   Value merge_shifts(Builder& b, const WithConstant& shift) {
@@ -96,9 +110,12 @@ class Folder {
     // Shared weights would have to be stored twice.
     if (!constant_in(weights) || (!is_private(weights) && weights->max_bytes() > 1 << 16)) return nullptr;
     const Value laid_out = along_weights(b, factor, *contract, operand);
+    const Value product = laid_out ? evaluated(b, b.mul(weights, laid_out)) : nullptr;
+    // A weight that underflows to zero would turn an infinite input into NaN.
+    if (!product || count_zeros(*constant_in(product)) > count_zeros(*constant_in(weights))) return nullptr;
     Node scaled{*contract, contract->inputs, {}, {}, contract->sources};
-    scaled.inputs[operand] = laid_out ? evaluated(b, b.mul(weights, laid_out)) : nullptr;
-    return scaled.inputs[operand] ? b.append(std::move(scaled), {*x}).result() : nullptr;
+    scaled.inputs[operand] = product;
+    return b.append(std::move(scaled), {*x}).result();
   }
 
   std::unordered_map<Value, int> uses_;

@@ -86,7 +86,7 @@ void inline_into(Kernel& reader, const Kernel& producer) {
     }
   }
   reader.compact(store);
-  if (weight_of(producer.kind) > weight_of(reader.kind)) reader.kind = producer.kind;
+  if (!reader.is_ordered() && weight_of(producer.kind) > weight_of(reader.kind)) reader.kind = producer.kind;
   std::vector<std::string> sources = producer.sources;
   add_sources(sources, reader.sources);
   reader.sources = std::move(sources);

@@ -156,7 +156,7 @@ int64_t distance_along(const IndexExpr& address, const Axis& axis) {
   for (const auto& [factor, atom] : address.summands()) {
     if (!IndexExpr(1, atom).uses(axis.name)) continue;
     const int64_t scale =
-        atom->kind == Atom::Kind::Product ? std::max<int64_t>(atom->range.hi / (axis.max_extent() - 1), 1) : 1;
+        atom->kind == Atom::Kind::Product ? std::max<int64_t>(atom->range.hi / axis.variable().range().hi, 1) : 1;
     if (distance == 0 || std::abs(factor) * scale < distance) distance = std::abs(factor) * scale;
   }
   return distance;

@@ -105,6 +105,7 @@ class Lowering {
   }
 
   int reduction(const Node& node, int operand) {
+    if (max_elements(node.extents) == 0 || element_count(node.extents) == 1) kernel_.kind = "map";
     if (max_elements(node.extents) == 0) return literal(identity_of(node.scalar, node.result()->dtype));
     const std::vector<Axis> axes = make_axes('r', node.extents);
     if (axes.empty()) return operand;
@@ -218,6 +219,10 @@ class Lowering {
   void lower_loop(const Node& node) {
     const Region& body = node.regions[0];
     const size_t carried = node.inputs.size();
+    for (size_t k = carried; k < node.results.size() && node.conditional; ++k) {
+      begin("map", node.result(k)->shape);
+      finish(literal(Tensor(node.result(k)->dtype, {})), rewritten(node.result(k)), axes_);
+    }
     for (size_t k = 0; k < carried; ++k)
       copy(node.inputs[k], buffers_[body.arguments[k].get()] = rewritten(node.result(k)));
     program_.steps.push_back(

@@ -94,7 +94,8 @@ INGOT_INLINE T read(const void* from) {
 /// at: the elements that start `offset` bytes into the arena.
 template <class T>
 INGOT_INLINE T* at(void* arena, Index offset) {
-  return static_cast<T*>(static_cast<void*>(static_cast<unsigned char*>(arena) + offset));
+  void* const start = static_cast<unsigned char*>(arena) + offset;
+  return static_cast<T*>(start);
 }
 
 /// weights: the elements in an array of bytes.
@@ -117,7 +118,8 @@ INGOT_INLINE bool within(T value, int64_t lo, int64_t hi) {
   return wide >= lo && wide <= hi && (std::is_signed_v<T> || wide >= 0);
 }
 
-/// checked: a subscript. One that is out of range clears `valid` and becomes 0, which is safe to read.
+/// checked: a subscript. One that is out of range clears `valid` and becomes 0, which is safe to read: the
+// caller has made sure that the axis is not empty.
 template <class T>
 INGOT_INLINE Index checked(T subscript, Index extent, bool& valid) {
   if (INGOT_LIKELY(within(subscript, 0, extent - 1))) return static_cast<Index>(subscript);

@@ -60,7 +60,7 @@ using Vec = typename VectorOf<float, N>::Type;
 
 /// lanes_of: how many elements V holds.
 template <class V>
-constexpr int lanes_of = std::is_arithmetic_v<V> ? 1 : static_cast<int>(sizeof(V) / sizeof(float));
+constexpr int lanes_of = std::is_arithmetic_v<V> ? 1 : static_cast<int>(sizeof(V)) / 4;
 
 /// Like: as many T as V has lanes.
 template <class T, class V>

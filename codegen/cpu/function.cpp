@@ -252,11 +252,30 @@ class NestPrinter {
   TermPrinter terms_;
 };
 
+// Sizes that are known only at run time may be 0. Then there is nothing to do, or nothing for a subscript to pick.
+void return_if_empty(const Kernel& kernel, Code& code) {
+  for (const Axis& axis : kernel.axes) {
+    if (axis.extent.range().lo < 1)
+      code.line("if (", c_index(axis.extent), " < 1) return", kernel.can_fail() ? " true;" : ";");
+  }
+  for (size_t k = 0; k < kernel.terms.size(); ++k) {
+    const Term& subscript = kernel.terms[k];
+    if (subscript.kind != Kind::Subscript || !subscript.checked || subscript.axes[0].extent.range().lo > 0) continue;
+    Access reached{{}, {-subscript.axes[0].extent}};
+    for (int user = 0; user < std::ssize(kernel.terms); ++user) {
+      if (kernel.terms[user].kind != Kind::Reduce || !kernel.needed_by(user)[k]) continue;
+      for (const Axis& axis : kernel.terms[user].axes) reached.keep_if(axis.extent - 1);
+    }
+    code.line("if (", c_conditions(reached.guard), ") return false;");
+  }
+}
+
 }  // namespace
 
 Function print_function(const Kernel& kernel, const Program& program) {
   Code body;
   body.open();
+  return_if_empty(kernel, body);
   if (kernel.can_fail()) body.line("bool valid = true;");
   Function function{kernel.can_fail() ? "bool" : "void", "",
                     is_routine(kernel) ? call_routine(kernel, program, body) : NestPrinter(kernel, body).print(),

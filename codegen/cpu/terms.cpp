@@ -58,7 +58,7 @@ std::string TermPrinter::value(int term, Scope& scope) {
 }
 
 std::string TermPrinter::spread(int term, Scope& scope) {
-  const std::string name = value(term, scope);
+  std::string name = value(term, scope);
   if (scope.lanes == 1 || scope.one_lane || varies(term, scope)) return name;
   return cat("splat<", c_type(kernel_.terms[term].dtype, scope.lanes), ">(", name, ")");
 }
@@ -119,8 +119,8 @@ std::string TermPrinter::load(int term, Scope& scope) {
   const Term& step = kernel_.terms[term];
   Access access = access_of(step, scope);
   const bool vector = varies(term, scope) && !scope.one_lane;
-  const std::string fill = vector ? cat("splat<", c_type(step.dtype, scope.lanes), ">(", c_literal(step.literal), ")")
-                                  : c_literal(step.literal);
+  std::string fill = vector ? cat("splat<", c_type(step.dtype, scope.lanes), ">(", c_literal(step.literal), ")")
+                            : c_literal(step.literal);
   if (step.operands.empty() &&
       std::ranges::any_of(access.guard, [](auto& condition) { return condition.range().hi < 0; }))
     return fill;
@@ -174,12 +174,13 @@ bool TermPrinter::in_vectors(int term, const Scope& scope) const {
 
 // Computes whatever a lane-by-lane term needs that does not itself go lane by lane.
 void TermPrinter::prepare_lanes(int term, Scope& scope) {
-  for (const int operand : kernel_.terms[term].operands) {
-    if (scope.values.contains(operand)) continue;
-    if (!varies(operand, scope) || in_vectors(operand, scope)) {
-      value(operand, scope);
+  std::set<int> waiting = {term};
+  for (int k = term; k >= 0; --k) {
+    if (!waiting.contains(k) || scope.values.contains(k)) continue;
+    if (k != term && (!varies(k, scope) || in_vectors(k, scope))) {
+      value(k, scope);
     } else {
-      prepare_lanes(operand, scope);
+      waiting.insert(kernel_.terms[k].operands.begin(), kernel_.terms[k].operands.end());
     }
   }
 }

@@ -25,7 +25,9 @@ Array with_masks(Array scores, const AttentionOptions& options) {
 Array with_cap(const Array& scores, const AttentionOptions& options) {
   if (options.softcap <= 0) return scores;
   const Array capped = (scores / options.softcap).map(ScalarOp::Tanh) * options.softcap;
-  return options.masks_before_cap ? where(equal(scores, -kInfinity), scores, capped) : capped;
+  if (!options.masks_before_cap) return capped;
+  // Exporters mask a key out with -10000 or less. Capping that would let the key back in.
+  return where(less_equal(with_masks(scores.like(0), options), -10000), scores, capped);
 }
 
 }  // namespace

@@ -41,6 +41,11 @@ AxisSlice slice_between(int axis, const IndexExpr& size, const IndexExpr& start,
   const int64_t longest = size.range().hi + 1;
   step = std::clamp(step, -longest, longest);
   const auto from_front = [&](const IndexExpr& bound) { return bound - max(min(bound, 0), -1) * size; };
+  if (step > 0 && size.complexity() > 0 && start.is_constant() && end.is_constant()) {
+    // The size is mentioned less often this way, or a chain of crops would triple its formula each time.
+    const IndexExpr first = max(from_front(start), 0);
+    return {axis, first, max(ceil_div(min(from_front(end), size) - first, step), 0), step};
+  }
   if (step > 0) {
     const IndexExpr first = clamp(from_front(start), 0, size);
     return {axis, first, max(ceil_div(clamp(from_front(end), 0, size) - first, step), 0), step};

@@ -213,6 +213,34 @@ TEST_F(Promises, BadSubscriptsAndSizesGiveAStatus) {
               refuses("size"));
 }
 
+TEST_F(Promises, EmptyTensorsAreNotTouched) {
+  const char* picked = R"(ingot-ir 1  size $n in 0..8 "n"  input %x: f32[$n] "x"  input %k: i64[2] "k"
+    %y: f32[2] = gather over [$n] %x[g0], %k  output %y "y")";
+  const char* centred = R"(ingot-ir 1  size $n in 0..1 "n"  input %x: f32[$n, 40] "x"
+    %m: f32[$n, 1] = reduce max over [40] %x[i0, r0]  %y: f32[$n, 40] = sub %x, %m  output %y "y")";
+  const Harness harness({emit(picked, "picked"), emit(centred, "centred")},
+                        {"-fsanitize=address,undefined", "-fno-sanitize-recover=all"});
+  EXPECT_THAT(([&] { harness.run(0, {Tensor(DType::F32, {0}), Tensor::of_ints({0, 0})}); }), refuses("an index"));
+  EXPECT_EQ(harness.run(1, {Tensor(DType::F32, {0, 40})})[0].tensor.shape(), (Ints{0, 40}));
+}
+
+TEST_F(Promises, RowsThatALoopDidNotReachAreZero) {
+  const char* text = R"(ingot-ir 1  input %go: bool[] "go"  input %x: f32[] "x"
+    %last: bool[], %y: f32[3] = loop $t to 3 while (%go) { |%c: bool[]| %stop: bool[] = not %c  yield (%stop, %x) }
+    output %y "y")";
+  const Harness harness({emit(text, "stopped")}, {});
+  EXPECT_EQ(harness.run(0, {Tensor::scalar(DType::Bool, 1), Tensor::scalar(DType::F32, 7)})[0].tensor,
+            floats({7, 0, 0}));
+}
+
+TEST_F(Promises, SharedValuesArePrintedOnce) {
+  std::string text = R"(ingot-ir 1  input %v0: i64[64] "x")";
+  for (int k = 0; k < 60; ++k) text += cat(" %v", k + 1, ": i64[64] = mul %v", k, ", %v", k);
+  EXPECT_LT(
+      emit(text + R"( %f: f32[64] = cast %v60  %y: f32[64] = tanh %f  output %y "y")", "squares").files[1].text.size(),
+      9000U);
+}
+
 TEST_F(Promises, NanAndInfinityPropagateAndStayInTheirRows) {
   const char* text = R"(ingot-ir 1  input %x: f32[3, 5] "x"
     %zero: f32[] = const [0]

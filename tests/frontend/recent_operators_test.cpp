@@ -47,6 +47,10 @@ TEST(Operators, CapAttentionInTheOrderOfTheirOpset) {
         .reshaped({2});
   };
   EXPECT_THAT(scores(24), is(floats({std::tanh(2), -kInf})));
+  const Tensor masked =
+      run_node("Attention", 23, {floats({1, 1, 1, 1}, {0}), zeros, counting({1, 1, 2, 1}), floats({0, -1e4})},
+               {{"softcap", 1.0}});
+  EXPECT_EQ(masked.as_double(), 1);
   EXPECT_THAT(scores(25), is(floats({2, -kInf})));
 }
 

@@ -21,6 +21,15 @@ TEST(RunTimeSize, BecomesASymbolOfTheGraph) {
   EXPECT_THAT(call(model, {counting({2, 2})}), is(floats({2, 2}, {1, 3, 2, 4})));
 }
 
+TEST(RunTimeSize, SurvivesAChainOfCrops) {
+  OnnxGraph graph;
+  graph.input("v0", {"n"}).weight("one", ints({1})).weight("last", ints({-1}));
+  for (int k = 0; k < 20; ++k) graph.node("Slice", {cat("v", k), "one", "last"}, {cat("v", k + 1)});
+  const Model model = read(graph.outputs({"v20"}).model(), {.ranges = {{"n", {0, 200}}}});
+  EXPECT_THAT(call(model, {counting({42})}), is(floats({21, 22})));
+  EXPECT_EQ(call(model, {counting({7})}).size(), 0);
+}
+
 TEST(RunTimeSize, MustHoldTheExamples) {
   const std::string bytes = OnnxGraph().input("x", {"n"}).node("Neg", {"x"}, {"y"}).outputs({"y"}).model();
   ReadOptions options = with_examples({counting({9})});

@@ -168,8 +168,10 @@ class Generator {
     return frontend::repeat(array(x), axis, 2, 2 * x->shape[axis]).value();
   }
 
+  Value sum_of_one(Value x) { return b_.reduce(Add, x, x->shape, {1}, {axes_of(x->shape)}); }
+
   Value reduce(Value x) {
-    if (pick(4) == 0) return b_.cumulate(one_of({Add, Max}), x, axis_of(x));
+    if (pick(4) == 0) return b_.cumulate(one_of({Add, Max}), pick(2) == 0 ? x : sum_of_one(x), axis_of(x));
     return b_.reduce(one_of({Add, Add, Max, Min}), x, {axis_of(x), axis_of(x)}, pick(2) == 0);
   }
 
@@ -239,8 +241,8 @@ class Generator {
     shape[axis] = size();
     Access access{axes_of(shape)};
     access.index[axis] = subscripts_of({x->shape[axis]})[0];
-    return b_.scatter(one_of({Replace, Add, Max}), x, operand(shape), {indices(x, axis, shape[axis])}, {x->shape[axis]},
-                      access);
+    return b_.scatter(one_of({Replace, Add, Max}), x, sum_of_one(operand(shape)), {indices(x, axis, shape[axis])},
+                      {x->shape[axis]}, access);
   }
 
   Value masked(Value x) {
