@@ -32,7 +32,11 @@ def main() -> int:
     parser.add_argument("paths", nargs="*", type=Path, help="ONNX files or folders of cases (default: the sample)")
     parser.add_argument("--roll", action="store_true", help="time rolls instead of models")
     parser.add_argument(
-        "--operators", nargs="?", const="", metavar="TEXT", help="time single operators, or those with TEXT in their name"
+        "--operators",
+        nargs="?",
+        const="",
+        metavar="TEXT",
+        help="time single operators, or those with TEXT in their name",
     )
     parser.add_argument("--target", default="native", help="as for ingot (default: native)")
     parser.add_argument("--rounds", type=int, default=51, help="turns for each contender (default: 51)")

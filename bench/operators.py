@@ -136,7 +136,10 @@ def as_workload(name: str, operator: Operator, folder: Path) -> Workload:
     graph = helper.make_graph(
         [helper.make_node(operator.op_type, operands, outputs, domain=operator.domain, **operator.attributes)],
         name,
-        [helper.make_tensor_value_info(k, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape) for k, x in inputs.items()],
+        [
+            helper.make_tensor_value_info(k, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
+            for k, x in inputs.items()
+        ],
         [helper.make_empty_tensor_value_info(output) for output in outputs],
         [constant for constant in constants if constant is not None],
     )

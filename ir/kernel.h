@@ -46,7 +46,7 @@ struct Term {
 struct Schedule {
   std::string vector_axis;  ///< Empty for scalar code.
   int lanes = 1;
-  int vectors = 1;       ///< Along the vector axis, in one register tile.
+  int vectors = 1;  ///< Along the vector axis, in one register tile.
   /// Empty if a tile has one row. Without an anchor, operands that lie along it are transposed a tile at a time.
   std::string row_axis;
   int rows = 1;

@@ -14,6 +14,7 @@ using Kind = Term::Kind;
 
 constexpr double kLatency = 4;  // Of one step of an accumulator.
 constexpr double kTileOverhead = 12;
+constexpr int64_t kPageFloats = 1024;
 constexpr int kMaxVectors = 8, kMaxRows = 16;
 
 struct Work {
@@ -29,12 +30,14 @@ struct Work {
 /// The work of a tile, by whether it repeats for each row and for each vector.
 struct TileWork {
   std::array<std::array<Work, 2>, 2> parts;
+  double far_rows = 0;  ///< More loads, for each row but the first.
 
   Work total(double rows, double vectors) const {
     Work sum = parts[0][0];
     sum.add(parts[0][1], vectors);
     sum.add(parts[1][0], rows);
     sum.add(parts[1][1], rows * vectors);
+    sum.loads += far_rows * (rows - 1);
     return sum;
   }
 };
@@ -152,6 +155,13 @@ class Tiler {
       if (owners_[k] == owner)
         tile.parts[needs_[k].contains(row)][needs_[k].contains(vector.name)].add(work(k, vector, lanes));
     }
+    // Rows that lie far apart and share no loads are so many more streams to fetch.
+    for (size_t k = 0; k < kernel_.terms.size(); ++k) {
+      if (owner < 0 || owners_[k] != owner || kernel_.terms[k].kind != Kind::Load || !needs_[k].contains(vector.name))
+        continue;
+      if (std::abs(kernel_.terms[k].access.index[0].stride(row).value_or(0)) >= kPageFloats)
+        tile.far_rows += slots(lanes);
+    }
     // A product's addition is free.
     const Term* reduction = owner < 0 ? nullptr : &kernel_.terms[owner];
     if (reduction && kernel_.terms[reduction->operands[0]].op != ScalarOp::Mul) {
@@ -211,6 +221,14 @@ class Tiler {
     best_cycles_ = cycles;
   }
 
+  // A load can stall behind a store whose address only looks like its own. Loading several vectors before storing any
+  // makes that rare, which matters where there is little else to do.
+  int streamed_vectors(const Axis& vector, int lanes) const {
+    const bool streams = lanes > 1 && vector == kernel_.axes.back() && vector.max_extent() >= kPageFloats &&
+                         tile_work(-1, vector, lanes, "").total(1, 1).cycles() <= 6 * slots(lanes);
+    return streams ? 4 : 1;
+  }
+
   void try_transposing(const Axis& vector, int lanes, const Axis& row) {
     const auto reduces = [](const Term& term) { return term.kind == Kind::Reduce; };
     if (lanes == 1 || vector != kernel_.axes.back() || row == vector || kernel_.is_ordered() ||
@@ -232,7 +250,7 @@ class Tiler {
 
   void try_vector_axis(const Axis& vector, int lanes) {
     if (anchor_ < 0) {
-      offer({vector.name, lanes}, untiled_cycles(vector, lanes));
+      offer({vector.name, lanes, streamed_vectors(vector, lanes)}, untiled_cycles(vector, lanes));
       for (const Axis& row : kernel_.axes) try_transposing(vector, lanes, row);
       return;
     }

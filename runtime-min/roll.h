@@ -12,13 +12,10 @@ using Byte = unsigned char;
 /// Block: as many bytes as one register holds.
 using Block = Vec<INGOT_LANES>;
 
-/// kShortRun: the most bytes that are not worth a call of memcpy.
-constexpr Index kShortRun = 2048;
-
-/// copy_run: between ranges that do not overlap.
+/// copy_run: between ranges that do not overlap. Short runs are not worth a call.
 INGOT_INLINE void copy_run(Byte* to, const Byte* from, Index bytes) {
   constexpr Index kBlock = sizeof(Block);
-  if (bytes < kBlock || bytes > kShortRun) {
+  if (bytes < kBlock || bytes > 2048) {
     std::memcpy(to, from, static_cast<size_t>(bytes));
     return;
   }
@@ -68,19 +65,71 @@ INGOT_INLINE void copy_rolled(Byte* to, const Byte* from, const Index* shifts) {
   for_each_run<Extents...>(to, from, shifts, [](Byte* a, const Byte* b, Index bytes) { copy_run(a, b, bytes); });
 }
 
+/// Streamer: writes runs one after another, in whole lines that bypass the cache, so the target is never read.
+class Streamer {
+ public:
+  explicit Streamer(Byte* to) : to_(to), head_(static_cast<Index>(-bits_as<uintptr_t>(to) % kLine)) {}
+
+  INGOT_INLINE void write(const Byte* from, Index bytes, const Byte* end) {
+    for (Index piece = 0; bytes > 0; from += piece, bytes -= piece) {
+      piece = lesser(bytes, kPiece);
+      // Runs jump about too much for the processor to see what comes next.
+      for (Index k = 0; k < piece && end - from > kAhead + kPiece; k += kLine) INGOT_PREFETCH(from + kAhead + k);
+      copy_run(staged_ + filled_, from, piece);
+      filled_ += piece;
+      if (filled_ >= kPiece) flush();
+    }
+  }
+
+  void finish() {
+    std::memcpy(to_, staged_, static_cast<size_t>(filled_));
+#if INGOT_LANES >= 4 && defined(__SSE2__)
+    _mm_sfence();
+#endif
+  }
+
+ private:
+  static constexpr Index kLine = 64, kPiece = 1024, kAhead = 16 << 10;
+
+  INGOT_INLINE void flush() {
+    if (head_ > 0) std::memcpy(to_, staged_, kLine);
+    const Index whole = filled_ - (filled_ - head_) % kLine;
+    for (Index k = head_; k < whole; k += Index{sizeof(Block)}) {
+#if INGOT_LANES >= 16
+      _mm512_stream_ps(at<float>(to_, k), read<Block>(staged_ + k));
+#elif INGOT_LANES >= 8
+      _mm256_stream_ps(at<float>(to_, k), read<Block>(staged_ + k));
+#elif INGOT_LANES >= 4 && defined(__SSE2__)
+      _mm_stream_ps(at<float>(to_, k), read<Block>(staged_ + k));
+#else
+      std::memcpy(to_ + k, staged_ + k, sizeof(Block));
+#endif
+    }
+    std::memcpy(staged_, staged_ + whole, kLine);
+    to_ += whole;
+    filled_ -= whole;
+    head_ = 0;
+  }
+
+  alignas(kLine) Byte staged_[2 * kPiece + kLine] = {};
+  Byte* to_;
+  Index head_;  // The bytes before the target's first whole line.
+  Index filled_ = 0;
+};
+
 /// roll: from one tensor to another.
 template <Index... Extents>
 INGOT_INLINE void roll(void* to, const void* from, const Index (&shifts)[sizeof...(Extents)]) {
-  constexpr Index kBytes = (Extents * ...), kAhead = 16 << 10, kLine = 64;
-  Byte* const target = static_cast<Byte*>(to);
+  constexpr Index kBytes = (Extents * ...), kPastTheCache = 24 << 20;
   const auto* const source = static_cast<const Byte*>(from);
-  for_each_run<Extents...>(target, source, shifts, [&](Byte* a, const Byte* b, Index bytes) {
-    // Out of cache, short runs jump about too much for the processor to see what comes next.
-    if (kBytes > 512 * kAhead && bytes <= kShortRun && b - source < kBytes - 2 * kAhead) {
-      for (Index k = 0; k < bytes; k += kLine) INGOT_PREFETCH(b + kAhead + k);
-    }
-    copy_run(a, b, bytes);
-  });
+  if constexpr (kBytes < kPastTheCache) {
+    copy_rolled<Extents...>(static_cast<Byte*>(to), source, shifts);
+  } else {
+    Streamer out(static_cast<Byte*>(to));
+    for_each_run<Extents...>(static_cast<Byte*>(to), source, shifts,
+                             [&](Byte*, const Byte* run, Index bytes) { out.write(run, bytes, source + kBytes); });
+    out.finish();
+  }
 }
 
 /// kRollScratch: all the memory that a roll in place needs, in bytes.

@@ -129,6 +129,12 @@ class NestPrinter {
                  c_index(corner.substitute({{"lane", 1}}) - first), ", ", tile.rows, ", ", c_index(scope.active), ");");
       scope.values[k] = cat("block", k, "[m]");
     }
+    const int result = kernel_.store().operands[0];
+    if (tile.vectors > 1 && terms_.varies(result, scope) && fits_a_lane(kernel_.store().dtype)) {
+      code_.line(c_type(kernel_.store().dtype, scope.lanes), " results[", tile.vectors, "];");
+      over_tile(tile, scope, [&](Scope& each) { code_.line("results[n] = ", terms_.value(result, each), ";"); });
+      scope.values[result] = "results[n]";
+    }
     over_tile(tile, scope, [&](Scope& row) { terms_.store(row); });
   }
 

@@ -40,7 +40,8 @@ Access access_along(const Array& x, const Array& indices, int axis) {
 
 Array wrap_negative(const Array& indices, const IndexExpr& size) {
   require(is_integer(indices.dtype()), "the indices are ", *indices.value(), ", but must be integers");
-  return where(less(indices, 0), indices + number_like(indices, size), indices);
+  // A product, as compilers make a branch of a select.
+  return indices + less(indices, 0).cast(indices.dtype()) * number_like(indices, size);
 }
 
 Array take(const Array& x, const Array& indices, int axis) {

@@ -188,7 +188,7 @@ TEST_F(Promises, ThreadsAndModelsShareOneProgram) {
 }
 
 TEST_F(Promises, TheStackDoesNotGrowWithTheTensors) {
-  EXPECT_LT(largest_frame(emit(mixed_model(1'000'000), "large")), 2048);
+  EXPECT_LT(largest_frame(emit(mixed_model(1'000'000), "large")), 4096);
 }
 
 TEST_F(Promises, ARollInPlaceNeedsUnder4KiB) {

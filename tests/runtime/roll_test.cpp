@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <array>
 #include <random>
 
 namespace ingot::rt {
@@ -37,6 +39,20 @@ TEST(Roll, OneAxis) {
   expect_rolls<5>();
   expect_rolls<100>();
   expect_rolls<50021>();
+}
+
+TEST(Roll, PastTheCacheToAnyAlignment) {
+  constexpr Index kRows = 6007, kRow = 4301;
+  std::vector<Byte> from(kRows * kRow), expected(from.size()), to(from.size() + 80);
+  for (size_t k = 0; k < from.size(); ++k) from[k] = static_cast<Byte>(k * 2654435761U >> 13);
+  const Index shifts[] = {17, 40};
+  copy_rolled<kRows, kRow>(expected.data(), from.data(), shifts);
+  for (const Index offset : {0, 4, 16, 48, 63}) {
+    std::ranges::fill(to, 0);
+    roll<kRows, kRow>(to.data() + offset, from.data(), shifts);
+    EXPECT_TRUE(std::equal(expected.begin(), expected.end(), to.begin() + offset)) << offset;
+    EXPECT_EQ(to[from.size() + offset], 0);
+  }
 }
 
 TEST(Roll, SmallSlabs) { expect_rolls<700, 12>(); }

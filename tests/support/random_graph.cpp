@@ -38,6 +38,7 @@ class Generator {
     Shape shape(2 + pick(3));
     do std::ranges::generate(shape, [&] { return size(); });
     while (max_elements(shape) > kMostElements / 4);
+    if (pick(8) == 0) shape = {1 + pick(5), 1024 + pick(200)};
     if (pick(4) == 0) {
       IndexExpr& open = shape[pick(shape.size())];
       open = graph_.sizes.emplace_back(Size{"n", "$n", {1, open.constant() + 2}}).variable();
@@ -252,6 +253,7 @@ class Generator {
   }
 
   Value integers(Value x) {
+    require(x->shape.back().constant() < 200, "it does not fit");
     const Value a = b_.cast(input({DType::I8, x->shape}), DType::I32);
     const Value w =
         b_.constant(random_tensor(DType::I8, {x->shape.back().constant(), x->shape.back().constant()}, random_));
