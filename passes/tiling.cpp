@@ -159,7 +159,10 @@ class Tiler {
     for (size_t k = 0; k < kernel_.terms.size(); ++k) {
       if (owner < 0 || owners_[k] != owner || kernel_.terms[k].kind != Kind::Load || !needs_[k].contains(vector.name))
         continue;
-      if (std::abs(kernel_.terms[k].access.index[0].stride(row).value_or(0)) >= kPageFloats)
+      const IndexExpr& address = kernel_.terms[k].access.index[0];
+      const int64_t apart = std::abs(address.stride(row).value_or(0));
+      const bool slides = apart <= 2 * distance_along(address, kernel_.terms[owner].axes.back());
+      if (apart >= kPageFloats || (apart >= 2 * int64_t{lanes} && !slides && kernel_.terms[owner].axes.size() > 1))
         tile.far_rows += slots(lanes);
     }
     // A product's addition is free.

@@ -68,20 +68,18 @@ INGOT_INLINE void copy_rolled(Byte* to, const Byte* from, const Index* shifts) {
 /// Streamer: writes runs one after another, in whole lines that bypass the cache, so the target is never read.
 class Streamer {
  public:
-  explicit Streamer(Byte* to) : to_(to), head_(static_cast<Index>(-bits_as<uintptr_t>(to) % kLine)) {}
+  static constexpr Index kLine = 64, kPiece = 1024, kAhead = 16 << 10, kStagedBytes = 2 * kPiece + kLine;
+
+  // With the staged bytes outside, the compiler can keep the rest in registers.
+  Streamer(Byte* to, Byte* staged)
+      : to_(to), staged_(staged), head_(static_cast<Index>(-bits_as<uintptr_t>(to) % kLine)) {}
 
   INGOT_INLINE void write(const Byte* from, Index bytes, const Byte* end) {
-    for (Index piece = 0; bytes > 0; from += piece, bytes -= piece) {
-      piece = lesser(bytes, kPiece);
-      // Runs jump about too much for the processor to see what comes next.
-      for (Index k = 0; k < piece && end - from > kAhead + kPiece; k += kLine) INGOT_PREFETCH(from + kAhead + k);
-      copy_run(staged_ + filled_, from, piece);
-      filled_ += piece;
-      if (filled_ >= kPiece) flush();
-    }
+    for (; bytes > kPiece; from += kPiece, bytes -= kPiece) stage(from, kPiece, end);
+    stage(from, bytes, end);
   }
 
-  void finish() {
+  INGOT_INLINE void finish() {
     std::memcpy(to_, staged_, static_cast<size_t>(filled_));
 #if INGOT_LANES >= 4 && defined(__SSE2__)
     _mm_sfence();
@@ -89,7 +87,15 @@ class Streamer {
   }
 
  private:
-  static constexpr Index kLine = 64, kPiece = 1024, kAhead = 16 << 10;
+  INGOT_INLINE void stage(const Byte* from, Index bytes, const Byte* end) {
+    // Runs jump about too much for the processor to see what comes next.
+    if (end - from > kAhead + kPiece) {
+      for (Index k = 0; k < bytes; k += kLine) INGOT_PREFETCH(from + kAhead + k);
+    }
+    copy_run(staged_ + filled_, from, bytes);
+    filled_ += bytes;
+    if (filled_ >= kPiece) flush();
+  }
 
   INGOT_INLINE void flush() {
     if (head_ > 0) std::memcpy(to_, staged_, kLine);
@@ -111,8 +117,8 @@ class Streamer {
     head_ = 0;
   }
 
-  alignas(kLine) Byte staged_[2 * kPiece + kLine] = {};
   Byte* to_;
+  Byte* staged_;
   Index head_;  // The bytes before the target's first whole line.
   Index filled_ = 0;
 };
@@ -122,10 +128,13 @@ template <Index... Extents>
 INGOT_INLINE void roll(void* to, const void* from, const Index (&shifts)[sizeof...(Extents)]) {
   constexpr Index kBytes = (Extents * ...), kPastTheCache = 24 << 20;
   const auto* const source = static_cast<const Byte*>(from);
-  if constexpr (kBytes < kPastTheCache) {
+  constexpr Index kExtents[] = {Extents...};
+  // For long rows, memcpy does as well.
+  if constexpr (kBytes < kPastTheCache || kExtents[sizeof...(Extents) - 1] > 4096) {
     copy_rolled<Extents...>(static_cast<Byte*>(to), source, shifts);
   } else {
-    Streamer out(static_cast<Byte*>(to));
+    alignas(Streamer::kLine) Byte staged[Streamer::kStagedBytes] = {};
+    Streamer out(static_cast<Byte*>(to), staged);
     for_each_run<Extents...>(static_cast<Byte*>(to), source, shifts,
                              [&](Byte*, const Byte* run, Index bytes) { out.write(run, bytes, source + kBytes); });
     out.finish();

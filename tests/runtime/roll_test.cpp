@@ -42,7 +42,7 @@ TEST(Roll, OneAxis) {
 }
 
 TEST(Roll, PastTheCacheToAnyAlignment) {
-  constexpr Index kRows = 6007, kRow = 4301;
+  constexpr Index kRows = 8009, kRow = 3301;
   std::vector<Byte> from(kRows * kRow), expected(from.size()), to(from.size() + 80);
   for (size_t k = 0; k < from.size(); ++k) from[k] = static_cast<Byte>(k * 2654435761U >> 13);
   const Index shifts[] = {17, 40};
