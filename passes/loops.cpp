@@ -9,33 +9,33 @@ namespace {
 using Kind = Term::Kind;
 using Axes = std::vector<Axis>;
 
-// Products are left out: they come with run-time sizes, and cost little.
+// Quotients and remainders, in indices and guards.
+void for_each_division(const Kernel& kernel, const std::function<void(const Atom&)>& visit) {
+  const auto if_division = [&](const Atom& atom) {
+    if (atom.kind == Atom::Kind::FloorDiv || atom.kind == Atom::Kind::Mod) visit(atom);
+  };
+  for (const Term& term : kernel.terms) {
+    for (const IndexExpr& position : term.access.index) position.for_each_atom(if_division);
+    for (const IndexExpr& condition : term.access.guard) condition.for_each_atom(if_division);
+  }
+}
+
 int count_divisions(const Kernel& kernel) {
   int count = 0;
-  for (const Term& term : kernel.terms) {
-    for (const IndexExpr& position : term.access.index) {
-      position.for_each_atom([&](const Atom& atom) {
-        count += atom.kind == Atom::Kind::FloorDiv || atom.kind == Atom::Kind::Mod ? 1 : 0;
-      });
-    }
-  }
+  for_each_division(kernel, [&](const Atom&) { ++count; });
   return count;
 }
 
 // The sizes of an inner part of `axis` that would line up with some divisor.
 Shape split_sizes(const Kernel& kernel, const Axis& axis) {
   Shape sizes;
-  const auto consider = [&](const Atom& atom) {
-    if (atom.kind != Atom::Kind::FloorDiv && atom.kind != Atom::Kind::Mod) return;
+  for_each_division(kernel, [&](const Atom& atom) {
     const int64_t stride = atom.left.stride(axis.name).value_or(0);
     if (stride == 0) return;
     const IndexExpr size =
         atom.right.is_constant() ? atom.right.offset() / std::gcd(atom.right.offset(), stride) : atom.right;
     if (size != 1 && size != axis.extent && mod(axis.extent, size) == 0) sizes.push_back(size);
-  };
-  for (const Term& term : kernel.terms) {
-    for (const IndexExpr& position : term.access.index) position.for_each_atom(consider);
-  }
+  });
   return sizes;
 }
 

@@ -133,7 +133,9 @@ class Tiler {
     const bool partial = ragged || Access{{}, term.access.guard}.uses(axis.name);
     const double masking = !partial ? 0 : target_.masked ? 0.3 : ragged ? 3 : 1;
     const bool plain = stride == 1 && !Access{{}, term.access.guard}.uses(axis.name);
-    if (indexed || !stride || (term.dtype != DType::F32 && !(plain && fits_a_lane(term.dtype))))
+    const bool maskable = std::ranges::all_of(term.access.guard,
+                                              [&](auto& condition) { return condition.stride(axis.name).has_value(); });
+    if (indexed || !stride || !maskable || (term.dtype != DType::F32 && !(plain && fits_a_lane(term.dtype))))
       return {2.0 * lanes, stride ? 0 : 2.0 * lanes};
     if (term.kind == Kind::Store) return {*stride == 1 ? 2 * slot + masking : 2.0 * lanes};
     return *stride == 1 ? Work{slot + masking} : *stride == 2 ? Work{2 * (slot + masking), slot} : Work{2.0 * lanes};

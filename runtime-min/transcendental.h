@@ -55,14 +55,19 @@ INGOT_INLINE V exp(V x) {
     return std::exp(x);
   } else {
     // Below this the result is 0. It is not computed, as underflow is slow on some processors.
-    const auto vanishes = x < -103.98f;
+    constexpr float kLowest = -103.98f;
+#if INGOT_LANES >= 16
+    if constexpr (lanes_of<V> == 16) {
+      const __mmask16 kept = _mm512_cmp_ps_mask(x, splat<V>(kLowest), _CMP_NLT_UQ);
+      x = _mm512_maskz_min_ps(kept, splat<V>(89.0f), x);
+      const V whole = _mm512_maskz_roundscale_ps(kept, x * 1.44269502f, _MM_FROUND_TO_NEAREST_INT);
+      return _mm512_maskz_scalef_ps(kept, reduced_expm1(x, whole) + 1.0f, whole);
+    }
+#endif
+    const auto vanishes = x < kLowest;
     x = at_most(select(vanishes, V{}, x), splat<V>(89.0f));
     const auto n = nearest_integer(x, 1.44269502f);
     const V fraction = reduced_expm1(x, integer_value(n)) + 1.0f;
-#if INGOT_LANES >= 16
-    if constexpr (lanes_of<V> == 16)
-      return select(vanishes, V{}, V(_mm512_maskz_scalef_ps(0xFFFF, fraction, integer_value(n))));
-#endif
     // Two steps reach the subnormals and infinity.
     const auto half = bits_of(bits_as<Like<int32_t, V>>(n) >> 1);
     return select(vanishes, V{}, fraction * two_to_the(half) * two_to_the(n - half));

@@ -7,7 +7,7 @@ namespace ingot::frontend {
 
 Array softmax(const Array& x, const Ints& axes) {
   const Array exponentials = (x - x.reduce(ScalarOp::Max, axes)).map(ScalarOp::Exp);
-  return exponentials / exponentials.sum(axes);
+  return exponentials * (1 / exponentials.sum(axes));
 }
 
 Array log_softmax(const Array& x, const Ints& axes) {
