@@ -46,7 +46,7 @@ bool is_ir_text(llvm::StringRef bytes) { return Scanner(bytes, "").sees("ingot-i
 
 ModelDef decode_file(const std::string& path, std::unique_ptr<llvm::MemoryBuffer> file, llvm::SHA256& hash) {
   refuse_other_formats(path, file->getBuffer());
-  return decode_model(std::move(file), llvm::sys::path::parent_path(path), hash);
+  return decode_model(std::move(file), path, hash);
 }
 
 void collect_operators(const GraphDef& graph, Names& operators) {
@@ -128,8 +128,7 @@ std::vector<NamedTensor> read_onnx_data(const std::string& path, const OnnxPort&
   const auto file = llvm::MemoryBuffer::getFile(path);  // An empty sequence may be an empty file.
   if (!file) fail(path, ": cannot read the file: ", file.getError().message());
   std::vector<NamedTensor> arrays;
-  for (const Tensor& item :
-       naming_file(path, [&] { return decode_container((*file)->getBuffer(), llvm::sys::path::parent_path(path)); })) {
+  for (const Tensor& item : naming_file(path, [&] { return decode_container((*file)->getBuffer(), path); })) {
     arrays.push_back({port.is_sequence ? item_name(port.name, arrays.size()) : port.name, item});
   }
   return arrays;
@@ -137,7 +136,7 @@ std::vector<NamedTensor> read_onnx_data(const std::string& path, const OnnxPort&
 
 NamedTensor read_onnx_tensor(const std::string& path) {
   const std::unique_ptr<llvm::MemoryBuffer> file = open_file(path);
-  return naming_file(path, [&] { return decode_tensor(file->getBuffer(), llvm::sys::path::parent_path(path)); });
+  return naming_file(path, [&] { return decode_tensor(file->getBuffer(), path); });
 }
 
 }  // namespace ingot

@@ -87,7 +87,7 @@ INGOT_INLINE Index greater(Index a, Index b) { return a < b ? b : a; }
 template <class T>
 INGOT_INLINE T read(const void* from) {
   T value;
-  std::memcpy(&value, from, sizeof value);
+  std::memcpy(static_cast<void*>(&value), from, sizeof value);
   return value;
 }
 
@@ -108,7 +108,7 @@ INGOT_INLINE const T* weights(const void* bytes) {
 template <class To, class From>
 INGOT_INLINE To bits_as(const From& value) {
   static_assert(sizeof(To) == sizeof(From));
-  return read<To>(&value);
+  return read<To>(static_cast<const void*>(&value));
 }
 
 /// within: whether an integer of any type lies in lo to hi.

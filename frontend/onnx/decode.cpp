@@ -110,19 +110,21 @@ Tensor string_positions(const proto::Tensor& message) {
 }
 
 /// Follows links before it compares, so that none leads out of the folder.
-std::string locate_external(llvm::StringRef folder, llvm::StringRef location) {
+std::string locate_external(llvm::StringRef model_path, llvm::StringRef location) {
   const std::string outside = cat("its external data '", location, "' is outside the model's folder");
   llvm::SmallString<256> relative(location);
   path::remove_dots(relative, /*remove_dot_dot=*/true);
   require(!relative.empty(), "its external data has no location");
   require(!path::is_absolute(relative) && *path::begin(relative) != "..", outside);
 
-  llvm::SmallString<256> root;
-  llvm::SmallString<256> file;
-  const bool found = !fs::real_path(folder.empty() ? "." : folder, root) && !fs::real_path(root + "/" + relative, file);
+  llvm::SmallString<256> model(model_path), root, file, linked;
+  if (!fs::make_absolute(model)) path::remove_filename(model);
+  const bool found =
+      !fs::real_path(model, root) && !fs::real_path(root + "/" + relative, file) && !fs::real_path(model_path, linked);
   require(found, "its external data '", location, "' is missing; it belongs beside the model");
   if (!root.ends_with("/")) root += "/";
-  require(file.starts_with(root), outside);
+  // Download caches keep both files side by side elsewhere, and link to them.
+  require(file.starts_with(root) || path::parent_path(file) == path::parent_path(linked), outside);
   require(fs::is_regular_file(file), "its external data '", location, "' is not a file");
   return file.str().str();
 }
@@ -130,7 +132,7 @@ std::string locate_external(llvm::StringRef folder, llvm::StringRef location) {
 /// Takes the elements out of the messages as it goes, so that the weights are never all held twice.
 class Decoder {
  public:
-  Decoder(llvm::StringRef folder, llvm::SHA256& hash) : folder_(folder), hash_(&hash) {}
+  Decoder(llvm::StringRef model_path, llvm::SHA256& hash) : model_path_(model_path), hash_(&hash) {}
 
   ModelDef model(proto::Model& message) {
     ModelDef model;
@@ -208,7 +210,7 @@ class Decoder {
             settings["offset"]);
     require(settings["length"] == cat(bytes), what, " has the length ", settings["length"], ", but needs ", bytes);
 
-    const std::string file = locate_external(folder_, settings["location"]);
+    const std::string file = locate_external(model_path_, settings["location"]);
     uint64_t size = 0;
     require(!fs::file_size(file, size), what, " cannot be read");
     const auto slice = [&](uint64_t start, uint64_t length) {
@@ -319,14 +321,14 @@ class Decoder {
     return function;
   }
 
-  llvm::StringRef folder_;
+  llvm::StringRef model_path_;
   llvm::SHA256* hash_;
   std::string fault_;
 };
 
 }  // namespace
 
-ModelDef decode_model(std::unique_ptr<llvm::MemoryBuffer> file, llvm::StringRef folder, llvm::SHA256& hash) {
+ModelDef decode_model(std::unique_ptr<llvm::MemoryBuffer> file, llvm::StringRef model_path, llvm::SHA256& hash) {
   proto::Model message;
   const bool parsed = parse(message, file->getBuffer());
   file.reset();
@@ -334,25 +336,25 @@ ModelDef decode_model(std::unique_ptr<llvm::MemoryBuffer> file, llvm::StringRef 
   require(parsed, "the ONNX model is truncated or damaged");
   require(message.has_graph(), "the file has no graph; it is truncated, or not an ONNX model");
   require(!message.opsets().empty(), "the model names no opset; it is truncated or damaged");
-  return Decoder(folder, hash).model(message);
+  return Decoder(model_path, hash).model(message);
 }
 
-std::vector<Tensor> decode_container(llvm::StringRef bytes, llvm::StringRef folder) {
+std::vector<Tensor> decode_container(llvm::StringRef bytes, llvm::StringRef model_path) {
   proto::Container message;
   require(parse(message, bytes), "this is not an ONNX sequence or optional, or it is truncated");
   llvm::SHA256 unused;
   std::vector<Tensor> tensors;
   for (proto::Tensor& item : *(message.has_sequence() ? *message.mutable_sequence() : message).mutable_tensors()) {
-    tensors.push_back(Decoder(folder, unused).tensor(item));
+    tensors.push_back(Decoder(model_path, unused).tensor(item));
   }
   return tensors;
 }
 
-NamedTensor decode_tensor(llvm::StringRef bytes, llvm::StringRef folder) {
+NamedTensor decode_tensor(llvm::StringRef bytes, llvm::StringRef model_path) {
   proto::Tensor message;
   require(parse(message, bytes) && message.has_element_type(), "this is not an ONNX tensor, or it is truncated");
   llvm::SHA256 unused;
-  return {message.name(), Decoder(folder, unused).tensor(message)};
+  return {message.name(), Decoder(model_path, unused).tensor(message)};
 }
 
 }  // namespace ingot::frontend

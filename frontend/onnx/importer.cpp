@@ -175,6 +175,14 @@ void Importer::needs_constant(const std::string& message, const Values& values, 
                       inputs);
 }
 
+void Importer::needs_decided(const std::string& message, Value condition) const {
+  for (const Value argument : integers.origins({condition}, {}).arguments) {
+    if (!is_float(argument->dtype) || !input_names.contains(argument)) continue;
+    throw NeedsConstant(cat(message, "; it depends on the data in input '", input_names.at(argument), "'"), {});
+  }
+  needs_constant(message, {condition});
+}
+
 void Importer::import_node(const NodeDef& node, Scope& scope) {
   builder.sources = {scope.prefix + node.name};
   const auto located = [&](const Error& error) {

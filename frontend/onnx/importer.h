@@ -65,6 +65,8 @@ class Importer {
   Names inputs_deciding(const Names& symbols) const;
   /// Throws NeedsConstant for the inputs behind these values and symbols.
   [[noreturn]] void needs_constant(const std::string& message, const Values& values, const Names& symbols = {}) const;
+  /// As `needs_constant`, but floats that a condition depends on are data, however few.
+  [[noreturn]] void needs_decided(const std::string& message, Value condition) const;
 
  private:
   void import_node(const NodeDef& node, Scope& scope);

@@ -32,7 +32,12 @@ Array sign(const Array& x) { return where(less(0, x), 1, where(less(x, 0), -1, x
 Array is_nan(const Array& x) { return ~equal(x, x); }
 
 Array power(const Array& base, const Array& exponent) {
-  const DType working = is_float(exponent.dtype()) && !is_float(base.dtype()) ? DType::F64 : base.dtype();
+  // A float cannot tell large odd exponents from even ones.
+  const Tensor* known = constant_in(exponent.value());
+  const bool small =
+      size_of(exponent.dtype()) < 4 || (known && known->size() == 1 && std::abs(known->as_double()) < 1 << 24);
+  const bool widens = is_float(base.dtype()) ? !is_float(exponent.dtype()) && !small : is_float(exponent.dtype());
+  const DType working = widens ? DType::F64 : base.dtype();
   return combine(ScalarOp::Pow, base.cast(working), exponent.cast(working)).cast(base.dtype());
 }
 

@@ -113,8 +113,8 @@ Array Array::reduce(ScalarOp op, const Shape& shape, const Shape& extents, const
 Array Array::mean(const Ints& axes, bool keep_axes) const {
   IndexExpr count = 1;
   for (const int64_t axis : axes) count = count * size(static_cast<int>(axis));
-  const Array total = sum(axes, keep_axes);
-  return total / number_like(total, count);
+  const Array total = cast(is_integer(dtype()) && size_of(dtype()) < 8 ? DType::I64 : dtype()).sum(axes, keep_axes);
+  return (total / number_like(total, count)).cast(dtype());
 }
 
 Array Array::gather(const Arrays& indices, const Shape& shape, const Shape& extents, const Access& access) const {

@@ -3,6 +3,7 @@
 #include "frontend/ops/linear_algebra.h"
 #include "frontend/ops/quantize.h"
 #include "frontend/ops/rearrange.h"
+#include "frontend/ops/size_checks.h"
 
 namespace ingot::frontend {
 namespace {
@@ -51,6 +52,7 @@ Arrays run(const Recurrence& layer, const std::optional<Array>& bias, const Cell
   const Array outputs = layer.reverse ? results.back().flip(0) : results.back();
   results.pop_back();
   if (layer.lengths) {
+    check_lengths(*layer.lengths, steps);
     const Array ran = less(0, layer.lengths->along(0, 2));
     for (Array& state : results) state = where(ran, state, 0);
   }

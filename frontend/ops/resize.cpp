@@ -84,8 +84,9 @@ Array coordinates(const Array& x, const ResizeAxis& axis, Alignment alignment, D
     case Alignment::CentresUnshifted: return (i + 0.5) / scale;
     case Alignment::Crop: {
       const Array start = axis.crop[0].cast(dtype);
-      const Array fraction = if_lone(i + 0.5, i / (unrounded - 1));
-      return (start + fraction * (axis.crop[1].cast(dtype) - start)) * (size - 1);
+      // Multiplying first keeps whole positions exact.
+      const Array span = (axis.crop[1].cast(dtype) - start) * (size - 1);
+      return start * (size - 1) + if_lone((i + 0.5) * span, i * span / (unrounded - 1));
     }
     case Alignment::CentresOrFirst: return if_lone(i, (i + 0.5) / scale - 0.5);
     default: return (i + 0.5) / scale - 0.5;

@@ -111,6 +111,9 @@ Array grid_sample(const Array& x, const Array& grid, Interpolation interpolation
   require(
       axes > 0 && grid.rank() == x.rank() && check_equal(x.builder(), grid.size(0), x.size(0)) && grid.size(-1) == axes,
       "the grid, ", *grid.value(), ", does not fit the input, ", *x.value());
+  if (!is_float(x.dtype()) && interpolation != Interpolation::Nearest) {
+    return grid_sample(x.cast(DType::F64), grid, interpolation, border, align_corners).cast(x.dtype());
+  }
   std::vector<Taps> taps;
   for (int axis = 0; axis < axes; ++axis) {
     const IndexExpr& size = x.size(axis + 2);

@@ -26,6 +26,15 @@ bool check_at_most(Builder& builder, const IndexExpr& a, const IndexExpr& b) {
   return at_most(a, b) || check_zero(builder, max(a - b, 0));
 }
 
+void check_none(const Array& faults) {
+  const Array flat = faults.reshape({element_count(faults.shape())});
+  faults.builder().symbol(flat.cast(DType::I64).sum({0}, /*keep_axes=*/false).value(), {0, 0});
+}
+
+void check_lengths(const Array& lengths, const IndexExpr& most) {
+  check_none(less(lengths, 0) | less(number_like(lengths, most), lengths));
+}
+
 IndexExpr common_size(Builder& builder, const IndexExpr& a, const IndexExpr& b) {
   const auto cost = [](const IndexExpr& size) { return size.complexity() + std::ssize(size.summands()); };
   return check_equal(builder, a, b) && cost(b) < cost(a) ? b : a;

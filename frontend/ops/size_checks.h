@@ -11,6 +11,11 @@ namespace ingot::frontend {
 bool check_equal(Builder& builder, const IndexExpr& a, const IndexExpr& b);
 bool check_at_most(Builder& builder, const IndexExpr& a, const IndexExpr& b);
 
+/// Has the model return an error status if any of these bools is true.
+void check_none(const Array& faults);
+/// Likewise, if any length is negative or above `most`.
+void check_lengths(const Array& lengths, const IndexExpr& most);
+
 /// The simpler of two sizes that must be equal, or the first if they cannot be.
 IndexExpr common_size(Builder& builder, const IndexExpr& a, const IndexExpr& b);
 /// Respells the sizes of two shapes so that they broadcast, as far as that can be checked. A run-time size that happens

@@ -378,7 +378,7 @@ TEST(Decompositions, HaveTheFormsThatPassesLookFor) {
   EXPECT_THAT(primitives_of("Gemm", {"1", "2"}, {counting({3, 2}), counting({3})}, {{"transB", 1}}),
               ElementsAre("contract", "add"));
   EXPECT_THAT(primitives_of("MaxPool", {"1", "1", "4"}, {}, {{"kernel_shape", Ints{3}}}), ElementsAre("reduce"));
-  EXPECT_THAT(primitives_of("Softmax", {"4"}, {}), ElementsAre("reduce", "sub", "exp", "reduce", "div"));
+  EXPECT_THAT(primitives_of("Softmax", {"4"}, {}), ElementsAre("reduce", "sub", "exp", "reduce", "div", "mul"));
   EXPECT_THAT(primitives_of("Slice", {"4", "4"}, {ints({1, 1}), ints({3, 3})}), ElementsAre("view"));
   EXPECT_THAT(primitives_of("Pad", {"4"}, {ints({1, 2})}, {{"mode", "reflect"}}), ElementsAre("view"));
   EXPECT_THAT(primitives_of("Gather", {"4", "2"}, {integer(-1)}), ElementsAre("view"));

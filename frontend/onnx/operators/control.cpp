@@ -94,7 +94,7 @@ Data onnx_if(NodeContext& node) {
     throw;
   } catch (const Error& error) {
     // A branch need make sense only for the inputs that take it.
-    node.importer().needs_constant(error.what(), {condition.value()});
+    node.importer().needs_decided(error.what(), condition.value());
   }
 }
 

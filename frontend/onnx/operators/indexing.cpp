@@ -4,6 +4,7 @@
 #include <array>
 
 #include "frontend/onnx/operator_table.h"
+#include "frontend/ops/size_checks.h"
 
 namespace ingot::frontend {
 namespace {
@@ -117,6 +118,7 @@ Array reverse_sequence(NodeContext& node) {
   const int time = resolve_axis(node.integer("time_axis", 0), x.rank());
   require(batch + time == 1, "the batch and time axes must be the first two");
   require_shape(node.input(1), {x.size(batch)}, "the list of lengths");
+  check_lengths(node.input(1), x.size(time));
   const Array lengths = node.input(1).along(batch, x.rank());
   const Array step = x.positions(time);
   return take_along(x, where(less(step, lengths), lengths - 1 - step, step).broadcast(x.shape()), time);

@@ -20,16 +20,16 @@ Array gemm(NodeContext& node) {
   const bool transposes_first = node.flag("transA") && node.input(0).rank() > 1;
   require_rank(node.input(1), 2, "the second matrix");
   if (node.opset() < 7) node.ignore("broadcast");  // It only permits what later opsets always do.
-  const auto scaled = [](const Array& x, double factor) {
-    if (factor == 1) return x;
-    return is_float(x.dtype()) ? x * factor : (x.cast(DType::F64) * factor).cast(x.dtype());
-  };
-  const Array product =
-      scaled(matmul(node.input(0), node.input(1), transposes_first, node.flag("transB")), node.real("alpha", 1));
-  const double beta = node.real("beta", 1);
+  const Array product = matmul(node.input(0), node.input(1), transposes_first, node.flag("transB"));
+  const double alpha = node.real("alpha", 1), beta = node.real("beta", 1);
   const std::optional<Array> bias = node.optional_input(2);
-  if (!bias || beta == 0) return product;
-  const Array y = product + scaled(*bias, beta);
+  // Scaled integers are rounded once, at the end.
+  const DType working = is_float(product.dtype()) || (alpha == 1 && beta == 1) ? product.dtype() : DType::F64;
+  const auto scaled = [&](const Array& x, double factor) {
+    return factor == 1 ? x.cast(working) : x.cast(working) * factor;
+  };
+  if (!bias || beta == 0) return scaled(product, alpha).cast(product.dtype());
+  const Array y = (scaled(product, alpha) + scaled(*bias, beta)).cast(product.dtype());
   require_shape(y, product.shape(), "the bias, once broadcast,");
   return y;
 }

@@ -101,10 +101,11 @@ class LoopReader {
   Data read() {
     const IndexExpr count = trip_count();
     if (!is_regular(count) && !(stack_sequences(count) && is_regular(count))) return unroll(count, "");
+    if (!stays_regular(count)) return unroll(count, "");
     const bool starts = !node_->has_input(1) || decided(node_->integers(), node_->input(1)).value_or(false);
     if (stacks_ == 0 && !grows()) return roll(count, /*conditional=*/!(starts && never_stops_), kMaxTrips);
 
-    const Limit limit = never_stops_ ? Limit{kMaxTrips, true} : limit_from_counters();
+    const Limit limit = own_limit();
     const IndexExpr trips = min(count, limit.trips);
     const bool conditional = !(starts && limit.is_exact);
     const bool is_fixed = trips.is_constant() && !conditional;
@@ -114,7 +115,7 @@ class LoopReader {
       require(*most <= kMaxPlannedTrips, "--max-trips may be at most ", kMaxPlannedTrips);
       return roll(min(trips, *most + 1), /*conditional=*/true, *most);  // The one trip more shows an overrun.
     }
-    if (is_fixed && trips.constant() < kMaxTrips) return roll(trips, conditional, kMaxTrips);
+    if (is_fixed && !grows() && trips.constant() < kMaxTrips) return roll(trips, conditional, kMaxTrips);
     return unroll(trips, ", unless --max-trips N bounds it");
   }
 
@@ -148,7 +149,24 @@ class LoopReader {
     for (const Value value : tensors_in(initial_)) carried_.push_back({value, Shape(value->rank())});
   }
 
-  bool is_regular(const IndexExpr& count) { return study(count) && (!grows() || study(count)); }
+  bool is_regular(const IndexExpr& count) {
+    return study(count, grows() ? kMaxUnrolledTrips : kMaxTrips) && (!grows() || study(count, kMaxUnrolledTrips));
+  }
+
+  Limit own_limit() const { return never_stops_ ? Limit{kMaxTrips, true} : limit_from_counters(); }
+
+  /// Growth is first studied over few trips, which keeps sizes small. It must hold over all that the loop may make.
+  bool stays_regular(const IndexExpr& count) {
+    for (int64_t studied = kMaxUnrolledTrips; grows() && count.range().hi > studied;) {
+      int64_t reach = min(count, own_limit().trips).range().hi;
+      if (reach > kMaxPlannedTrips)
+        reach = std::min(node_->importer().max_trips.value_or(kMaxPlannedTrips), kMaxPlannedTrips) + 1;
+      if (reach <= studied) break;
+      if (!study(count, reach)) return false;
+      studied = reach;
+    }
+    return true;
+  }
 
   /// Turns each sequence that the body appends to into a Stack, unless the number of trips is known.
   bool stack_sequences(const IndexExpr& count) {
@@ -198,9 +216,9 @@ class LoopReader {
   }
 
   /// Whether one body can serve every trip. The first study guesses the growth, and a second confirms it.
-  bool study(const IndexExpr& count) {
+  bool study(const IndexExpr& count, int64_t reach) {
     const bool confirms = grows();
-    const IndexExpr number = counter(kTrip, clamp(count, 2, confirms ? kMaxUnrolledTrips : kMaxTrips));
+    const IndexExpr number = counter(kTrip, clamp(count, 2, reach));
     Rehearsal rehearsal(node_->importer());
     Values before;
     for (const Carried& each : carried_) {
@@ -292,16 +310,17 @@ class LoopReader {
   }
 
   Data unroll(const IndexExpr& trips, const char* remedy) const {
-    const auto needs = [&](const char* what, const Array& value) {
-      node_->importer().needs_constant(cat("the loop's ", what, " must be known at compile time", remedy),
-                                       {value.value()});
-    };
     const auto must_decide = [&](const Array& condition) {
       const std::optional<bool> known = decided(node_->integers(), condition);
-      if (!known) needs("condition", condition);
+      if (!known)
+        node_->importer().needs_decided(cat("the loop's condition must be known at compile time", remedy),
+                                        condition.value());
       return *known;
     };
-    if (!trips.is_constant()) needs("trip count", node_->input(0));
+    if (!trips.is_constant()) {
+      node_->importer().needs_constant(cat("the loop's trip count must be known at compile time", remedy),
+                                       {node_->input(0).value()});
+    }
     Data carried = given();
     std::vector<Arrays> rows(stacks_);
     bool goes_on = !node_->has_input(1) || must_decide(node_->input(1));

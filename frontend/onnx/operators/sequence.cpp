@@ -32,6 +32,11 @@ Data sequence_at(NodeContext& node) {
   }
   const Values items = node.sequence(0);
   require(node.has_input(1), "the position is missing");
+  const bool alike = !items.empty() && llvm::all_of(items, [&](Value item) { return Type(*item) == *items[0]; });
+  if (alike && !node.integers().known(node.input(1).value())) {
+    return {take(stack(node.input(1).with(items), 0), wrap_negative(node.input(1).reshape({}), std::ssize(items)), 0)
+                .value()};
+  }
   return {items[position_in(node, 1, items, std::ssize(items) - 1)]};
 }
 

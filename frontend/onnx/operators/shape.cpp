@@ -211,8 +211,7 @@ Shape run_time_split_sizes(NodeContext& node, const Array& sizes, const IndexExp
   }
   lengths.push_back(left);
   const Array stated = sizes.cast(DType::I64);
-  const Array mismatch = ~equal(stated, sizes.with(node.builder().index_tensor(lengths)));
-  node.builder().symbol(mismatch.cast(DType::I64).sum({0}, /*keep_axes=*/false).value(), {0, 0});
+  check_none(~equal(stated, sizes.with(node.builder().index_tensor(lengths))));
   return lengths;
 }
 
