@@ -123,10 +123,13 @@ class Streamer {
   Index filled_ = 0;
 };
 
+/// kPastTheCache: from this many bytes on, a tensor is taken to be in main memory.
+constexpr Index kPastTheCache = 24 << 20;
+
 /// roll: from one tensor to another.
 template <Index... Extents>
 INGOT_INLINE void roll(void* to, const void* from, const Index (&shifts)[sizeof...(Extents)]) {
-  constexpr Index kBytes = (Extents * ...), kPastTheCache = 24 << 20;
+  constexpr Index kBytes = (Extents * ...);
   const auto* const source = static_cast<const Byte*>(from);
   constexpr Index kExtents[] = {Extents...};
   // For long rows, memcpy does as well.
@@ -179,7 +182,13 @@ inline void roll_within(Byte* data, const Index* shifts, Byte* scratch) {
   } else if (shift == 0 || kSlab < 256) {
     // Jumping between small slabs would waste the cache.
     rotate(data, Extent * kSlab, shift * kSlab, scratch);
-    for (Index k = 0; k < Extent; ++k) roll_within<Inner...>(data + k * kSlab, shifts + 1, scratch);
+    for (Index k = 0; k < Extent; ++k) {
+      // Out of cache, a slab arrives faster in order than in the order of its cycles.
+      if constexpr (Extent * kSlab >= kPastTheCache && kSlab >= 1024 && kSlab <= 64 << 10) {
+        for (Index line = 0; line < kSlab; line += 64) INGOT_PREFETCH(data + k * kSlab + line);
+      }
+      roll_within<Inner...>(data + k * kSlab, shifts + 1, scratch);
+    }
   } else if constexpr (kSlab <= kRollScratch) {
     for (Index start = 0, moved = 0; moved < Extent; ++start, ++moved) {
       copy_run(scratch, data + start * kSlab, kSlab);
