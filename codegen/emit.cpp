@@ -50,8 +50,8 @@ class SourcePrinter {
   const std::string& define(const Function& function, const Kernel& kernel, size_t step) {
     const auto [entry, added] = known_.try_emplace(function.definition, functions_.size());
     if (added) {
-      const llvm::StringRef label = kernel.sources.empty() ? kernel.kind : kernel.sources[0];
-      functions_.push_back({function, to_identifier(cat("k", step, "_", label.take_back(40))), kernel.kind});
+      const llvm::StringRef label = kernel.sources.empty() ? llvm::StringRef(name_of(kernel.kind)) : kernel.sources[0];
+      functions_.push_back({function, to_identifier(cat("k", step, "_", label.take_back(40))), name_of(kernel.kind)});
     }
     add_sources(functions_[entry->second].sources, kernel.sources);
     return functions_[entry->second].name;

@@ -49,10 +49,7 @@ Interface::Interface(const Program& program, const EmitOptions& options) : progr
     ports_[id] = unique("out", program.buffers[id].name);
     if (!is_static(program.buffers[id].type.shape)) shapes_[id] = "shape_" + ports_[id];
   }
-  const auto lives = lifetimes(program);
-  for (int id = 0; id < std::ssize(lives); ++id) {
-    if (lives[id] && program.buffers[id].storage == Storage::Weight) weights_.emplace(id, weights_.size());
-  }
+  for (const int id : program.weights()) weights_.emplace(id, weights_.size());
 }
 
 std::string Interface::constant(llvm::StringRef suffix) const {

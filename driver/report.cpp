@@ -67,7 +67,7 @@ json::Array buffers_as_json(const Program& program, const std::vector<int>& buff
 json::Value program_as_json(const Program& program, const Target& target) {
   json::Array kernels;
   for (const Kernel* kernel : program.kernels()) {
-    kernels.push_back(json::Object{{"kind", kernel->kind},
+    kernels.push_back(json::Object{{"kind", name_of(kernel->kind)},
                                    {"in_place", kernel->in_place},
                                    {"sources", json::Array(llvm::map_range(kernel->sources, to_utf8))}});
   }
@@ -110,7 +110,7 @@ std::string program_as_text(const Program& program, const Target& target) {
   out << "\nKernels, in call order:\n";
   const std::vector<const Kernel*> kernels = program.kernels();
   for (const auto& [i, kernel] : llvm::enumerate(kernels)) {
-    out << llvm::formatv("{0,5}  {1,-9}  {2,-8}  {3}\n", i, kernel->kind, kernel->in_place ? "in place" : "",
+    out << llvm::formatv("{0,5}  {1,-9}  {2,-8}  {3}\n", i, name_of(kernel->kind), kernel->in_place ? "in place" : "",
                          join(kernel->sources, ", ", quote));
   }
   return text;

@@ -17,7 +17,9 @@ struct ReadOptions {
   /// --items: how many tensors a sequence or optional input holds. Nothing stands for an absent optional.
   std::map<std::string, std::optional<int64_t>> items;
   std::map<std::string, std::string> constants;  ///< --const, as typed: one value, or several between commas
-  std::optional<int64_t> max_trips;              ///< --max-trips
+  std::vector<std::string> states;  ///< --state, as typed: only the model can tell which `=` parts the names.
+  std::optional<std::pair<std::string, int64_t>> stream;  ///< --stream DIM=HOP
+  std::optional<int64_t> max_trips;                       ///< --max-trips
   /// Arrays that the model is about to run on, matched by name or, as `arr_0`, `arr_1`, ..., by position. They bind
   /// the sizes that the options leave open, and the inputs that decide an output's shape or axes.
   std::optional<std::vector<NamedTensor>> examples;
@@ -28,7 +30,7 @@ struct Model {
   std::string hash;                ///< SHA-256 of the model and its external data, in hexadecimal.
   std::vector<std::string> notes;  ///< For the user: what was bound from the examples.
   Names bound;                     ///< The inputs that became constants with the values of their examples.
-  std::vector<Tensor> inputs;      ///< The examples that the graph's inputs take, in order and of the right types.
+  std::vector<Tensor> inputs;  ///< The examples that the inputs other than state take, in order and of the right types.
 };
 
 /// Reads ONNX or IR text. Errors name the file, the node or size, and the flag that mends the fault.

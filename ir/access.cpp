@@ -38,8 +38,11 @@ void Access::collect_variables(Names& names) const {
 }
 
 bool Access::uses(const std::string& name) const {
-  const auto uses_name = [&](const IndexExpr& expr) { return expr.uses(name); };
-  return std::ranges::any_of(index, uses_name) || std::ranges::any_of(guard, uses_name);
+  return guard_uses(name) || std::ranges::any_of(index, [&](const IndexExpr& position) { return position.uses(name); });
+}
+
+bool Access::guard_uses(const std::string& name) const {
+  return std::ranges::any_of(guard, [&](const IndexExpr& condition) { return condition.uses(name); });
 }
 
 int Access::complexity() const {

@@ -17,6 +17,7 @@ struct Access {
   Access substitute(const Bindings& bindings) const;
   void collect_variables(Names& names) const;
   bool uses(const std::string& name) const;
+  bool guard_uses(const std::string& name) const;
   int complexity() const;
   bool operator==(const Access&) const = default;
 };

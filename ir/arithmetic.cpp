@@ -13,7 +13,8 @@ template <class T>
 constexpr bool takes(Accepts accepts) {
   return accepts == Accepts::All || (accepts == Accepts::Floats && std::is_floating_point_v<T>) ||
          (accepts == Accepts::Numbers && !std::is_same_v<T, bool>) ||
-         (accepts == Accepts::Bits && std::is_integral_v<T>);
+         (accepts == Accepts::Bits && std::is_integral_v<T>) ||
+         (accepts == Accepts::Signed && (std::is_same_v<T, int16_t> || std::is_same_v<T, int32_t>));
 }
 
 template <class T, int Operands, class Function>

@@ -15,6 +15,52 @@ Values Node::result_values() const {
   return values;
 }
 
+namespace {
+
+size_t position_of(const std::vector<std::string>& names, const std::string& name, const char* what) {
+  const auto found = std::ranges::find(names, name);
+  require(found != names.end(), "there is no ", what, " '", name, "'; the ", what, "s are ", join(names));
+  return found - names.begin();
+}
+
+}  // namespace
+
+Value Graph::input(const std::string& name) const {
+  return body.arguments[position_of(input_names, name, "input")].get();
+}
+
+Value Graph::output(const std::string& name) const { return body.results[position_of(output_names, name, "output")]; }
+
+bool Graph::is_state_input(const std::string& name) const {
+  return std::ranges::count(states, name, &State::input) > 0;
+}
+
+bool Graph::is_state_output(const std::string& name) const {
+  return std::ranges::count(states, name, &State::output) > 0;
+}
+
+Value Graph::add_state(const std::string& name, Type type, Tensor start) {
+  const auto unused = [&](const std::string& wanted) {
+    std::string free = wanted;
+    for (int copy = 2; std::ranges::count(input_names, free) + std::ranges::count(output_names, free) > 0; ++copy)
+      free = cat(wanted, "_", copy);
+    return free;
+  };
+  input_names.push_back(unused(name));
+  output_names.push_back(unused(input_names.back() + "_next"));
+  states.push_back({input_names.back(), output_names.back(), std::move(start)});
+  return body.results.emplace_back(body.add_argument(std::move(type)));
+}
+
+void Graph::set_output(const std::string& name, Value value) {
+  body.results[position_of(output_names, name, "output")] = value;
+}
+
+const char* name_of(State::Form form) {
+  constexpr std::array kNames = {"plain", "ring", "position", "cache", "length"};
+  return kNames[static_cast<size_t>(form)];
+}
+
 const char* name_of(Op op) {
   constexpr std::array kNames = {"const",    "iota",   "symbol",  "view",     "roll", "concat", "map", "reduce",
                                  "contract", "gather", "scatter", "cumulate", "sort", "if",     "loop"};

@@ -78,6 +78,18 @@ struct Graph {
   std::vector<Size> sizes;
   OutputLabels labels;
   PortQuantization quantization;
+  PortStreams streams;
+  std::vector<State> states;
+
+  /// By name. They throw if there is none.
+  Value input(const std::string& name) const;
+  Value output(const std::string& name) const;
+  bool is_state_input(const std::string& name) const;
+  bool is_state_output(const std::string& name) const;
+  /// Adds a state whose output is its input, until `set_output` says otherwise. Its names start with `name`, and differ
+  /// from those of all other ports.
+  Value add_state(const std::string& name, Type type, Tensor start);
+  void set_output(const std::string& name, Value value);
 };
 
 const char* name_of(Op op);

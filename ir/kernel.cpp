@@ -1,10 +1,17 @@
 #include "ir/kernel.h"
 
 #include <algorithm>
+#include <array>
 
 namespace ingot {
 
 using Kind = Term::Kind;
+
+const char* name_of(KernelKind kind) {
+  constexpr std::array kNames = {"copy",   "roll", "map",  "gather",    "scatter", "cumulate",
+                                 "reduce", "pool", "sort", "depthwise", "conv",    "matmul"};
+  return kNames[static_cast<size_t>(kind)];
+}
 
 int64_t Schedule::step(const std::string& axis) const {
   return axis == vector_axis ? lanes * vectors : axis == row_axis ? rows : 1;

@@ -58,9 +58,24 @@ struct Schedule {
   int lanes_for(int64_t elements) const;
 };
 
+/// From the lightest to the weightiest. A fused kernel is of the kind of its weightiest part.
+enum class KernelKind : uint8_t {
+  Copy,
+  Roll,
+  Map,
+  Gather,
+  Scatter,
+  Cumulate,
+  Reduce,
+  Pool,
+  Sort,
+  Depthwise,
+  Conv,
+  Matmul
+};
+
 struct Kernel {
-  /// `matmul`, `conv`, `depthwise`, `pool`, `reduce`, `map`, `gather`, `scatter`, `cumulate`, `sort`, `copy` or `roll`.
-  std::string kind;
+  KernelKind kind = KernelKind::Copy;
   std::vector<std::string> sources;  ///< The model's own nodes.
   std::vector<Axis> axes;
   std::vector<Term> terms;  ///< The last is the one store.
@@ -70,7 +85,8 @@ struct Kernel {
   const Term& store() const { return terms.back(); }
   /// Whether it reads what it has itself stored, or stores twice to one element, so that its loops must keep their
   /// order.
-  bool is_ordered() const { return kind == "scatter" || kind == "cumulate"; }
+  bool is_ordered() const { return kind == KernelKind::Scatter || kind == KernelKind::Cumulate; }
+  bool contracts() const { return kind >= KernelKind::Depthwise; }
   /// The load, if the kernel only moves elements.
   const Term* copied() const;
   /// The reduction that is computed anew for every stored element, or -1.
@@ -94,6 +110,7 @@ struct Kernel {
   std::string fresh_name(char prefix) const;
 };
 
+const char* name_of(KernelKind kind);
 /// The axes `<prefix>0`, `<prefix>1`, ... of these extents, leaving out those of 1.
 std::vector<Axis> make_axes(char prefix, const Shape& extents);
 /// Whether vectors of this type exist. Integers are widened to 32 bits in them.

@@ -49,6 +49,7 @@ class Parser {
         list("[", "]", [&] { labels.names.push_back(in_.string()); });
       }
     } while (in_.sees("output"));
+    while (in_.accept("state")) graph.states.push_back(state(graph));
     while (!in_.at_end()) data();
     if (!awaited_.empty()) fail("the data ", awaited_.begin()->first, " is missing");
     verify(graph);
@@ -57,11 +58,33 @@ class Parser {
 
   std::string port(Graph& graph) {
     std::string name = in_.string();
-    if (!in_.accept("scale")) return name;
-    graph.quantization[name].scale = static_cast<float>(element(DType::F32).as_double());
-    in_.expect("zero");
-    graph.quantization[name].zero_point = in_.integer();
+    if (in_.accept("scale")) {
+      graph.quantization[name].scale = static_cast<float>(element(DType::F32).as_double());
+      in_.expect("zero");
+      graph.quantization[name].zero_point = in_.integer();
+    }
+    if (in_.accept("streams")) {
+      graph.streams[name].axis = axis();
+      in_.expect("delay");
+      graph.streams[name].delay = in_.integer();
+    }
     return name;
+  }
+
+  int axis() { return static_cast<int>(std::clamp<int64_t>(in_.integer(), -1, kMaxRank)); }
+
+  State state(const Graph& graph) {
+    using enum State::Form;
+    State state{in_.string()};
+    in_.expect("=");
+    state.output = in_.string();
+    for (const State::Form form : {Ring, Position, Cache, Length}) {
+      if (in_.accept(name_of(form))) state.form = form;
+    }
+    if (in_.accept("of")) state.part_of = in_.string();
+    const DType dtype = graph.input(state.input)->dtype;
+    state.start = in_.accept("start") ? constant({dtype, indices()}) : Tensor(dtype, {});
+    return state;
   }
 
   void data() {
@@ -285,7 +308,7 @@ class Parser {
     if (node.op == Op::Roll && in_.accept("by")) node.indices = indices();
     if (node.op == Op::Concat || node.op == Op::Cumulate) {
       in_.expect("along");
-      node.axis = static_cast<int>(std::clamp<int64_t>(in_.integer(), -1, kMaxRank));
+      node.axis = axis();
     }
   }
 

@@ -1,10 +1,12 @@
-// What callers are told of inputs and outputs besides their types. None of it changes what is computed.
+// What is known of inputs and outputs besides their types. None of it changes what one call computes.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
+
+#include "ir/tensor.h"
 
 namespace ingot {
 
@@ -29,5 +31,36 @@ struct Quantization {
 
 /// By the input's or output's name.
 using PortQuantization = std::map<std::string, Quantization>;
+
+/// An input or output that is one stretch of an endless signal.
+struct Stream {
+  int axis = 0;
+  /// Of an output: its element n along the axis, counted from the reset, is element n - delay of the offline result.
+  int64_t delay = 0;
+
+  bool operator==(const Stream&) const = default;
+};
+
+/// By the input's or output's name.
+using PortStreams = std::map<std::string, Stream>;
+
+/// An input that takes what an output was in the call before. The caller sees neither.
+struct State {
+  enum class Form : uint8_t {
+    Plain,
+    Ring,      ///< A history whose rows stay where they were written.
+    Position,  ///< Where a ring is written next.
+    Cache,     ///< Room for the longest cache.
+    Length,    ///< How much of a cache is filled.
+  };
+  std::string input, output;
+  Tensor start;  ///< What the input is after a reset. It has the input's element type, and broadcasts to its shape.
+  Form form = Form::Plain;
+  std::string part_of;  ///< The model's own input, if a pass has made this of it.
+
+  const std::string& origin() const { return part_of.empty() ? input : part_of; }
+};
+
+const char* name_of(State::Form form);
 
 }  // namespace ingot

@@ -30,10 +30,15 @@ const char* view_name(const Node& node) {
 }
 
 std::string port(const Graph& graph, const std::string& name) {
-  const auto found = graph.quantization.find(name);
-  if (found == graph.quantization.end()) return quote(name);
-  return cat(quote(name), " scale ", print_element(Tensor::scalar(DType::F32, found->second.scale)), " zero ",
-             found->second.zero_point);
+  std::string text = quote(name);
+  if (const auto found = graph.quantization.find(name); found != graph.quantization.end()) {
+    text += cat(" scale ", print_element(Tensor::scalar(DType::F32, found->second.scale)), " zero ",
+                found->second.zero_point);
+  }
+  if (const auto found = graph.streams.find(name); found != graph.streams.end()) {
+    text += cat(" streams ", found->second.axis, " delay ", found->second.delay);
+  }
+  return text;
 }
 
 class Printer {
@@ -55,6 +60,7 @@ class Printer {
       }
       text_ += "\n";
     }
+    for (const State& state : graph.states) print_state(state);
     for (size_t k = 0; k < data_.size(); ++k) text_ += cat("data @", k, " \"", llvm::encodeBase64(data_[k]), "\"\n");
     return std::move(text_);
   }
@@ -119,6 +125,15 @@ class Printer {
     }
     return cat(op, " ", node.symbol, " to ", node.extents[0], node.conditional ? " while" : "", " (", operands(node),
                ")");
+  }
+
+  void print_state(const State& state) {
+    text_ += cat("state ", quote(state.input), " = ", quote(state.output));
+    if (state.form != State::Form::Plain) text_ += cat(" ", name_of(state.form));
+    if (!state.part_of.empty()) text_ += " of " + quote(state.part_of);
+    if (state.start != Tensor(state.start.dtype(), {}))
+      text_ += cat(" start [", join(state.start.shape()), "] ", elements(state.start));
+    text_ += "\n";
   }
 
   void print_region(const Region& region, const std::string& indent) {

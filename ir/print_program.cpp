@@ -37,7 +37,7 @@ std::string print_schedule(const Schedule& schedule) {
 }
 
 std::string print_kernel(const Kernel& kernel, const std::string& indent) {
-  std::string text = cat(kernel.kind, " ", print_axes(kernel.axes), print_schedule(kernel.schedule));
+  std::string text = cat(name_of(kernel.kind), " ", print_axes(kernel.axes), print_schedule(kernel.schedule));
   if (kernel.in_place) text += " in place";
   if (!kernel.sources.empty()) text += " from " + join(kernel.sources, ", ", quote);
   for (size_t k = 0; k < kernel.terms.size(); ++k) {
@@ -64,7 +64,7 @@ std::string print_step(const Step& step, const std::string& indent) {
 }
 
 std::string print_buffer(const Program& program, int id, const std::optional<Interval>& span) {
-  constexpr std::array kStorages = {"buffer", "input", "output", "weight", "local"};
+  constexpr std::array kStorages = {"buffer", "input", "output", "weight", "local", "state"};
   const Buffer& buffer = program.buffers[id];
   std::string text = cat(kStorages[static_cast<size_t>(buffer.storage)], " b", id, ": ", buffer.type);
   if (!buffer.name.empty()) text += " " + quote(buffer.name);

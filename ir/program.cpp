@@ -27,7 +27,12 @@ std::vector<Kernel*> Program::all_kernels() {
   for (Step& step : steps) {
     if (step.has_kernel()) found.push_back(&step.kernel);
   }
+  for (Kernel& kernel : reset) found.push_back(&kernel);
   return found;
+}
+
+void Program::drop_empty_steps() {
+  std::erase_if(steps, [](const Step& step) { return step.has_kernel() && step.kernel.terms.empty(); });
 }
 
 std::vector<int> Program::regions() const {
@@ -59,12 +64,25 @@ int Program::owner(int buffer) const {
   return buffer;
 }
 
-int64_t Program::weight_bytes() const {
-  const auto lives = lifetimes(*this);
-  int64_t bytes = 0;
-  for (size_t k = 0; k < buffers.size(); ++k) {
-    if (lives[k] && buffers[k].storage == Storage::Weight) bytes += buffers[k].bytes();
+std::set<int> Program::weights() const {
+  std::set<int> ids;
+  const auto add = [&](int id) {
+    if (id >= 0 && buffers[id].storage == Storage::Weight) ids.insert(id);
+  };
+  const auto add_read = [&](const Kernel& kernel) {
+    for (const Term& term : kernel.terms) add(term.buffer);
+  };
+  for (const Step& step : steps) {
+    add(step.buffer);
+    add_read(step.kernel);
   }
+  std::ranges::for_each(reset, add_read);
+  return ids;
+}
+
+int64_t Program::weight_bytes() const {
+  int64_t bytes = 0;
+  for (const int id : weights()) bytes += buffers[id].bytes();
   return bytes;
 }
 
@@ -87,7 +105,9 @@ std::vector<std::optional<Interval>> lifetimes(const Program& program) {
   for (size_t k = 0; k < lives.size(); ++k) {
     std::optional<Interval>& life = lives[k];
     if (!life) continue;
-    if (program.buffers[k].storage == Storage::Input) life->lo = -1;
+    if (program.buffers[k].storage == Storage::Input ||
+        std::ranges::count(program.states, k, &StateBuffers::before) > 0)
+      life->lo = -1;
     for (const Interval& loop : loops) {
       const auto inside = [&](int64_t step) { return step > loop.lo && step < loop.hi; };
       if (inside(life->lo) != inside(life->hi))

@@ -7,18 +7,18 @@
 namespace ingot {
 
 /// A local is one integer on its way to becoming a symbol.
-enum class Storage : uint8_t { Arena, Input, Output, Weight, Local };
+enum class Storage : uint8_t { Arena, Input, Output, Weight, Local, State };
 
 struct Buffer {
   Storage storage = Storage::Arena;
   Type type;
-  std::string name;        ///< Of an input or output, as in the model.
+  std::string name;        ///< Of an input, output or state, as in the model.
   Tensor data;             ///< Of a weight.
   int inner_axis = -1;     ///< If set, this axis is moved innermost in memory. The others keep their order.
   bool rewritten = false;  ///< Some element is written by more than one kernel.
   bool pinned = false;     ///< A hand-written routine needs it whole and row-major.
   int over = -1;           ///< The buffer whose memory this one takes over.
-  int64_t offset = 0;      ///< In the arena.
+  int64_t offset = 0;      ///< In the arena or the state.
 
   int64_t bytes() const { return type.max_bytes(); }
   /// The position in memory, in elements. Once kernels are scheduled, every index is one such address.
@@ -34,8 +34,15 @@ struct Step {
   std::string symbol;  ///< What a symbol or loop defines.
   Interval range;      ///< Of a symbol.
   IndexExpr trips;
+  bool fills_cache = false;  ///< A symbol that is a cache's new length.
 
   bool has_kernel() const { return kind == Kind::Call || kind == Kind::Symbol; }
+};
+
+/// What a state is before a call and after it. The two buffers share their memory and their layout, or are the same.
+struct StateBuffers : State {
+  int before = -1, after = -1;
+  std::string copied_because;  ///< Empty if it is updated in place.
 };
 
 struct Program {
@@ -48,12 +55,17 @@ struct Program {
   std::vector<Size> sizes;
   OutputLabels labels;
   PortQuantization quantization;
-  int64_t arena_bytes = 0;
+  PortStreams streams;
+  std::vector<StateBuffers> states;
+  std::vector<Kernel> reset;  ///< They fill the states that do not start as zero bytes.
+  int64_t arena_bytes = 0, state_bytes = 0;
 
   /// Those that work on tensors, in call order.
   std::vector<const Kernel*> kernels() const;
-  /// With those that compute symbols.
+  /// With those that compute symbols, and those of the reset.
   std::vector<Kernel*> all_kernels();
+  /// Removes the steps whose kernels a pass has emptied.
+  void drop_empty_steps();
   /// For each step, the step that opens the region around it, or -1.
   std::vector<int> regions() const;
   /// Points every load and store of one buffer to another.
@@ -61,7 +73,8 @@ struct Program {
   int add_buffer(Buffer buffer);
   /// The first of the buffers that take over each other's memory.
   int owner(int buffer) const;
-  /// Of the weights that are read.
+  /// The weights that are read.
+  std::set<int> weights() const;
   int64_t weight_bytes() const;
   /// Whether the buffer's memory is the arena's rather than the caller's.
   bool in_arena(int buffer) const { return buffers[owner(buffer)].storage == Storage::Arena; }

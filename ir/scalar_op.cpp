@@ -38,6 +38,7 @@ bool accepts(ScalarOp op, DType dtype) {
     case Floats: return is_float(dtype);
     case Numbers: return dtype != DType::Bool;
     case Bits: return !is_float(dtype);
+    case Signed: return dtype == DType::I16 || dtype == DType::I32;
     case All: break;
   }
   return true;

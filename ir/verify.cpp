@@ -212,7 +212,39 @@ void check_labels(const Labels& labels, Value output) {
   require(count > 0 && fits, count, " labels do not fit the output ", *output);
 }
 
+void check_states(const Graph& graph) {
+  Names inputs, outputs;
+  for (const State& state : graph.states) {
+    const Value before = graph.input(state.input), after = graph.output(state.output);
+    require(inputs.insert(state.input).second, "the input '", state.input, "' is in two pairs of state");
+    require(outputs.insert(state.output).second, "the output '", state.output, "' is in two pairs of state");
+    require(state.start.dtype() == before->dtype &&
+                broadcast_shapes(state.start.type().shape, before->shape) == before->shape,
+            "the state '", state.input, "' is ", *before, " and cannot start as ", state.start.type());
+    const bool same = is_static(before->shape) && Type(*before) == *after;
+    require(
+        same || cache_axis(*before, *after), "the state '", state.input, "' is ", *before, ", but its next value '",
+        state.output, "'",
+        after->node && !after->node->sources.empty() ? cat(", from the node '", after->node->sources.back(), "',") : "",
+        " is ", *after,
+        "; they need the same type and fixed shape, unless the output extends the input along one axis that --dim "
+        "NAME=0..N bounds");
+  }
+}
+
 }  // namespace
+
+std::optional<int> cache_axis(const Type& before, const Type& after) {
+  if (before.dtype != after.dtype || before.rank() != after.rank()) return {};
+  std::optional<int> found;
+  for (int axis = 0; axis < before.rank(); ++axis) {
+    const IndexExpr& length = before.shape[axis];
+    if (length.is_constant() && length == after.shape[axis]) continue;
+    if (found || !length.is_variable() || length.range().lo != 0 || length == after.shape[axis]) return {};
+    found = axis;
+  }
+  return found;
+}
 
 void verify(const Node& node) {
   for (const auto& result : node.results) check_type(*result);
@@ -264,6 +296,7 @@ void verify(const Graph& graph) {
     require(scope.symbols.insert(size.symbol).second, size.symbol, " is defined twice");
   }
   check_region(graph.body, scope);
+  check_states(graph);
   for (size_t k = 0; k < graph.output_names.size(); ++k) {
     const auto labels = graph.labels.find(graph.output_names[k]);
     if (labels != graph.labels.end()) check_labels(labels->second, graph.body.results[k]);

@@ -45,8 +45,7 @@ class Chooser {
  private:
   void link_axes(size_t position) {
     const Kernel& kernel = *kernels_[position];
-    const bool contracts = kernel.kind == "conv" || kernel.kind == "depthwise" || kernel.kind == "matmul";
-    const int anchor = kernel.anchor();
+    const std::vector<bool> reduced = kernel.needed_by(std::max(kernel.anchor(), 0));
     for (const Axis& axis : kernel.axes) {
       std::optional<BufferAxis> first;
       bool is_channel = false;
@@ -56,8 +55,7 @@ class Chooser {
         const Buffer& buffer = program_.buffers[term.buffer];
         const auto along = std::ranges::find_if(term.access.index, [&](auto& index) { return index.uses(axis.name); });
         if (along == term.access.index.end()) continue;
-        if (buffer.storage == Storage::Weight && contracts && kernel.needed_by(std::max(anchor, 0))[k])
-          is_channel = true;
+        if (buffer.storage == Storage::Weight && kernel.contracts() && reduced[k]) is_channel = true;
         if (buffer.storage != Storage::Arena || buffer.pinned) continue;
         const BufferAxis member{term.buffer, static_cast<int>(along - term.access.index.begin())};
         links_.unionSets(first.value_or(member), member);

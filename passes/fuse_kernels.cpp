@@ -3,7 +3,6 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
-#include <array>
 
 #include "passes/passes.h"
 
@@ -12,12 +11,6 @@ namespace {
 
 using Kind = Term::Kind;
 constexpr size_t kMaxTerms = 160;
-
-// A fused kernel is named for its weightiest part.
-int weight_of(const std::string& kind) {
-  constexpr std::array kKinds = {"copy", "roll", "map", "gather", "scatter", "cumulate", "reduce", "pool"};
-  return static_cast<int>(std::ranges::find(kKinds, kind) - kKinds.begin());
-}
 
 bool has(const Kernel& kernel, Kind kind) { return std::ranges::count(kernel.terms, kind, &Term::kind) > 0; }
 
@@ -86,7 +79,7 @@ void inline_into(Kernel& reader, const Kernel& producer) {
     }
   }
   reader.compact(store);
-  if (!reader.is_ordered() && weight_of(producer.kind) > weight_of(reader.kind)) reader.kind = producer.kind;
+  if (!reader.is_ordered()) reader.kind = std::max(reader.kind, producer.kind);
   std::vector<std::string> sources = producer.sources;
   add_sources(sources, reader.sources);
   reader.sources = std::move(sources);
@@ -124,7 +117,7 @@ class Fuser {
         note_reads(reader);
       }
     }
-    std::erase_if(program_.steps, [](const Step& step) { return step.has_kernel() && step.kernel.terms.empty(); });
+    program_.drop_empty_steps();
   }
 
  private:
@@ -138,10 +131,10 @@ class Fuser {
 
   // A plain reduction, or arithmetic on nothing else: the mean or maximum of a row, say.
   bool makes_statistic(const Kernel& made) const {
-    if (made.kind == "reduce") return true;
-    return weight_of(made.kind) <= weight_of("map") && has(made, Kind::Load) &&
-           std::ranges::all_of(made.terms,
-                               [&](auto& term) { return term.kind != Kind::Load || statistic_[term.buffer]; });
+    if (made.kind == KernelKind::Reduce) return true;
+    return made.kind <= KernelKind::Map && has(made, Kind::Load) && std::ranges::all_of(made.terms, [&](auto& term) {
+             return term.kind != Kind::Load || statistic_[term.buffer];
+           });
   }
 
   // Widening or scaling that folding has left undone, so that the weights stay narrow. Storing the result would undo
@@ -192,7 +185,7 @@ class Fuser {
   // Arithmetic on a size or shift is too little to be worth a kernel.
   bool only_feeds_symbols(const Kernel& producer) const {
     const auto is_symbol_step = [&](int reader) { return program_.steps[reader].kind == Step::Kind::Symbol; };
-    return producer.axes.empty() && producer.kind == "map" &&
+    return producer.axes.empty() && producer.kind == KernelKind::Map &&
            std::ranges::all_of(readers_[producer.store().buffer], is_symbol_step);
   }
 
@@ -207,7 +200,7 @@ class Fuser {
   // A roll alone can work within the caller's buffer, but fused with arithmetic it would need a second one.
   bool spoils_roll_in_place(const Kernel& producer, const Kernel& reader) const {
     const bool shared = std::ranges::count(program_.shared, reader.store().buffer, &std::pair<int, int>::second) > 0;
-    return shared && Names{producer.kind, reader.kind} == Names{"map", "roll"};
+    return shared && std::set{producer.kind, reader.kind} == std::set{KernelKind::Map, KernelKind::Roll};
   }
 
   bool can_replace(const Term& load, const Kernel& producer) const {
@@ -224,7 +217,7 @@ class Fuser {
       const Nest nest = nest_of(reader, load);
       if (max_points(nest.outer) * max_points(nest.reduced) > max_points(producer.axes)) return false;
       const bool reduces = has(producer, Kind::Reduce);
-      if (!nest.reduced.empty()) return !reduces && weight_of(reader.kind) <= weight_of("pool");
+      if (!nest.reduced.empty()) return !reduces && reader.kind <= KernelKind::Pool;
       if (nest.outer == reader.axes) return !reduces || (!has(reader, Kind::Reduce) && !reader.is_ordered());
       return statistic_[producer.store().buffer] && shares_rows(reader, nest.outer);
     });

@@ -105,7 +105,7 @@ void order_reduction(Kernel& kernel, int reduction, const Program& program) {
     int64_t distance = 0;
     for (const Term& term : kernel.terms) {
       if (term.kind != Kind::Load || is_weight(term)) continue;
-      guarded = guarded || Access{{}, term.access.guard}.uses(axis.name);
+      guarded = guarded || term.access.guard_uses(axis.name);
       distance = std::max(distance, distance_along(term.access.index[0], axis));
     }
     return std::pair(guarded, distance);

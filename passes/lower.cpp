@@ -19,13 +19,13 @@ bool has_window(const Access& access) {
   });
 }
 
-const char* contraction_kind(const Node& node) {
-  if (!has_window(node.accesses[0]) && !has_window(node.accesses[1])) return "matmul";
+KernelKind contraction_kind(const Node& node) {
+  if (!has_window(node.accesses[0]) && !has_window(node.accesses[1])) return KernelKind::Matmul;
   const bool mixes_channels = std::ranges::any_of(make_axes('i', node.result()->shape), [&](const Axis& axis) {
     return node.accesses[1].uses(axis.name) &&
            node.accesses[0].index.end() == std::ranges::find(node.accesses[0].index, axis.variable());
   });
-  return mixes_channels ? "conv" : "depthwise";
+  return mixes_channels ? KernelKind::Conv : KernelKind::Depthwise;
 }
 
 class Lowering {
@@ -69,7 +69,7 @@ class Lowering {
     return id;
   }
 
-  void begin(const char* kind, const Shape& domain) {
+  void begin(KernelKind kind, const Shape& domain) {
     kernel_ = {kind, sources_, make_axes('i', domain)};
     axes_ = axes_of(domain);
   }
@@ -98,14 +98,14 @@ class Lowering {
 
   // Copies a value into a buffer, at the index that `place` makes of its own.
   void copy(Value from, int to, const std::function<void(Shape&)>& place = [](Shape&) {}) {
-    begin("copy", from->shape);
+    begin(KernelKind::Copy, from->shape);
     Shape index = axes_;
     place(index);
     finish(load_broadcast(from), to, index);
   }
 
   int reduction(const Node& node, int operand) {
-    if (max_elements(node.extents) == 0 || element_count(node.extents) == 1) kernel_.kind = "map";
+    if (max_elements(node.extents) == 0 || element_count(node.extents) == 1) kernel_.kind = KernelKind::Map;
     if (max_elements(node.extents) == 0) return literal(identity_of(node.scalar, node.result()->dtype));
     const std::vector<Axis> axes = make_axes('r', node.extents);
     if (axes.empty()) return operand;
@@ -135,13 +135,15 @@ class Lowering {
     std::vector<int> operands;
     switch (node.op) {
       case Op::Iota: return kernel_.add({.kind = Kind::Index, .dtype = dtype, .access = {node.indices}});
-      case Op::View: kernel_.kind = "copy"; return load(node.inputs[0], node.accesses[0], node.tensor);
+      case Op::View: kernel_.kind = KernelKind::Copy; return load(node.inputs[0], node.accesses[0], node.tensor);
       case Op::Roll:
-        kernel_.kind = "roll";
+        kernel_.kind = KernelKind::Roll;
         return load(node.inputs[0], roll_access(node.result()->shape, node.indices));
-      case Op::Gather: kernel_.kind = "gather"; return load(node.inputs[0], node.accesses[0], {}, subscripts(node));
+      case Op::Gather:
+        kernel_.kind = KernelKind::Gather;
+        return load(node.inputs[0], node.accesses[0], {}, subscripts(node));
       case Op::Reduce:
-        kernel_.kind = has_window(node.accesses[0]) ? "pool" : "reduce";
+        kernel_.kind = has_window(node.accesses[0]) ? KernelKind::Pool : KernelKind::Reduce;
         return reduction(node, load(node.inputs[0], node.accesses[0], identity_of(node.scalar, dtype)));
       case Op::Contract:
         kernel_.kind = contraction_kind(node);
@@ -163,7 +165,7 @@ class Lowering {
   void lower_scatter(const Node& node) {
     const int to = rewritten(node.result());
     copy(node.inputs[0], to);
-    begin("scatter", node.inputs[1]->shape);
+    begin(KernelKind::Scatter, node.inputs[1]->shape);
     const std::vector<int> at = subscripts(node);
     int value = load_broadcast(node.inputs[1]);
     if (node.scalar != ScalarOp::Replace) {
@@ -176,7 +178,7 @@ class Lowering {
   void lower_cumulate(const Node& node) {
     const Value result = node.result();
     const int to = rewritten(result);
-    begin("cumulate", result->shape);
+    begin(KernelKind::Cumulate, result->shape);
     Access before{axes_};
     before.index[node.axis] = axes_[node.axis] - 1;
     before.keep_if(before.index[node.axis]);
@@ -188,7 +190,7 @@ class Lowering {
   void lower_sort(const Node& node) {
     const int from = buffer(node.inputs[0]), to = buffer(node.result());
     program_.buffers[from].pinned = program_.buffers[to].pinned = true;
-    begin("sort", node.result()->shape);
+    begin(KernelKind::Sort, node.result()->shape);
     const Axis along{"r0", node.inputs[0]->shape.back()};
     Access row{axes_};
     row.index.back() = along.variable();
@@ -200,7 +202,7 @@ class Lowering {
 
   void lower_symbol(const Node& node) {
     const Value value = node.inputs[0];
-    begin("map", {});
+    begin(KernelKind::Map, {});
     finish(load(value, {Shape(value->rank())}), program_.add_buffer({Storage::Local, {value->dtype}}), {}, {},
            {.kind = Step::Kind::Symbol, .symbol = node.symbol, .range = node.range});
   }
@@ -220,7 +222,7 @@ class Lowering {
     const Region& body = node.regions[0];
     const size_t carried = node.inputs.size();
     for (size_t k = carried; k < node.results.size() && node.conditional; ++k) {
-      begin("map", node.result(k)->shape);
+      begin(KernelKind::Map, node.result(k)->shape);
       finish(literal(Tensor(node.result(k)->dtype, {})), rewritten(node.result(k)), axes_);
     }
     for (size_t k = 0; k < carried; ++k)
@@ -252,7 +254,7 @@ class Lowering {
       case Op::Sort: return lower_sort(node);
       case Op::If: return lower_branch(node);
       case Op::Loop: return lower_loop(node);
-      default: begin("map", node.result()->shape);
+      default: begin(KernelKind::Map, node.result()->shape);
     }
     const int value = element(node);
     finish(value, buffer(node.result()), axes_);

@@ -86,7 +86,8 @@ bool reads_own_row(const Kernel& kernel, const Term& reduction, const Term& load
 
 bool may_overwrite(const Kernel& kernel, int operand, const Program& program) {
   const Term& store = kernel.store();
-  if (program.buffers[operand].type.dtype != store.dtype || store.operands.size() > 1 || kernel.kind == "sort")
+  if (program.buffers[operand].type.dtype != store.dtype || store.operands.size() > 1 ||
+      kernel.kind == KernelKind::Sort)
     return false;
   if (!kernel.schedule.roll_shifts.empty()) return true;
   const int anchor = kernel.anchor();

@@ -44,7 +44,7 @@ class Placer {
     for (int now = static_cast<int>(program_.steps.size()); now-- > 0;) {
       if (is_candidate(now)) place(now);
     }
-    std::erase_if(program_.steps, [](const Step& step) { return step.has_kernel() && step.kernel.terms.empty(); });
+    program_.drop_empty_steps();
   }
 
  private:

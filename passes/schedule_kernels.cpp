@@ -78,14 +78,14 @@ void block_for_cache(Kernel& kernel) {
 }  // namespace
 
 void schedule_kernel(Kernel& kernel, const Program& program, const PipelineOptions& options) {
-  if (kernel.kind == "sort") return;
+  if (kernel.kind == KernelKind::Sort) return;
   kernel = normalize_loops(std::move(kernel), program);
   kernel.schedule.roll_shifts = roll_shifts(kernel, program);
   if (!kernel.schedule.roll_shifts.empty()) {
-    kernel.kind = "roll";
+    kernel.kind = KernelKind::Roll;
     return;
   }
-  if (kernel.kind == "roll") kernel.kind = "copy";
+  if (kernel.kind == KernelKind::Roll) kernel.kind = KernelKind::Copy;
   for (Term& term : kernel.terms) {
     if (term.kind == Kind::Reduce) skip_padding(kernel, term, program);
   }

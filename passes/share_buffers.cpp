@@ -30,7 +30,7 @@ Step copy_through_arena(Program& program, int output, const PipelineOptions& opt
   const int made = program.add_buffer({Storage::Arena, type});
   program.redirect(output, made);
   const Access all{axes_of(type.shape)};
-  Step step{.kernel = {"copy", {}, make_axes('i', type.shape)}};
+  Step step{.kernel = {KernelKind::Copy, {}, make_axes('i', type.shape)}};
   step.kernel.add({.kind = Term::Kind::Load, .dtype = type.dtype, .buffer = made, .access = all});
   step.kernel.add({.kind = Term::Kind::Store, .dtype = type.dtype, .operands = {0}, .buffer = output, .access = all});
   schedule_kernel(step.kernel, program, options);

@@ -110,12 +110,12 @@ class Tiler {
     }
     // Two lanes of a scatter must not update one element.
     const Term& store = kernel_.store();
-    const bool collides = kernel_.kind == "scatter" &&
+    const bool collides = kernel_.kind == KernelKind::Scatter &&
                           (store.access.index[0].stride(axis.name) != 1 ||
                            std::any_of(store.operands.begin() + 1, store.operands.end(),
                                        [&](int subscript) { return needs_[subscript].contains(axis.name); }));
     const bool recurs = std::ranges::any_of(kernel_.terms, [&](const Term& term) {
-      return kernel_.is_ordered() && term.buffer == store.buffer && Access{{}, term.access.guard}.uses(axis.name);
+      return kernel_.is_ordered() && term.buffer == store.buffer && term.access.guard_uses(axis.name);
     });
     return gains && !collides && !recurs && (!kernel_.is_ordered() || axis == kernel_.axes.back());
   }
@@ -130,9 +130,9 @@ class Tiler {
                                      [&](int subscript) { return needs_[subscript].contains(axis.name); });
     const std::optional<int64_t> stride = usual_stride(term.access.index[0], axis, lanes);
     const bool ragged = axis.max_extent() % lanes != 0 && axis.max_extent() < 4 * int64_t{lanes};
-    const bool partial = ragged || Access{{}, term.access.guard}.uses(axis.name);
+    const bool partial = ragged || term.access.guard_uses(axis.name);
     const double masking = !partial ? 0 : target_.masked ? 0.3 : ragged ? 3 : 1;
-    const bool plain = stride == 1 && !Access{{}, term.access.guard}.uses(axis.name);
+    const bool plain = stride == 1 && !term.access.guard_uses(axis.name);
     const bool maskable = std::ranges::all_of(term.access.guard,
                                               [&](auto& condition) { return condition.stride(axis.name).has_value(); });
     if (indexed || !stride || !maskable || (term.dtype != DType::F32 && !(plain && fits_a_lane(term.dtype))))
@@ -331,7 +331,7 @@ double choose_tiling(Kernel& kernel, const Program& program, const PipelineOptio
 
 std::optional<std::vector<Axis>> packable_axes(const Kernel& kernel, const Term& load, const Program& program) {
   if (load.kind != Kind::Load || !load.operands.empty() || program.buffers[load.buffer].storage != Storage::Weight ||
-      kernel.kind == "sort")
+      kernel.kind == KernelKind::Sort)
     return {};
   Names names;
   load.access.collect_variables(names);

@@ -231,6 +231,29 @@ INGOT_INLINE V shift_right(V a, V count) {
   return select(wrapping(count) <= unsigned{kLast}, static_cast<V>(a >> (count & kLast)), sign);
 }
 
+/// mul_high: the product of two fractions that have all bits but the sign after the point. A tie rounds up, and -1
+/// times -1 saturates.
+template <class V>
+INGOT_INLINE V mul_high(V a, V b) {
+  if constexpr (lanes_of<V> > 1) {
+    return each_lane<V>([&](int k) { return mul_high<int32_t>(a[k], b[k]); });
+  } else {
+    constexpr int kFraction = 8 * sizeof(V) - 1;
+    constexpr V kHighest = (std::numeric_limits<V>::max)();
+    const int64_t product = (int64_t{a} * b + (int64_t{1} << (kFraction - 1))) >> kFraction;
+    return product > kHighest ? kHighest : static_cast<V>(product);
+  }
+}
+
+/// round_shift: a / 2^count, with a tie rounded away from zero. The count is taken modulo the type's width.
+template <class V>
+INGOT_INLINE V round_shift(V a, V count) {
+  constexpr int kLast = 8 * sizeof(Element<V>) - 1;
+  const V one = splat<V>(1), by = static_cast<V>(count & kLast), mask = sub(shift_left(one, by), one);
+  const V threshold = static_cast<V>((mask >> 1) - (a >> kLast));
+  return add(static_cast<V>(a >> by), select(threshold < (a & mask), one, V{}));
+}
+
 /// cast: floats truncate and saturate to integers, with NaN as 0. Integers wrap.
 template <class To, class From>
 INGOT_INLINE To cast(From x) {

@@ -24,11 +24,12 @@ std::string roll_call(const Kernel& kernel) {
 
 }  // namespace
 
-bool is_routine(const Kernel& kernel) { return kernel.kind == "sort" || kernel.kind == "roll"; }
+bool is_routine(const Kernel& kernel) { return kernel.kind == KernelKind::Sort || kernel.kind == KernelKind::Roll; }
 
 std::vector<int> call_routine(const Kernel& kernel, const Program& program, Code& code) {
   const int result = kernel.store().buffer;
-  code.line(kernel.kind == "sort" ? sort_call(kernel, program.buffers[result].type.shape) : roll_call(kernel));
+  code.line(kernel.kind == KernelKind::Sort ? sort_call(kernel, program.buffers[result].type.shape)
+                                            : roll_call(kernel));
   return kernel.in_place ? std::vector{result} : std::vector{result, kernel.terms[0].buffer};
 }
 

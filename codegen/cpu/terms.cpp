@@ -166,7 +166,7 @@ bool TermPrinter::in_vectors(int term, const Scope& scope) const {
   const std::optional<int64_t> stride = access.index[0].stride("lane");
   if (step.kind == Kind::Store) return stride == 1 || (stride == 0 && scope.active == 1);
   if (stride == 0) return !access.uses("lane");
-  if (step.dtype != DType::F32) return stride == 1 && !Access{{}, access.guard}.uses("lane");
+  if (step.dtype != DType::F32) return stride == 1 && !access.guard_uses("lane");
   return (stride == 1 || stride == 2) && std::ranges::all_of(access.guard, [](const IndexExpr& condition) {
            return condition.stride("lane").has_value();
          });
