@@ -138,7 +138,7 @@ std::string Interface::header() const {
   code.line("#include <stdint.h>\n#ifndef __cplusplus\n#include <stdbool.h>\n#endif\n");
   code.line("// Scratch memory for one call at a time. Its contents need not be set or kept.");
   code.line("#define ", constant("ARENA_BYTES"), " ", program_.arena_bytes);
-  code.line("#define ", constant("ARENA_ALIGNMENT"), " ", kArenaAlignment, "\n");
+  code.line("#define ", constant("ARENA_ALIGNMENT"), " ", options_.target.alignment(), "\n");
   for (const Size& size : program_.sizes) code.line(describe_size(size));
   for (const int id : program_.inputs) code.line(describe_port(id));
   for (const int id : program_.outputs) code.line(describe_port(id));

@@ -26,9 +26,11 @@ std::string literal(llvm::StringRef bytes) {
   return text + '"';
 }
 
-void define(llvm::raw_ostream& out, const std::string& name, const Tensor& data) {
+void define(llvm::raw_ostream& out, const std::string& name, const Tensor& data, const Target& target) {
   const llvm::StringRef bytes = data.bytes();
-  const int64_t alignment = std::ssize(bytes) >= kArenaAlignment ? kArenaAlignment : size_of(data.dtype());
+  const bool fills_line = !target.is_microcontroller() && std::ssize(bytes) >= target.alignment();
+  const int64_t alignment =
+      fills_line ? target.alignment() : target.alignment_of(size_of(data.dtype()), size_of(data.dtype()));
   out << "\n// " << data.type() << "\nalignas(" << alignment << ") const unsigned char " << name << "[] =";
   for (size_t start = 0; start == 0 || start < bytes.size(); start += kBytesPerLine)
     out << literal(bytes.substr(start, kBytesPerLine));
@@ -53,8 +55,8 @@ SourceFile Interface::weight_definitions() const {
                                weight_declarations());
   std::vector<NamedTensor> arrays;
   for (const auto& [id, number] : weights_) arrays.push_back({weight(id), program_.buffers[id].data});
-  return {options_.name + "_weights.cpp", text, [arrays](llvm::raw_ostream& out) {
-            for (const NamedTensor& array : arrays) define(out, array.name, array.tensor);
+  return {options_.name + "_weights.cpp", text, [arrays, target = options_.target](llvm::raw_ostream& out) {
+            for (const NamedTensor& array : arrays) define(out, array.name, array.tensor, target);
           }};
 }
 

@@ -4,6 +4,7 @@
 #include <llvm/TargetParser/Host.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace ingot {
 namespace {
@@ -13,13 +14,25 @@ const std::vector<Target>& targets() {
   static const std::vector<Target> all = {
       {"avx512", 16, 32, true, {"-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mavx2", "-mfma"}},
       {"avx2", 8, 16, false, {"-mavx2", "-mfma"}},
-      {"portable", 4, 16, false, {}}};
+      {"portable", 4, 16, false, {}},
+      {"cortex-m55", 1, 12, false, {"-mcpu=cortex-m55", "-mthumb", "-mfloat-abi=hard"}, Core::Helium},
+      {"cortex-m4", 1, 12, false, {"-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"}, Core::Dsp},
+      {"cortex-m0", 1, 6, false, {"-mcpu=cortex-m0", "-mthumb"}, Core::Plain},
+      {"rv32", 1, 12, false, {"-march=rv32imac", "-mabi=ilp32"}, Core::Plain}};
   return all;
 }
 
 }  // namespace
 
+int64_t Target::alignment_of(int64_t bytes, int64_t element_bytes) const {
+  // Bytes are read a word at a time.
+  if (is_microcontroller()) return std::max<int64_t>(element_bytes, 4);
+  // Whole cache lines make vectors faster, but padding small buffers to them would waste much of a small arena.
+  return bytes >= 64 * alignment() ? alignment() : std::gcd(bytes, alignment());
+}
+
 bool runs_here(const Target& target) {
+  if (target.is_microcontroller()) return false;
   static const llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
   return std::ranges::all_of(target.flags, [](const std::string& flag) { return features.lookup(flag.substr(2)); });
 }

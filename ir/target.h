@@ -8,12 +8,28 @@
 
 namespace ingot {
 
+/// The instructions that a processor has for sums of products.
+enum class Core : uint8_t {
+  Large,   ///< No microcontroller: it has caches, and vectors of `lanes` floats.
+  Plain,   ///< One product at a time, no floating-point unit, and loads only from aligned addresses.
+  Dsp,     ///< Arm's DSP extension, with two 16-bit products at a time, and scalar float32.
+  Helium,  ///< Arm's M-profile vectors of 128 bits, for integers and floats, besides all that `Dsp` has.
+};
+
 struct Target {
   std::string name;
-  int lanes;                       ///< Floats in the widest vector.
-  int registers;                   ///< Vector registers.
+  int lanes;                       ///< Floats in the widest vector of a generated loop nest.
+  int registers;                   ///< Vector registers, or with one lane those that can hold accumulators.
   bool masked;                     ///< Whether part of a vector loads as fast as a whole one.
   std::vector<std::string> flags;  ///< What GCC and Clang need to use its instructions.
+  Core core = Core::Large;
+
+  /// One has 32-bit addresses and no cache to tune for, and its RAM and flash are scarce.
+  bool is_microcontroller() const { return core != Core::Large; }
+  /// Of the arena and the state, in bytes. No buffer asks for more.
+  int64_t alignment() const { return is_microcontroller() ? 8 : 64; }
+  /// Of a buffer in the arena, the state or the weights.
+  int64_t alignment_of(int64_t bytes, int64_t element_bytes) const;
 };
 
 /// `native` gives the best target that this processor runs. An unknown name throws an Error that lists the known ones.

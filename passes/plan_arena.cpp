@@ -31,12 +31,7 @@ struct Plan {
   int64_t bytes = 0;
 };
 
-// Whole cache lines make vectors faster, but padding small buffers to them would waste much of a small arena.
-int64_t alignment_of(const Buffer& buffer) {
-  return buffer.bytes() >= 64 * kArenaAlignment ? kArenaAlignment : std::gcd(buffer.bytes(), kArenaAlignment);
-}
-
-std::vector<Slot> find_slots(const Program& program) {
+std::vector<Slot> find_slots(const Program& program, const Target& target) {
   struct Tenant {
     Interval span;
     int64_t bytes;
@@ -51,8 +46,9 @@ std::vector<Slot> find_slots(const Program& program) {
     if (!span || !program.in_arena(id)) continue;
     const auto [entry, added] = slot_of.try_emplace(program.owner(id), slots.size());
     Slot& slot = added ? slots.emplace_back(Slot{.owner = entry->first, .life = *span}) : slots[entry->second];
-    slot.bytes = std::max(slot.bytes, program.buffers[id].bytes());
-    slot.alignment = std::max(slot.alignment, alignment_of(program.buffers[id]));
+    const Buffer& buffer = program.buffers[id];
+    slot.bytes = std::max(slot.bytes, buffer.bytes());
+    slot.alignment = std::max(slot.alignment, target.alignment_of(buffer.bytes(), size_of(buffer.type.dtype)));
     slot.life = {std::min(slot.life.lo, span->lo), std::max(slot.life.hi, span->hi)};
     tenants.push_back({*span, program.buffers[id].bytes(), entry->second});
   }
@@ -117,8 +113,8 @@ Order perturb(const std::vector<Slot>& slots, const Plan& plan, std::mt19937& ra
 
 }  // namespace
 
-void plan_arena(Program& program, const PipelineOptions&) {
-  const std::vector<Slot> slots = find_slots(program);
+void plan_arena(Program& program, const PipelineOptions& options) {
+  const std::vector<Slot> slots = find_slots(program, options.target);
   const int64_t bound = arena_lower_bound(program);
   int64_t work = 200;
   for (const Slot& slot : slots) work += 1 + std::ssize(slot.clashes);
