@@ -60,6 +60,7 @@ std::vector<bool> Kernel::needed_by(int root) const {
 
 Names Kernel::symbols() const {
   Names names;
+  if (band) band->end_row().collect_variables(names);
   for (const Axis& axis : axes) axis.extent.collect_variables(names);
   for (const Term& term : terms) {
     term.access.collect_variables(names);

@@ -74,6 +74,30 @@ enum class KernelKind : uint8_t {
   Matmul
 };
 
+/// The rows that one call computes, in a loop that takes several kernels through their rows together.
+struct Band {
+  std::string axis;
+  int64_t rows = 0;    ///< Of all calls together.
+  int64_t height = 1;  ///< The most in one call.
+  /// By the loop's trip. There is no call in a trip where they are equal.
+  IndexExpr first, end;
+
+  /// The kernel's function knows them by its parameters `$first` and `$rows`.
+  IndexExpr first_row() const { return IndexExpr::variable("$first", {0, rows - 1}); }
+  IndexExpr row_count() const { return IndexExpr::variable("$rows", {1, height}); }
+  IndexExpr end_row() const { return first_row() + row_count(); }
+  Bindings arguments() const { return {{"$first", first}, {"$rows", end - first}}; }
+};
+
+/// How a hand-written routine uses memory. Its kernel keeps one index for each axis of a buffer.
+struct Footprint {
+  std::string row_axis;  ///< The only axis that it can take a band of, if any.
+  /// Once it has stored element `a`, it reads nothing that only the elements below `a - lead` need. -1 promises
+  /// nothing.
+  int64_t lead = -1;
+  int scratch = -1;  ///< An arena buffer whose contents matter only during the call.
+};
+
 struct Kernel {
   KernelKind kind = KernelKind::Copy;
   std::vector<std::string> sources;  ///< The model's own nodes.
@@ -81,12 +105,15 @@ struct Kernel {
   std::vector<Term> terms;  ///< The last is the one store.
   Schedule schedule;
   bool in_place = false;  ///< It writes over something that it reads.
+  std::optional<Band> band;
+  std::optional<Footprint> footprint;
 
   const Term& store() const { return terms.back(); }
   /// Whether it reads what it has itself stored, or stores twice to one element, so that its loops must keep their
   /// order.
   bool is_ordered() const { return kind == KernelKind::Scatter || kind == KernelKind::Cumulate; }
   bool contracts() const { return kind >= KernelKind::Depthwise; }
+  int scratch() const { return footprint ? footprint->scratch : -1; }
   /// The load, if the kernel only moves elements.
   const Term* copied() const;
   /// The reduction that is computed anew for every stored element, or -1.

@@ -5,13 +5,22 @@
 
 namespace ingot {
 
+Type Buffer::held_type() const {
+  Type held = type;
+  if (held_axis >= 0) held.shape[held_axis] = held_rows;
+  return held;
+}
+
 IndexExpr Buffer::address(const Shape& index) const {
-  if (inner_axis < 0) return flatten(index, type.shape);
+  Shape place = index;
+  if (held_axis >= 0) place[held_axis] = mod(place[held_axis], held_rows);
+  const Shape shape = held_type().shape;
+  if (inner_axis < 0) return flatten(place, shape);
   const auto reordered = [&](Shape axes) {
     std::rotate(axes.begin() + inner_axis, axes.begin() + inner_axis + 1, axes.end());
     return axes;
   };
-  return flatten(reordered(index), reordered(type.shape));
+  return flatten(reordered(place), reordered(shape));
 }
 
 std::vector<const Kernel*> Program::kernels() const {
@@ -64,6 +73,11 @@ int Program::owner(int buffer) const {
   return buffer;
 }
 
+bool Program::in_arena(int buffer) const {
+  const Storage storage = buffers[owner(buffer)].storage;
+  return storage == Storage::Arena || (ports_in_arena && (storage == Storage::Input || storage == Storage::Output));
+}
+
 std::set<int> Program::weights() const {
   std::set<int> ids;
   const auto add = [&](int id) {
@@ -96,6 +110,7 @@ std::vector<std::optional<Interval>> lifetimes(const Program& program) {
       if (buffer >= 0) lives[buffer] = Interval{lives[buffer].value_or(Interval{now, now}).lo, now};
     };
     touch(step.buffer);
+    touch(step.kernel.scratch());
     for (const Term& term : step.kernel.terms) touch(term.buffer);
     if (step.kind == Step::Kind::End && program.steps[regions[now]].kind == Step::Kind::Loop) {
       loops.push_back({regions[now], now});

@@ -19,8 +19,18 @@ struct Buffer {
   bool pinned = false;     ///< A hand-written routine needs it whole and row-major.
   int over = -1;           ///< The buffer whose memory this one takes over.
   int64_t offset = 0;      ///< In the arena or the state.
+  /// If set, only `held_rows` positions along this axis have memory, and row r is at r mod `held_rows`.
+  int held_axis = -1;
+  int64_t held_rows = 0;
+  bool carried = false;  ///< It is used only inside a loop over bands, but one trip reads what another wrote.
+  /// A buffer that is last read while this one is written. The two may overlap if that one starts at least `margin`
+  /// bytes higher.
+  int behind = -1;
+  int64_t margin = 0;
 
-  int64_t bytes() const { return type.max_bytes(); }
+  /// The part that has memory.
+  Type held_type() const;
+  int64_t bytes() const { return held_axis < 0 ? type.max_bytes() : held_type().max_bytes(); }
   /// The position in memory, in elements. Once kernels are scheduled, every index is one such address.
   IndexExpr address(const Shape& index) const;
 };
@@ -35,6 +45,7 @@ struct Step {
   Interval range;      ///< Of a symbol.
   IndexExpr trips;
   bool fills_cache = false;  ///< A symbol that is a cache's new length.
+  bool over_bands = false;   ///< A loop whose kernels each compute their next rows.
 
   bool has_kernel() const { return kind == Kind::Call || kind == Kind::Symbol; }
 };
@@ -59,6 +70,7 @@ struct Program {
   std::vector<StateBuffers> states;
   std::vector<Kernel> reset;  ///< They fill the states that do not start as zero bytes.
   int64_t arena_bytes = 0, state_bytes = 0;
+  bool ports_in_arena = false;  ///< The inputs and outputs have no memory but the arena's.
 
   /// Those that work on tensors, in call order.
   std::vector<const Kernel*> kernels() const;
@@ -77,16 +89,20 @@ struct Program {
   std::set<int> weights() const;
   int64_t weight_bytes() const;
   /// Whether the buffer's memory is the arena's rather than the caller's.
-  bool in_arena(int buffer) const { return buffers[owner(buffer)].storage == Storage::Arena; }
+  bool in_arena(int buffer) const;
 };
 
 constexpr int64_t kArenaAlignment = 64;
 
 /// The steps during which each buffer's contents matter; nothing for a buffer that is never touched.
 std::vector<std::optional<Interval>> lifetimes(const Program& program);
-/// As `lifetimes`, but a buffer that takes over memory starts once its predecessor has ended.
+/// As `lifetimes`, but a buffer that is over or behind another starts once that one has ended.
 std::vector<std::optional<Interval>> tenancies(const Program& program);
-/// The largest sum of arena buffers alive at once.
+/// The steps in which a buffer that is behind another needs only its margin.
+std::vector<std::optional<Interval>> margin_spans(const Program& program);
+/// For each step, the sum of the arena buffers and margins alive in it.
+Ints arena_use(const Program& program);
+/// The largest of those.
 int64_t arena_lower_bound(const Program& program);
 std::string print_program(const Program& program);
 

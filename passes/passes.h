@@ -26,10 +26,13 @@ void pair_up(Program& program, const std::string& input_name, const std::string&
 void fuse_kernels(Program& program, const PipelineOptions& options);
 void place_concat(Program& program, const PipelineOptions& options);
 void choose_layout(Program& program, const PipelineOptions& options);
+void order_kernels(Program& program, const PipelineOptions& options);
+void row_bands(Program& program, const PipelineOptions& options);
 void schedule_kernels(Program& program, const PipelineOptions& options);
 void pack_weights(Program& program, const PipelineOptions& options);
 void rewrite_in_place(Program& program, const PipelineOptions& options);
 void share_buffers(Program& program, const PipelineOptions& options);
+void overlap_buffers(Program& program, const PipelineOptions& options);
 void plan_arena(Program& program, const PipelineOptions& options);
 
 /// Orders, merges and tiles the loops of one kernel.
@@ -37,5 +40,7 @@ void schedule_kernel(Kernel& kernel, const Program& program, const PipelineOptio
 
 /// Replays the program to prove that no buffer is overwritten while it is needed. It shares no logic with the planner.
 void validate_plan(const Program& program);
+/// The same for the rows in loops over bands, before kernels are scheduled.
+void validate_bands(const Program& program);
 
 }  // namespace ingot

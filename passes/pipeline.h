@@ -17,6 +17,10 @@ struct PipelineOptions {
   /// If set, gets the IR as read and after every pass, under names such as `04-fuse-roll.ir`. Graphs end in `.ir`,
   /// programs in `.txt`.
   std::function<void(const std::string& file_name, const std::string& text)> dump;
+  /// A limit on the arena, state, inputs, outputs and stack together, in bytes.
+  std::optional<int64_t> max_ram;
+  /// The caller finds the inputs and outputs in the arena, and a call may overwrite the inputs.
+  bool ports_in_arena = false;
 
   bool runs(const std::string& pass) const { return optimize && !disabled.contains(pass); }
 };
