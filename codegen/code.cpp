@@ -69,6 +69,24 @@ std::string c_literal(const Tensor& scalar) {
   return cat(c_name_of(dtype), "{", print_element(scalar), dtype == DType::U64 ? "U" : "", "}");
 }
 
+std::string c_string(llvm::StringRef bytes) {
+  std::string text = "\"";
+  for (size_t k = 0; k < bytes.size(); ++k) {
+    const auto byte = static_cast<unsigned char>(bytes[k]);
+    // A question mark might start a trigraph.
+    if (llvm::isPrint(bytes[k]) && byte != '"' && byte != '\\' && byte != '?') {
+      text += bytes[k];
+      continue;
+    }
+    const bool full = k + 1 < bytes.size() && llvm::isDigit(bytes[k + 1]);
+    text += '\\';
+    for (int shift = 6; shift >= 0; shift -= 3) {
+      if (full || shift == 0 || byte >> shift != 0) text += static_cast<char>('0' + (byte >> shift & 7));
+    }
+  }
+  return text + '"';
+}
+
 std::string c_cast(DType from, DType to, const std::string& operand) {
   if (from == to) return operand;
   if (format_of(from)) return c_cast(DType::F32, to, cat("widen<", format_of(from), ">(", operand, ")"));

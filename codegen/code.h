@@ -39,6 +39,8 @@ std::string c_index(const IndexExpr& expr);
 /// That none of the conditions is negative.
 std::string c_conditions(const std::vector<IndexExpr>& conditions);
 std::string c_literal(const Tensor& scalar);
+/// Any bytes, as a string literal.
+std::string c_string(llvm::StringRef bytes);
 /// The IR's `cast` of one number.
 std::string c_cast(DType from, DType to, const std::string& operand);
 /// `//` lines that list the model's nodes, whatever is in their names.

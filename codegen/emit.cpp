@@ -14,11 +14,22 @@ class SourcePrinter {
  public:
   SourcePrinter(const Program& program, const Interface& interface) : program_(program), interface_(interface) {}
 
-  /// The kernels and the function that calls them, to go inside a namespace.
-  std::string print() {
+  void print_run() {
+    const auto is_floating = [](const Buffer& buffer) { return is_float(buffer.type.dtype); };
+    if (!program_.states.empty() && std::ranges::any_of(program_.buffers, is_floating))
+      calls.line("const FlushSubnormals flush;");
     for (const Size& size : program_.sizes) check_and_name(interface_.parameter(size), size.symbol, size.range);
     for (size_t now = 0; now < program_.steps.size(); ++now) print_step(program_.steps[now], now);
     for (const auto& [id, name] : interface_.shapes()) report_shape(program_.buffers[id].type.shape, name);
+  }
+
+  void print_reset() {
+    calls.line("std::memset(state, 0, sizeof *state);");
+    for (size_t k = 0; k < program_.reset.size(); ++k) call(program_.reset[k], program_.steps.size() + k);
+  }
+
+  /// All that have been called, to go inside a namespace.
+  std::string kernels() const {
     std::string text;
     for (const Shared& shared : functions_) {
       text += cat("\n", c_comment(shared.kind + (shared.sources.empty() ? "" : " of"), shared.sources), "INGOT_KERNEL ",
@@ -41,6 +52,7 @@ class SourcePrinter {
     const char* type = c_name_of(buffer.type.dtype);
     if (buffer.storage == Storage::Weight) return cat("weights<", type, ">(", interface_.weight(id), ")");
     if (buffer.storage == Storage::Local) return cat("&local", id);
+    if (buffer.storage == Storage::State) return cat(*used.insert("state").first, "->", interface_.parameter(id));
     if (!program_.in_arena(id)) return *used.insert(interface_.parameter(id)).first;
     used.insert("arena");
     return cat("at<", type, ">(arena, ", buffer.offset, ")");
@@ -68,10 +80,11 @@ class SourcePrinter {
     calls.line("if (!", text, ") return ", interface_.constant("INDEX_OUT_OF_RANGE"), ";");
   }
 
-  void check_and_name(const std::string& value, const std::string& symbol, Interval range) {
+  void check_and_name(const std::string& value, const std::string& symbol, Interval range,
+                      const char* status = "SIZE_OUT_OF_RANGE") {
     const auto bound = [](int64_t end) { return end == INT64_MIN ? "INT64_MIN" : cat(end); };
     calls.line("if (!within(", value, ", ", bound(range.lo), ", ", bound(range.hi), ")) return ",
-               interface_.constant("SIZE_OUT_OF_RANGE"), ";");
+               interface_.constant(status), ";");
     calls.line("[[maybe_unused]] const auto ", c_variable(symbol), " = static_cast<Index>(", value, ");");
   }
 
@@ -79,7 +92,7 @@ class SourcePrinter {
     const std::string local = cat("local", step.kernel.store().buffer);
     calls.line(c_name_of(step.kernel.store().dtype), " ", local, " = 0;");
     call(step.kernel, now);
-    check_and_name(local, step.symbol, step.range);
+    check_and_name(local, step.symbol, step.range, step.fills_cache ? "CACHE_FULL" : "SIZE_OUT_OF_RANGE");
   }
 
   void report_shape(const Shape& shape, const std::string& name) {
@@ -112,8 +125,9 @@ std::string print_source(const Program& program, const Interface& interface, con
   SourcePrinter printer(program, interface);
   printer.calls.open(interface.signature());
   printer.calls.line("using namespace ", space, ";");
-  const std::string kernels = printer.print();
+  printer.print_run();
   Names parameters = {"arena"};
+  if (!program.states.empty()) parameters.insert("state");
   for (const int id : program.inputs) parameters.insert(interface.parameter(id));
   for (const int id : program.outputs) parameters.insert(interface.parameter(id));
   for (const std::string& name : parameters) {
@@ -121,8 +135,14 @@ std::string print_source(const Program& program, const Interface& interface, con
   }
   printer.calls.line("return ", interface.constant("OK"), ";");
   printer.calls.close();
-  return cat(interface.weight_declarations(), "\nnamespace {\nnamespace ", space, " {\n", kernels, "\n}  // namespace ",
-             space, "\n}  // namespace\n\n", printer.calls.text());
+  if (!program.states.empty()) {
+    printer.calls.open("\n", interface.reset_signature());
+    printer.calls.line("using namespace ", space, ";");
+    printer.print_reset();
+    printer.calls.close();
+  }
+  return cat(interface.weight_declarations(), "\nnamespace {\nnamespace ", space, " {\n", printer.kernels(),
+             "\n}  // namespace ", space, "\n}  // namespace\n\n", printer.calls.text());
 }
 
 }  // namespace

@@ -31,6 +31,9 @@ inline llvm::raw_ostream& operator<<(llvm::raw_ostream& out, const SourceFile& f
 ///     NAME_ARENA_BYTES, NAME_ARENA_ALIGNMENT, NAME_OK, NAME_INDEX_OUT_OF_RANGE, NAME_SIZE_OUT_OF_RANGE
 ///     int NAME_run(void* arena, int64_t size..., const T* input..., T* output..., int64_t* output_shape...);
 ///
+/// With state, it also has NAME_CACHE_FULL, the struct NAME_state and `void NAME_reset(NAME_state*)`, and a pointer to
+/// the struct follows the arena.
+///
 /// An output that is in place has no parameter: its input is not const instead. Only outputs whose shape is not
 /// fixed have a shape parameter.
 std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& options);

@@ -12,7 +12,9 @@ class Interface {
 
   /// `int NAME_run(...)`.
   std::string signature() const;
-  /// The parameter that holds an input or output.
+  /// `void NAME_reset(NAME_state* state)`.
+  std::string reset_signature() const;
+  /// The parameter that holds an input or output, or the field that holds a state.
   std::string parameter(int buffer) const { return ports_.at(program_.owner(buffer)); }
   std::string parameter(const Size& size) const { return sizes_.at(size.symbol); }
   /// The outputs whose shape a call reports, each with the parameter that receives it.
@@ -31,6 +33,8 @@ class Interface {
   std::vector<int> parameters() const;
   std::string describe_port(int buffer) const;
   std::string describe_size(const Size& size) const;
+  std::string describe_state() const;
+  std::string describe_statuses() const;
   std::string example() const;
 
   const Program& program_;

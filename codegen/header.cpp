@@ -7,24 +7,12 @@
 namespace ingot {
 namespace {
 
-// An octal escape ends after three digits, unlike a hexadecimal one. Question marks could form trigraphs.
-std::string c_string(llvm::StringRef text) {
-  const auto escaped = [](unsigned char c) {
-    const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
-    return plain ? std::string(1, static_cast<char>(c)) : cat("\\", c / 64, c / 8 % 8, c % 8);
-  };
-  return cat('"', join(text, "", escaped), '"');
-}
-
 void describe_labels(Code& code, const std::string& prefix, const Labels& labels) {
   code.line("// ", labels.of_columns ? "Each position along its last axis has" : "Each element is the position of",
             " a label in this initializer for an array of `const char*`.");
   code.line("#define ", prefix, "_LABEL_COUNT ", labels.names.size());
   code.line("#define ", prefix, "_LABELS { \\\n  ", join(labels.names, ", \\\n  ", c_string), "}");
 }
-
-}  // namespace
-namespace {
 
 std::string describe_storage(DType dtype) {
   if (is_float(dtype)) return cat("the ", bit_width(dtype), " bits of one ", dtype);
@@ -49,6 +37,7 @@ Interface::Interface(const Program& program, const EmitOptions& options) : progr
     ports_[id] = unique("out", program.buffers[id].name);
     if (!is_static(program.buffers[id].type.shape)) shapes_[id] = "shape_" + ports_[id];
   }
+  for (const StateBuffers& state : program.states) ports_[state.before] = unique("kept", state.input);
   for (const int id : program.weights()) weights_.emplace(id, weights_.size());
 }
 
@@ -68,6 +57,7 @@ std::vector<int> Interface::parameters() const {
 
 std::string Interface::signature() const {
   std::string text = cat("int ", options_.name, "_run(void* arena");
+  if (!program_.states.empty()) text += cat(", ", options_.name, "_state* state");
   for (const Size& size : program_.sizes) text += ", int64_t " + parameter(size);
   for (const int id : parameters()) {
     const bool written =
@@ -113,6 +103,11 @@ std::string Interface::example() const {
   std::string text = cat("//   alignas(", constant("ARENA_ALIGNMENT"), ") static unsigned char arena[",
                          constant("ARENA_BYTES"), at_least_one(program_.arena_bytes), "];\n");
   std::string call = options_.name + "_run(arena";
+  if (!program_.states.empty()) {
+    text += cat("//   alignas(", constant("ARENA_ALIGNMENT"), ") static ", options_.name, "_state state;\n//   ",
+                options_.name, "_reset(&state);  /* Once for each stream. */\n");
+    call += ", &state";
+  }
   for (const Size& size : program_.sizes) call += cat(", ", constant(parameter(size)), "_MAX");
   for (const int id : parameters()) {
     const Type& type = program_.buffers[id].type;
@@ -142,11 +137,11 @@ std::string Interface::header() const {
   for (const Size& size : program_.sizes) code.line(describe_size(size));
   for (const int id : program_.inputs) code.line(describe_port(id));
   for (const int id : program_.outputs) code.line(describe_port(id));
-  code.line("// What a call returns. After an error, the outputs hold nothing of use.");
-  code.line("#define ", constant("OK"), " 0");
-  code.line("#define ", constant("INDEX_OUT_OF_RANGE"), " 1");
-  code.line("#define ", constant("SIZE_OUT_OF_RANGE"), " 2\n");
+  if (!program_.states.empty()) code.line(describe_state());
+  code.line(describe_statuses());
   code.line("#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
+  if (!program_.states.empty())
+    code.line("// Starts a stream. Call it before the first step.\n", reset_signature(), ";\n");
   code.line("// Tensors are dense and row-major. No output may overlap the arena or another argument.");
   code.line(signature(), ";\n");
   code.line("#ifdef __cplusplus\n}\n#endif\n\n#endif");

@@ -173,6 +173,14 @@ class Parser {
     });
   }
 
+  static void add_pair(CLI::App& app, const std::string& flag, const std::string& help,
+                       std::vector<std::string>& pairs) {
+    add_value(app, flag, "IN=OUT", help, [&pairs](const std::string& text) {
+      require(llvm::Regex(".=.").match(text), "'", text, "' is not an input's name, `=` and an output's name");
+      pairs.push_back(text);
+    });
+  }
+
   CLI::App& add_command(Command command, const std::string& name, const std::string& summary,
                         const std::string& examples) {
     CLI::App& app = *app_.add_subcommand(name, summary)->group("Commands");
@@ -183,6 +191,8 @@ class Parser {
   }
 
   CLI::Option* add_inputs(CLI::App& app) {
+    app.add_flag("--steps", arguments_.steps,
+                 "Every array has one more leading axis: call once per entry, carrying the state");
     return add_path(app, "--inputs", "IN.npz", "The arrays to run on", arguments_.inputs);
   }
 
@@ -208,7 +218,7 @@ class Parser {
 
   void add_run() {
     CLI::App& app =
-        add_command(Command::Run, "run", "Compile a model, build it and run it once",
+        add_command(Command::Run, "run", "Compile a model, build it and run it",
                     cat("  ingot run model.onnx --inputs in.npz --outputs out.npz\n"
                         "  CXXFLAGS=-fsanitize=address ingot run model.onnx --inputs in.npz --outputs out.npz\n",
                         kRunningHelp));
@@ -275,10 +285,9 @@ class Parser {
               [this](const std::string& text) {
                 add_setting(arguments_.read.constants, text, [](llvm::StringRef value) { return value.str(); });
               });
-    add_value(app, "--in-place", "IN=OUT", "The caller passes one buffer for both", [this](const std::string& text) {
-      require(llvm::Regex(".=.").match(text), "'", text, "' is not an input's name, `=` and an output's name");
-      arguments_.in_place.push_back(text);
-    });
+    add_pair(app, "--in-place", "The caller passes one buffer for both", arguments_.in_place);
+    add_pair(app, "--state", "OUT is the next call's IN, which starts at zero or, as a cache, empty",
+             arguments_.read.states);
     add_value(app, "--disable-pass", "NAME", "Skip a pass",
               [this](const std::string& name) { arguments_.disabled.insert(checked_pass(name)); });
   }
@@ -291,10 +300,14 @@ class Parser {
 
 std::variant<Arguments, Exit> parse_arguments(int argc, const char* const* argv) { return Parser().parse(argc, argv); }
 
+std::string shell_word(const std::string& value) {
+  return llvm::Regex("^[-+A-Za-z0-9_.,:/=]+$").match(value) ? value : quote(value);
+}
+
 std::string print_options(const Arguments& arguments) {
   std::string text = "--target " + arguments.target.name;
   const auto add = [&](llvm::StringRef flag, const std::string& value) {
-    text += cat(' ', flag, ' ', llvm::Regex("^[-+A-Za-z0-9_.,:/=]+$").match(value) ? value : quote(value));
+    text += cat(' ', flag, ' ', shell_word(value));
   };
   for (const auto& [name, size] : arguments.read.dims) add("--dim", cat(name, '=', size));
   for (const auto& [name, range] : arguments.read.ranges) add("--dim", cat(name, '=', range.lo, "..", range.hi));
@@ -303,6 +316,7 @@ std::string print_options(const Arguments& arguments) {
   for (const auto& [name, value] : arguments.read.constants) add("--const", cat(name, '=', value));
   if (arguments.read.max_trips) add("--max-trips", cat(*arguments.read.max_trips));
   for (const std::string& pair : arguments.in_place) add("--in-place", pair);
+  for (const std::string& pair : arguments.read.states) add("--state", pair);
   for (const std::string& pass : arguments.disabled) add("--disable-pass", pass);
   return arguments.optimize ? text : text + " -O0";
 }

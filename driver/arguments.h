@@ -26,6 +26,7 @@ struct Arguments {
   std::string name;
   std::string inputs, outputs, expected;  ///< Paths.
   std::string test_data;
+  bool steps = false;  ///< Every array has one more leading axis.
   double tolerance = 1e-4;
   double seconds = 1;
   bool json = false;
@@ -34,6 +35,9 @@ struct Arguments {
 
 /// Gives an exit status instead once it has printed help, the version, or what is wrong.
 std::variant<Arguments, Exit> parse_arguments(int argc, const char* const* argv);
+
+/// An option's value, quoted unless it is plain.
+std::string shell_word(const std::string& value);
 
 /// The options that shape the emitted code, in one order, as the user would type them.
 std::string print_options(const Arguments& arguments);

@@ -8,6 +8,8 @@
 #include "driver/harness.h"
 #include "driver/npz.h"
 #include "driver/report.h"
+#include "driver/state_report.h"
+#include "driver/steps.h"
 #include "driver/test_data.h"
 #include "ir/text.h"
 #include "passes/pipeline.h"
@@ -79,20 +81,39 @@ void compile(const Arguments& arguments) {
 
 void inspect(const Arguments& arguments) {
   Model model = read(arguments);
-  llvm::outs() << describe_program(plan(arguments, model), arguments.target, arguments.json);
+  const std::vector<LikelyState> likely = likely_states(model.graph);
+  llvm::outs() << describe_program(plan(arguments, model), likely, arguments.target, arguments.json);
+}
+
+/// A model, and the inputs of each call that is to be made.
+struct Job {
+  Model model;
+  Steps steps;
+};
+
+Job read_job(const Arguments& arguments, const std::vector<NamedTensor>& arrays) {
+  Job job{read(arguments, arguments.steps ? first_step(arrays) : arrays)};
+  job.steps = arguments.steps ? all_steps(job.model, arrays) : Steps{job.model.inputs};
+  return job;
+}
+
+std::vector<NamedTensor> run_job(const Arguments& arguments, Job& job) {
+  const auto outputs = build(arguments, job.model).run_steps(0, job.steps);
+  return arguments.steps ? stack_steps(outputs) : outputs[0];
 }
 
 void run(const Arguments& arguments) {
-  Model model = read(arguments, read_npz(arguments.inputs));
-  const std::vector<NamedTensor> outputs = build(arguments, model).run(0, model.inputs);
-  write_npz(arguments.outputs, outputs);
+  Job job = read_job(arguments, read_npz(arguments.inputs));
+  write_npz(arguments.outputs, run_job(arguments, job));
 }
 
 bool verify_one(const Arguments& arguments, const DataSet& data) {
   // Each data set has a build of its own, because it may bind other sizes.
-  Model model = read(arguments, data.inputs);
-  const std::vector<Tensor> expected = expected_outputs(data, model.graph.output_names);
-  const std::vector<NamedTensor> outputs = build(arguments, model).run(0, model.inputs);
+  Job job = read_job(arguments, data.inputs);
+  std::vector<std::string> names = job.model.graph.output_names;
+  std::erase_if(names, [&](const std::string& name) { return job.model.graph.is_state_output(name); });
+  const std::vector<Tensor> expected = expected_outputs(data, names);
+  const std::vector<NamedTensor> outputs = run_job(arguments, job);
   bool all_match = true;
   for (const auto& [output, answer] : llvm::zip(outputs, expected)) {
     const auto [matches, summary] =
@@ -118,9 +139,9 @@ bool verify(const Arguments& arguments) {
 void bench(const Arguments& arguments) {
   require(runs_here(arguments.target), "this processor lacks ", arguments.target.name,
           ", so that code cannot be timed here; choose another --target");
-  Model model = arguments.inputs.empty() ? read(arguments) : read(arguments, read_npz(arguments.inputs));
-  if (arguments.inputs.empty()) model.inputs = made_up_inputs(model.graph);
-  const std::vector<double> samples = build(arguments, model).time(0, model.inputs, arguments.seconds);
+  Job job = arguments.inputs.empty() ? Job{read(arguments)} : read_job(arguments, read_npz(arguments.inputs));
+  if (arguments.inputs.empty()) job.steps = {made_up_inputs(job.model.graph)};
+  const std::vector<double> samples = build(arguments, job.model).time(0, job.steps, arguments.seconds);
   llvm::outs() << describe_timing(samples, arguments.target, arguments.json);
 }
 

@@ -50,13 +50,17 @@ std::string print_table(const std::vector<EmittedModel>& models) {
                        "*>(buffers[", i, "])");
       in_place |= parameter.input != nullptr && parameter.output != nullptr;
     }
-    definitions += cat("#include \"emitted/", name, ".h\"\n",                                                 //
-                       "static int call_", name, "(void* arena, [[maybe_unused]] void* const* buffers) {\n",  //
-                       "  return ", name, "_run(arena", arguments, ");\n}\n\n");
-    const std::string upper = llvm::StringRef(name).upper();
-    rows += cat("    {call_", name, ", ", upper, "_ARENA_BYTES, ", upper, "_INDEX_OUT_OF_RANGE, ", upper,
-                "_SIZE_OUT_OF_RANGE, ", program.sizes.size() + program.inputs.size(), ", ", parameters.size(), ", ",
-                in_place ? "true" : "false", "},\n");
+    const bool stateful = !program.states.empty();
+    const std::string state = cat("static_cast<", name, "_state*>(state)");
+    definitions += cat("#include \"emitted/", name, ".h\"\n",  //
+                       "static int call_", name,
+                       "(void* arena, [[maybe_unused]] void* state, [[maybe_unused]] void* const* buffers) {\n",  //
+                       "  return ", name, "_run(arena", stateful ? ", " + state : "", arguments, ");\n}\n\n");
+    rows +=
+        cat("    {call_", name, ", ", stateful ? cat("[](void* state) { ", name, "_reset(", state, "); }") : "nullptr",
+            ", ", llvm::StringRef(name).upper(), "_ARENA_BYTES, ", stateful ? cat("sizeof(", name, "_state)") : "0",
+            ", ", program.sizes.size() + program.inputs.size(), ", ", parameters.size(), ", ",
+            in_place ? "true" : "false", "},\n");
   }
   return cat("#include \"models.h\"\n\n", definitions, "const harness::Model harness::kModels[] = {\n", rows, "};\n");
 }
@@ -76,6 +80,8 @@ Bindings sizes_of(const Program& program, const std::vector<Tensor>& inputs) {
   return bind_sizes(program.sizes, declared, given);
 }
 
+std::string pack_number(uint64_t number) { return {reinterpret_cast<const char*>(&number), sizeof number}; }
+
 /// The buffers of one call. Each has its exact length, or the largest if that depends on data.
 class Call {
  public:
@@ -87,10 +93,7 @@ class Call {
 
   std::string pack() const {
     std::string bytes;
-    for (const Parameter& parameter : parameters_) {
-      const size_t length = length_of(parameter);
-      bytes.append(reinterpret_cast<const char*>(&length), sizeof length);
-    }
+    for (const Parameter& parameter : parameters_) bytes += pack_number(length_of(parameter));
     for (const auto& [tensor, parameter] : llvm::zip(given_, parameters_)) {
       bytes += tensor.bytes();
       bytes.append(length_of(parameter) - tensor.bytes().size(), '\xFF');
@@ -98,7 +101,8 @@ class Call {
     return bytes;
   }
 
-  std::vector<NamedTensor> unpack(llvm::StringRef bytes) const {
+  /// Takes this call's bytes off the front.
+  std::vector<NamedTensor> unpack(llvm::StringRef& bytes) const {
     std::map<const Buffer*, llvm::StringRef> contents;
     std::map<const Buffer*, Ints> shapes;
     for (const auto& [i, parameter] : llvm::enumerate(parameters_)) {
@@ -181,20 +185,30 @@ Harness::Harness(std::vector<EmittedModel> models, const Words& flags) : models_
 }
 
 std::vector<NamedTensor> Harness::run(size_t model, const std::vector<Tensor>& inputs) const {
-  const Call buffers(models_.at(model).program, inputs);
-  return buffers.unpack(call(model, buffers.pack(), {}));
+  return run_steps(model, {inputs})[0];
 }
 
-std::vector<double> Harness::time(size_t model, const std::vector<Tensor>& inputs, double seconds) const {
-  const std::string bytes = call(model, Call(models_.at(model).program, inputs).pack(), {cat(seconds)});
+std::vector<std::vector<NamedTensor>> Harness::run_steps(size_t model, const Steps& steps) const {
+  const std::string bytes = call(model, steps, {});
+  llvm::StringRef rest = bytes;
+  std::vector<std::vector<NamedTensor>> outputs;
+  for (const std::vector<Tensor>& inputs : steps)
+    outputs.push_back(Call(models_.at(model).program, inputs).unpack(rest));
+  return outputs;
+}
+
+std::vector<double> Harness::time(size_t model, const Steps& steps, double seconds) const {
+  const std::string bytes = call(model, steps, {cat(seconds)});
   std::vector<double> samples(bytes.size() / sizeof(double));
   std::memcpy(samples.data(), bytes.data(), samples.size() * sizeof(double));
   std::ranges::sort(samples);
   return samples;
 }
 
-std::string Harness::call(size_t model, llvm::StringRef inputs, const Words& more_arguments) const {
-  write_file(folder_ / "inputs", inputs);
+std::string Harness::call(size_t model, const Steps& steps, const Words& more_arguments) const {
+  std::string bytes = pack_number(steps.size());
+  for (const std::vector<Tensor>& inputs : steps) bytes += Call(models_.at(model).program, inputs).pack();
+  write_file(folder_ / "inputs", bytes);
   Words command = {folder_ / "harness", cat(model), folder_ / "inputs"};
   llvm::append_range(command, more_arguments);
   return output_of(command, "the model failed on these inputs: ");

@@ -64,23 +64,25 @@ json::Array buffers_as_json(const Program& program, const std::vector<int>& buff
   return list;
 }
 
-json::Value program_as_json(const Program& program, const Target& target) {
+json::Value program_as_json(const Program& program, const std::vector<LikelyState>& likely, const Target& target) {
   json::Array kernels;
   for (const Kernel* kernel : program.kernels()) {
     kernels.push_back(json::Object{{"kind", name_of(kernel->kind)},
                                    {"in_place", kernel->in_place},
                                    {"sources", json::Array(llvm::map_range(kernel->sources, to_utf8))}});
   }
-  return json::Object{{"target", target.name},
+  json::Object report{{"target", target.name},
                       {"compiler_flags", target.flags},
                       {"sizes", json::Array(llvm::map_range(program.sizes, range_as_json))},
                       {"inputs", buffers_as_json(program, program.inputs)},
                       {"outputs", buffers_as_json(program, program.outputs)},
                       {"arena_bytes", program.arena_bytes},
                       {"arena_lower_bound_bytes", arena_lower_bound(program)},
-                      {"state_bytes", 0},
+                      {"state_bytes", program.state_bytes},
                       {"weight_bytes", program.weight_bytes()},
                       {"kernels", std::move(kernels)}};
+  add_state_as_json(program, likely, report);
+  return report;
 }
 
 std::string buffers_as_text(const Program& program, const std::vector<int>& buffers) {
@@ -96,7 +98,7 @@ std::string buffers_as_text(const Program& program, const std::vector<int>& buff
   });
 }
 
-std::string program_as_text(const Program& program, const Target& target) {
+std::string program_as_text(const Program& program, const std::vector<LikelyState>& likely, const Target& target) {
   std::string text;
   llvm::raw_string_ostream out(text);
   out << "Target: " << target.name << (program.sizes.empty() ? "\n" : "\n\nRun-time sizes:\n");
@@ -104,9 +106,10 @@ std::string program_as_text(const Program& program, const Target& target) {
     out << cat("  ", quote(size.name), ": ", size.symbol, " in ", size.range.lo, "..", size.range.hi, '\n');
   }
   out << "\nInputs:\n" << buffers_as_text(program, program.inputs);
-  out << "\nOutputs:\n" << buffers_as_text(program, program.outputs);
+  out << "\nOutputs:\n" << buffers_as_text(program, program.outputs) << state_as_text(program, likely);
   out << llvm::formatv("\nMemory:\n  arena   {0,13:N} bytes (lower bound {1:N})\n  weights {2,13:N} bytes\n",
                        program.arena_bytes, arena_lower_bound(program), program.weight_bytes());
+  if (!program.states.empty()) out << llvm::formatv("  state   {0,13:N} bytes\n", program.state_bytes);
   out << "\nKernels, in call order:\n";
   const std::vector<const Kernel*> kernels = program.kernels();
   for (const auto& [i, kernel] : llvm::enumerate(kernels)) {
@@ -122,8 +125,9 @@ double percentile_us(const std::vector<double>& samples, double share) {
 
 }  // namespace
 
-std::string describe_program(const Program& program, const Target& target, bool json) {
-  return json ? print_json(program_as_json(program, target)) : program_as_text(program, target);
+std::string describe_program(const Program& program, const std::vector<LikelyState>& likely, const Target& target,
+                             bool json) {
+  return json ? print_json(program_as_json(program, likely, target)) : program_as_text(program, likely, target);
 }
 
 std::string describe_timing(const std::vector<double>& samples, const Target& target, bool json) {

@@ -84,7 +84,8 @@ Ints largest_shape(const Shape& shape) {
 std::vector<Tensor> made_up_inputs(const Graph& graph) {
   std::mt19937 random(1);
   std::vector<Tensor> inputs;
-  for (const auto& input : graph.body.arguments) {
+  for (const auto& [name, input] : llvm::zip(graph.input_names, graph.body.arguments)) {
+    if (graph.is_state_input(name)) continue;
     Tensor tensor(widened(input->dtype), largest_shape(input->shape));
     dispatch(tensor.dtype(), [&]<class T>(T) {
       std::ranges::generate(tensor.mutable_elements<T>(), [&] { return made_up_element<T>(random); });

@@ -6,6 +6,8 @@
 
 #include <cstring>
 
+#include "ir/verify.h"
+
 namespace ingot::frontend {
 namespace {
 
@@ -61,10 +63,32 @@ void check_flags(const std::vector<DeclaredInput>& declared, const ReadOptions& 
   for (const auto& constant : options.constants) check_input("--const", constant.first);
 }
 
-/// Positions skip the inputs given by --const, unless there is an array for every input.
-Examples match_examples(const std::vector<DeclaredInput>& declared, const ReadOptions& options) {
+/// The output of each input that --state names. The pair is parted at the first `=` that has an input before it.
+std::map<std::string, std::string> state_pairs(const std::vector<DeclaredInput>& declared, const ReadOptions& options) {
+  Names inputs;
+  for (const DeclaredInput& input : declared) inputs.insert(input.name);
+  std::map<std::string, std::string> pairs;
+  for (const std::string& text : options.states) {
+    size_t at = text.find('=');
+    while (at != std::string::npos && !inputs.contains(text.substr(0, at))) at = text.find('=', at + 1);
+    require(at != std::string::npos, "--state ", text, " names no input; the model has ", listed(inputs));
+    const std::string input = text.substr(0, at), output = text.substr(at + 1);
+    require(pairs.emplace(input, output).first->second == output, "--state names '", input, "' twice");
+    require(!options.constants.contains(input), "'", input, "' cannot be both --state and --const");
+  }
+  return pairs;
+}
+
+/// Positions skip state, and the inputs given by --const unless there is an array for every input.
+Examples match_examples(std::vector<DeclaredInput> declared, const ReadOptions& options,
+                        std::map<std::string, std::string>& input_of) {
   if (!options.examples) return {};
-  std::map<std::string, std::string> input_of;
+  const auto states = state_pairs(declared, options);
+  for (const NamedTensor& array : *options.examples) {
+    require(!states.contains(array.name), "there is an array for '", array.name,
+            "', but that is state, which starts from its reset; remove the array or the --state");
+  }
+  std::erase_if(declared, [&](const DeclaredInput& input) { return states.contains(input.name); });
   Names inputs;
   const auto needed = std::ranges::count(declared, false, &DeclaredInput::is_seed);
   for (const DeclaredInput& input : declared) {
@@ -111,6 +135,19 @@ Sizes sizes_from_shapes(const std::vector<DeclaredInput>& declared, const ReadOp
     for (const auto& [size, given] : llvm::zip(*input.shape, shape->second)) {
       const int64_t* value = std::get_if<int64_t>(&given);
       if (value != nullptr && is_named(size) && !is_ranged(size, options)) sizes.emplace(size.name, *value);
+    }
+  }
+  return sizes;
+}
+
+/// State has no array, so it takes the sizes that it shares with inputs that have one.
+Sizes sizes_from_examples(const std::vector<DeclaredInput>& declared, const Examples& examples,
+                          const ReadOptions& options) {
+  Sizes sizes;
+  for (const DeclaredInput& input : declared) {
+    if (!examples.contains(input.name) || !input.shape) continue;
+    for (const auto& [size, extent] : llvm::zip(*input.shape, examples.at(input.name).shape())) {
+      if (is_named(size) && !is_ranged(size, options)) sizes.emplace(size.name, extent);
     }
   }
   return sizes;
@@ -221,10 +258,11 @@ Input from_example(const DeclaredInput& input, const Tensor& array, const ReadOp
 }
 
 std::vector<Input> settle(const std::vector<DeclaredInput>& declared, const ReadOptions& options,
-                          std::vector<Size>& sizes, std::vector<std::string>& notes) {
+                          std::vector<Size>& sizes, Model& model) {
   check_flags(declared, options);
-  const Examples examples = match_examples(declared, options);
-  const Sizes shared_sizes = sizes_from_shapes(declared, options);
+  const Examples examples = match_examples(declared, options, model.input_of);
+  Sizes shared_sizes = sizes_from_shapes(declared, options);
+  shared_sizes.merge(sizes_from_examples(declared, examples, options));
   std::vector<Input> inputs;
   std::vector<std::string> complaints;
   for (const DeclaredInput& original : declared) {
@@ -234,10 +272,10 @@ std::vector<Input> settle(const std::vector<DeclaredInput>& declared, const Read
       const Tensor constant = parse_constant(input, text->second);
       inputs.push_back({input.name, input.dtype, to_shape(constant.shape()), constant, std::nullopt});
       if (examples.contains(input.name) && examples.at(input.name).bytes() != constant.bytes()) {
-        notes.push_back(cat("--const overrides the array for input '", input.name, "'"));
+        model.notes.push_back(cat("--const overrides the array for input '", input.name, "'"));
       }
     } else if (examples.contains(input.name)) {
-      inputs.push_back(from_example(flagged, examples.at(input.name), options, sizes, notes));
+      inputs.push_back(from_example(flagged, examples.at(input.name), options, sizes, model.notes));
     } else if (is_open(input, options)) {
       complaints.push_back(open_size_complaint(input, options));
       continue;
@@ -250,7 +288,7 @@ std::vector<Input> settle(const std::vector<DeclaredInput>& declared, const Read
   return inputs;
 }
 
-void check_sizes(const std::vector<Input>& inputs, const std::vector<Size>& sizes) {
+void check_sizes(const std::vector<Input>& inputs, std::vector<Size> sizes) {
   std::vector<Type> declared;
   std::vector<Type> given;
   for (const Input& input : inputs) {
@@ -258,7 +296,34 @@ void check_sizes(const std::vector<Input>& inputs, const std::vector<Size>& size
     declared.push_back({input.dtype, input.shape});
     given.push_back(input.example->type());
   }
+  // The length of a cache is in no array.
+  std::erase_if(sizes, [&](const Size& size) {
+    return llvm::none_of(declared, [&](const Type& type) { return llvm::is_contained(type.shape, size.variable()); });
+  });
   bind_sizes(sizes, declared, given);
+}
+
+/// A cache starts empty, whatever least length the user gave it.
+ReadOptions with_empty_caches(const std::vector<DeclaredInput>& declared, ReadOptions options) {
+  const auto states = state_pairs(declared, options);
+  for (const DeclaredInput& input : declared) {
+    if (!states.contains(input.name)) continue;
+    for (const DeclaredSize& size : apply_flags(input, options).shape.value_or(std::vector<DeclaredSize>{})) {
+      if (is_ranged(size, options) && options.ranges.at(size.name).hi > 0) options.ranges.at(size.name).lo = 0;
+    }
+  }
+  return options;
+}
+
+void pair_states(const std::map<std::string, std::string>& pairs, Graph& graph) {
+  for (const std::string& input : graph.input_names) {
+    const auto pair = pairs.find(input);
+    if (pair == pairs.end() || graph.is_state_input(input)) continue;
+    require(llvm::is_contained(graph.output_names, pair->second), "--state ", input, "=", pair->second,
+            " names no output; the model has ", listed({graph.output_names.begin(), graph.output_names.end()}));
+    graph.states.push_back({input, pair->second, Tensor(graph.input(input)->dtype, {})});
+  }
+  if (!pairs.empty()) verify(graph);
 }
 
 void make_constant(const NeedsConstant& need, std::vector<Input>& inputs, Model& model) {
@@ -294,7 +359,7 @@ Model bind_inputs(const std::vector<DeclaredInput>& declared, const ReadOptions&
                   const GraphMaker& make_graph) {
   Model model;
   std::vector<Size> sizes;
-  std::vector<Input> inputs = settle(declared, options, sizes, model.notes);
+  std::vector<Input> inputs = settle(declared, with_empty_caches(declared, options), sizes, model);
   if (options.examples) check_sizes(inputs, sizes);
   while (true) {
     try {
@@ -304,6 +369,7 @@ Model bind_inputs(const std::vector<DeclaredInput>& declared, const ReadOptions&
       make_constant(need, inputs, model);
     }
   }
+  pair_states(state_pairs(declared, options), model.graph);
   for (Input& input : inputs) {
     if (input.is_seed) settle_seed(input, options, model);
     if (input.example) model.inputs.push_back(*input.example);

@@ -73,6 +73,7 @@ Model bind_parsed_graph(Graph graph, ReadOptions options) {
   require(options.items.empty(), "--items does not apply to IR text, whose inputs are all tensors");
   std::map<std::string, std::string> size_names;
   for (const Size& size : graph.sizes) size_names[size.symbol] = size.name;
+  for (const State& state : graph.states) options.states.push_back(cat(state.input, "=", state.output));
   std::vector<DeclaredInput> declared;
   for (const auto& [name, argument] : llvm::zip(graph.input_names, graph.body.arguments)) {
     require(is_static(argument->shape) || !(options.shapes.contains(name) || options.constants.contains(name)),

@@ -27,9 +27,10 @@ struct ReadOptions {
 
 struct Model {
   Graph graph;
-  std::string hash;                ///< SHA-256 of the model and its external data, in hexadecimal.
-  std::vector<std::string> notes;  ///< For the user: what was bound from the examples.
-  Names bound;                     ///< The inputs that became constants with the values of their examples.
+  std::string hash;                             ///< SHA-256 of the model and its external data, in hexadecimal.
+  std::vector<std::string> notes;               ///< For the user: what was bound from the examples.
+  std::map<std::string, std::string> input_of;  ///< By the name of each example.
+  Names bound;                                  ///< The inputs that became constants with the values of their examples.
   std::vector<Tensor> inputs;  ///< The examples that the inputs other than state take, in order and of the right types.
 };
 

@@ -70,6 +70,7 @@ std::string print_buffer(const Program& program, int id, const std::optional<Int
   if (!buffer.name.empty()) text += " " + quote(buffer.name);
   if (buffer.inner_axis >= 0) text += cat(" axis ", buffer.inner_axis, " innermost");
   if (buffer.over >= 0) text += cat(" over b", buffer.over);
+  if (buffer.storage == Storage::State && program.state_bytes > 0) text += cat(" at ", buffer.offset);
   if (span && program.in_arena(id)) {
     text += cat(" bytes ", buffer.bytes(), " live ", span->lo, "..", span->hi);
     if (program.arena_bytes > 0) text += cat(" at ", buffer.offset);
@@ -94,6 +95,7 @@ std::string print_program(const Program& program) {
     text += cat(indent, now, ": ", print_step(step, indent), "\n");
     if (!step.has_kernel() && step.kind != Step::Kind::End) indent += "  ";
   }
+  for (const Kernel& kernel : program.reset) text += cat("reset: kernel ", print_kernel(kernel, ""), "\n");
   return text;
 }
 

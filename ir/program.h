@@ -48,6 +48,7 @@ struct Step {
   bool over_bands = false;   ///< A loop whose kernels each compute their next rows.
 
   bool has_kernel() const { return kind == Kind::Call || kind == Kind::Symbol; }
+  bool can_fail() const { return kind == Kind::Symbol || kernel.can_fail(); }
 };
 
 /// What a state is before a call and after it. The two buffers share their memory and their layout, or are the same.

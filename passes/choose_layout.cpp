@@ -22,7 +22,7 @@ class Chooser {
  public:
   Chooser(Program& program, const PipelineOptions& options)
       : program_(program), options_(options), kernels_(program.all_kernels()), users_(program.buffers.size()) {
-    for (size_t k = 0; k < kernels_.size(); ++k) link_axes(k);
+    for (size_t k = 0; k + program.reset.size() < kernels_.size(); ++k) link_axes(k);
   }
 
   void run() {
@@ -43,6 +43,23 @@ class Chooser {
   }
 
  private:
+  // A state has one layout, before a call and after it.
+  int home(int buffer) const {
+    const auto state = std::ranges::find(program_.states, buffer, &StateBuffers::after);
+    return state == program_.states.end() ? buffer : state->before;
+  }
+
+  int twin(int buffer) const {
+    const auto state = std::ranges::find(program_.states, home(buffer), &StateBuffers::before);
+    return state == program_.states.end() ? buffer : state->after;
+  }
+
+  bool is_free(int id) const {
+    const Storage storage = program_.buffers[id].storage;
+    return (storage == Storage::Arena || storage == Storage::State) && !program_.buffers[home(id)].pinned &&
+           !program_.buffers[twin(id)].pinned;
+  }
+
   void link_axes(size_t position) {
     const Kernel& kernel = *kernels_[position];
     const std::vector<bool> reduced = kernel.needed_by(std::max(kernel.anchor(), 0));
@@ -56,15 +73,15 @@ class Chooser {
         const auto along = std::ranges::find_if(term.access.index, [&](auto& index) { return index.uses(axis.name); });
         if (along == term.access.index.end()) continue;
         if (buffer.storage == Storage::Weight && kernel.contracts() && reduced[k]) is_channel = true;
-        if (buffer.storage != Storage::Arena || buffer.pinned) continue;
-        const BufferAxis member{term.buffer, static_cast<int>(along - term.access.index.begin())};
+        if (!is_free(term.buffer)) continue;
+        const BufferAxis member{home(term.buffer), static_cast<int>(along - term.access.index.begin())};
         links_.unionSets(first.value_or(member), member);
         first = member;
       }
       if (is_channel && first) channels_.insert(*first);
     }
     for (const Term& term : kernel.terms) {
-      if (term.touches_memory()) users_[term.buffer].insert(position);
+      if (term.touches_memory()) users_[home(term.buffer)].insert(position);
     }
   }
 
@@ -97,6 +114,7 @@ class Chooser {
     for (const auto& [buffer, axis] : layout) {
       if (program_.buffers[buffer].inner_axis != axis)
         before[buffer] = std::exchange(program_.buffers[buffer].inner_axis, axis);
+      program_.buffers[twin(buffer)].inner_axis = axis;
     }
     return before;
   }

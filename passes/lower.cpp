@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "passes/index_bounds.h"
 #include "passes/passes.h"
@@ -28,33 +29,91 @@ KernelKind contraction_kind(const Node& node) {
   return mixes_channels ? KernelKind::Conv : KernelKind::Depthwise;
 }
 
+// Whether a scatter only replaces a box of elements, each once, so that its loops may run in any order.
+bool writes_a_block(const Node& scatter) {
+  if (scatter.scalar != ScalarOp::Replace || !scatter.extents.empty()) return false;
+  return std::ranges::all_of(make_axes('i', scatter.inputs[1]->shape), [&](const Axis& axis) {
+    return std::ranges::any_of(scatter.accesses[0].index, [&](const IndexExpr& position) {
+      Names others;
+      (position - axis.variable()).collect_variables(others);
+      return std::ranges::all_of(others, is_symbol);
+    });
+  });
+}
+
+// The scatters after which nothing needs their first operand, in the region that it belongs to.
+void find_last_readers(const Region& region, const std::unordered_set<const Node*>& dead,
+                       std::unordered_set<const Node*>& found) {
+  std::unordered_set<Value> own, needed(region.results.begin(), region.results.end());
+  for (const auto& argument : region.arguments) own.insert(argument.get());
+  for (const auto& node : region.nodes) std::ranges::copy(node->result_values(), std::inserter(own, own.end()));
+  for (const auto& node : std::views::reverse(region.nodes)) {
+    if (dead.contains(node.get())) continue;
+    const Values reads = values_read(*node);
+    if (node->op == Op::Scatter && own.contains(reads[0]) && !needed.contains(reads[0]) &&
+        std::ranges::count(reads, reads[0]) == 1)
+      found.insert(node.get());
+    needed.insert(reads.begin(), reads.end());
+    for (const Region& inner : node->regions) find_last_readers(inner, dead, found);
+  }
+}
+
 class Lowering {
  public:
-  explicit Lowering(const Graph& graph) : graph_(graph), dead_(dead_nodes(graph)) {}
+  explicit Lowering(const Graph& graph) : graph_(graph), dead_(dead_nodes(graph)) {
+    find_last_readers(graph.body, dead_, last_readers_);
+  }
 
   Program run() {
     const Region& body = graph_.body;
     program_.sizes = graph_.sizes;
     program_.labels = graph_.labels;
     program_.quantization = graph_.quantization;
-    for (size_t k = 0; k < body.arguments.size(); ++k) {
-      const Value input = body.arguments[k].get();
-      program_.inputs.push_back(buffers_[input] = program_.add_buffer({Storage::Input, *input, graph_.input_names[k]}));
-    }
+    program_.streams = graph_.streams;
+    for (size_t k = 0; k < body.arguments.size(); ++k) add_input(graph_.input_names[k], body.arguments[k].get());
     for (size_t k = 0; k < body.results.size(); ++k) {
-      const Value output = body.results[k];
-      program_.outputs.push_back(program_.add_buffer({Storage::Output, *output, graph_.output_names[k]}));
-      if (output->node && output->node->op != Op::Const) buffers_.try_emplace(output, program_.outputs[k]);
+      if (!graph_.is_state_output(graph_.output_names[k]))
+        program_.outputs.push_back(add_result(Storage::Output, graph_.output_names[k], body.results[k]));
     }
+    for (const State& state : graph_.states) add_state(state);
     lower(body);
     sources_.clear();
-    for (size_t k = 0; k < body.results.size(); ++k) {
-      if (buffer(body.results[k]) != program_.outputs[k]) copy(body.results[k], program_.outputs[k]);
+    for (const auto& [value, id] : results_) {
+      const auto state = std::ranges::find(program_.states, id, &StateBuffers::after);
+      if (state != program_.states.end() && buffer(value) == state->before) {
+        state->after = state->before;
+      } else if (buffer(value) != id) {
+        copy(value, id);
+      }
     }
     return std::move(program_);
   }
 
  private:
+  void add_input(const std::string& name, Value input) {
+    const bool is_state = graph_.is_state_input(name);
+    buffers_[input] = program_.add_buffer({is_state ? Storage::State : Storage::Input, *input, name});
+    if (!is_state) program_.inputs.push_back(buffers_[input]);
+  }
+
+  int add_result(Storage storage, const std::string& name, Value value) {
+    const int id = program_.add_buffer({storage, *value, storage == Storage::Output ? name : ""});
+    if (value->node && value->node->op != Op::Const) buffers_.try_emplace(value, id);
+    results_.emplace_back(value, id);
+    return id;
+  }
+
+  void add_state(const State& state) {
+    const Value before = graph_.input(state.input), after = graph_.output(state.output);
+    program_.states.push_back({state, buffer(before), add_result(Storage::State, state.output, after)});
+    if (state.form == State::Form::Length) lengths_.insert(after);
+    if (state.start.bytes().find_first_not_of('\0') == llvm::StringRef::npos) return;
+    sources_ = {state.origin()};
+    begin(KernelKind::Copy, before->shape);
+    finish(load_broadcast(Builder(aside_).constant(state.start)), buffer(before), axes_);
+    for (Step& step : std::exchange(program_.steps, {})) program_.reset.push_back(std::move(step.kernel));
+  }
+
   int buffer(Value value) {
     const auto [entry, added] = buffers_.try_emplace(value);
     if (!added) return entry->second;
@@ -162,10 +221,22 @@ class Lowering {
     }
   }
 
+  // State and a loop's carried values have memory of their own, which their last reader may update where it is.
+  bool updates_in_place(const Node& scatter) {
+    const int from = buffer(scatter.inputs[0]);
+    if (!last_readers_.contains(&scatter)) return false;
+    const auto state = std::ranges::find(program_.states, from, &StateBuffers::before);
+    const auto wanted = buffers_.find(scatter.result());
+    if (state == program_.states.end()) return program_.buffers[from].rewritten && wanted == buffers_.end();
+    return wanted == buffers_.end() || wanted->second == state->after;
+  }
+
   void lower_scatter(const Node& node) {
+    const bool in_place = updates_in_place(node);
+    if (in_place) buffers_[node.result()] = buffer(node.inputs[0]);
     const int to = rewritten(node.result());
-    copy(node.inputs[0], to);
-    begin(KernelKind::Scatter, node.inputs[1]->shape);
+    if (!in_place) copy(node.inputs[0], to);
+    begin(writes_a_block(node) ? KernelKind::Copy : KernelKind::Scatter, node.inputs[1]->shape);
     const std::vector<int> at = subscripts(node);
     int value = load_broadcast(node.inputs[1]);
     if (node.scalar != ScalarOp::Replace) {
@@ -204,7 +275,10 @@ class Lowering {
     const Value value = node.inputs[0];
     begin(KernelKind::Map, {});
     finish(load(value, {Shape(value->rank())}), program_.add_buffer({Storage::Local, {value->dtype}}), {}, {},
-           {.kind = Step::Kind::Symbol, .symbol = node.symbol, .range = node.range});
+           {.kind = Step::Kind::Symbol,
+            .symbol = node.symbol,
+            .range = node.range,
+            .fills_cache = lengths_.contains(value)});
   }
 
   void lower_branch(const Node& node) {
@@ -236,10 +310,12 @@ class Lowering {
            [&](Shape& index) { index.insert(index.begin(), counter(node.symbol, node.extents[0])); });
     }
     // Carried values may trade places, so each is set aside before any is overwritten. Fusion removes what it can.
-    Values next;
-    for (size_t k = 0; k < carried; ++k)
-      copy(body.results[k], buffer(next.emplace_back(aside_.add_argument(*node.result(k)))));
-    for (size_t k = 0; k < carried; ++k) copy(next[k], buffer(node.result(k)));
+    std::map<size_t, Value> next;
+    for (size_t k = 0; k < carried; ++k) {
+      if (buffer(body.results[k]) != buffer(node.result(k)))
+        copy(body.results[k], buffer(next[k] = aside_.add_argument(*node.result(k))));
+    }
+    for (const auto& [k, value] : next) copy(value, buffer(node.result(k)));
     program_.steps.push_back({Step::Kind::End});
   }
 
@@ -268,7 +344,10 @@ class Lowering {
 
   const Graph& graph_;
   const std::unordered_set<const Node*> dead_;
+  std::unordered_set<const Node*> last_readers_;
   Program program_;
+  std::vector<std::pair<Value, int>> results_;  // The buffers that outputs and states must end up in.
+  std::unordered_set<Value> lengths_;           // Of caches, after the call.
   std::unordered_map<Value, int> buffers_;
   Region aside_;  // Owns the values that only name a temporary buffer.
   std::vector<std::string> sources_;

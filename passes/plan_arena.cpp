@@ -111,9 +111,28 @@ Order perturb(const std::vector<Slot>& slots, const Plan& plan, std::mt19937& ra
   return order;
 }
 
+// The best aligned come first, so that only large parts are padded.
+void lay_out_state(Program& program, const Target& target) {
+  const auto alignment_of = [&](const Buffer& part) {
+    return target.alignment_of(part.bytes(), size_of(part.type.dtype));
+  };
+  std::vector<Buffer*> parts;
+  for (const StateBuffers& state : program.states) parts.push_back(&program.buffers[state.before]);
+  std::ranges::stable_sort(parts, std::greater{}, [&](const Buffer* part) { return alignment_of(*part); });
+  int64_t end = 0, widest = 1;
+  for (Buffer* part : parts) {
+    const int64_t element = size_of(part->type.dtype);
+    part->offset = ceil_div(end, alignment_of(*part)).constant() * alignment_of(*part);
+    end = part->offset + std::max(part->bytes(), element);
+    widest = std::max(widest, element);
+  }
+  program.state_bytes = ceil_div(end, widest).constant() * widest;
+}
+
 }  // namespace
 
 void plan_arena(Program& program, const PipelineOptions& options) {
+  lay_out_state(program, options.target);
   const std::vector<Slot> slots = find_slots(program, options.target);
   const int64_t bound = arena_lower_bound(program);
   int64_t work = 200;

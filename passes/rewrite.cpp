@@ -75,6 +75,15 @@ void replace_uses(Region& region, const Replacements& replacements) {
   replace(region.results, replacements);
 }
 
+Values values_read(const Node& node) {
+  Values values = node.inputs;
+  for (const Region& region : node.regions) {
+    for (const auto& inner : region.nodes) std::ranges::copy(values_read(*inner), std::back_inserter(values));
+    std::ranges::copy(region.results, std::back_inserter(values));
+  }
+  return values;
+}
+
 std::unordered_set<const Node*> dead_nodes(const Graph& graph) {
   std::unordered_set<Value> needed;
   std::unordered_set<const Node*> dead;

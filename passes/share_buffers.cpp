@@ -1,33 +1,52 @@
-// Honours --in-place. An output is written straight into the caller's buffer if that is safe, and otherwise made in
-// the arena and copied there last.
+// Honours --in-place, and puts each state's next value where its last one was. Either is written straight into the
+// caller's memory if that is safe, and otherwise made in the arena and copied there last.
 #include <algorithm>
 
+#include "ir/text.h"
 #include "passes/overwrite.h"
 #include "passes/passes.h"
 
 namespace ingot {
 namespace {
 
-// Whether the output can be written where it is now, once it shares the input's memory.
-bool share_directly(Program& program, int input, int output) {
+std::string describe(const Step& step) {
+  return step.kernel.sources.empty() ? "a later step" : quote(step.kernel.sources.back());
+}
+
+// Why the output cannot be written where it is now, once it shares the input's memory. Empty if it can.
+std::string share_directly(Program& program, int input, int output) {
   const auto lives = lifetimes(program);
   const std::optional<Interval> written = lives[output];
-  if (!written) return true;
+  if (!written) return "";
   Step& first = program.steps[written->lo];
   bool overwrites = false;
   for (int id = 0; id < std::ssize(lives); ++id) {
     const std::optional<Interval> life = lives[id];
     if (program.owner(id) != input || !life || life->hi < written->lo) continue;
-    if (life->hi > written->lo || !first.has_kernel() || !may_overwrite(first.kernel, id, program)) return false;
+    if (life->hi > written->lo || !first.has_kernel())
+      return cat(describe(program.steps[life->hi]), " reads the old value after the new one is begun");
+    if (!may_overwrite(first.kernel, id, program))
+      return cat(describe(first), " reads elements that it would already have replaced");
     overwrites = true;
   }
   first.kernel.in_place = first.kernel.in_place || overwrites;
-  return true;
+  return "";
+}
+
+// A call that returns an error should leave the state as it was.
+std::string may_fail_after(const Program& program, int output) {
+  const std::optional<Interval> written = lifetimes(program)[output];
+  if (!written) return "";
+  const auto failing =
+      std::find_if(program.steps.begin() + written->lo, program.steps.end(), std::mem_fn(&Step::can_fail));
+  return failing == program.steps.end()
+             ? ""
+             : cat(describe(*failing), " may return an error, which must leave the state as it was");
 }
 
 Step copy_through_arena(Program& program, int output, const PipelineOptions& options) {
   const Type type = program.buffers[output].type;
-  const int made = program.add_buffer({Storage::Arena, type});
+  const int made = program.add_buffer({.type = type, .inner_axis = program.buffers[output].inner_axis});
   program.redirect(output, made);
   const Access all{axes_of(type.shape)};
   Step step{.kernel = {KernelKind::Copy, {}, make_axes('i', type.shape)}};
@@ -62,8 +81,16 @@ void pair_up(Program& program, const std::string& input_name, const std::string&
 
 void share_buffers(Program& program, const PipelineOptions& options) {
   for (const auto& [input, output] : program.shared) {
-    if (!share_directly(program, input, output)) program.steps.push_back(copy_through_arena(program, output, options));
+    if (!share_directly(program, input, output).empty())
+      program.steps.push_back(copy_through_arena(program, output, options));
     program.buffers[output].over = input;
+  }
+  for (StateBuffers& state : program.states) {
+    if (state.before == state.after) continue;
+    state.copied_because = may_fail_after(program, state.after);
+    if (state.copied_because.empty()) state.copied_because = share_directly(program, state.before, state.after);
+    if (!state.copied_because.empty()) program.steps.push_back(copy_through_arena(program, state.after, options));
+    program.buffers[state.after].over = state.before;
   }
 }
 

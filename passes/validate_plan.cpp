@@ -9,6 +9,7 @@ class Validator {
  public:
   explicit Validator(const Program& program) : program_(program), spoiled_(program.buffers.size()) {
     for (const int input : program.inputs) intact_[input] = {-1};
+    for (const StateBuffers& state : program.states) intact_[state.before] = {-1};
   }
 
   void run() {
@@ -26,6 +27,7 @@ class Validator {
       if (program_.steps[start].kind == Step::Kind::Loop && repeated.insert(start).second) now = start - 1;
     }
     for (const int output : program_.outputs) read(output);
+    for (const StateBuffers& state : program_.states) read(state.after);
   }
 
  private:

@@ -1,12 +1,14 @@
 // The program that calls emitted code for `ingot run`, `verify` and `bench`. It is embedded in the compiler and built
 // at every use, so it keeps to C headers, which are quick to parse.
 //
-//   harness MODEL INPUTS            prints the bytes of every buffer after one call
+//   harness MODEL INPUTS            prints the bytes of every buffer after each call
 //   harness MODEL INPUTS SECONDS    prints, as doubles, samples of the time that one call takes
 //
-// The file INPUTS holds the length of every buffer, as a size_t, and then the bytes of the inputs.
+// The file INPUTS holds the number of calls. For each, it then holds the length of every buffer and the bytes of the
+// inputs. Numbers are 64 bits wide. State is carried from call to call.
 
 #include <malloc.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,43 +48,38 @@ double now() {
   return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
 }
 
-class Instance {
+void read_bytes(void* bytes, size_t count, FILE* inputs) {
+  require(fread(bytes, 1, count, inputs) == count, "cannot read the inputs");
+}
+
+size_t read_number(FILE* inputs) {
+  uint64_t number = 0;
+  read_bytes(&number, sizeof number, inputs);
+  return static_cast<size_t>(number);
+}
+
+/// The buffers of one call.
+class Call {
  public:
-  Instance(const Model& model, FILE* inputs)
-      : model_(model),
-        inputs_(inputs),
-        arena_(allocate(model.arena_bytes)),
-        buffers_(new void*[model.buffer_count]),
-        bytes_(new size_t[model.buffer_count]) {
-    require(fread(bytes_, sizeof *bytes_, model_.buffer_count, inputs_) == model_.buffer_count,
-            "cannot read the inputs");
-    for (size_t i = 0; i < model_.buffer_count; ++i) buffers_[i] = allocate(bytes_[i]);
-    read_inputs();
+  Call(const Model& model, FILE* inputs)
+      : model_(model), buffers_(new void*[model.buffer_count]), bytes_(new size_t[model.buffer_count]) {
+    for (size_t i = 0; i < model_.buffer_count; ++i) buffers_[i] = allocate(bytes_[i] = read_number(inputs));
+    start_ = ftell(inputs);
+    read_inputs(inputs);
   }
-  Instance(const Instance&) = delete;
-  Instance& operator=(const Instance&) = delete;
-  ~Instance() {
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call() {
     for (size_t i = 0; i < model_.buffer_count; ++i) free(buffers_[i]);
     delete[] buffers_;
     delete[] bytes_;
-    free(arena_);
   }
 
-  void call() {
-    const int status = model_.run(arena_, buffers_);
-    if (status == 0) return;
-    require(status != model_.index_out_of_range, "an index is out of range");
-    require(status != model_.size_out_of_range, "a size is out of range");
-    require(false, "it returned an unknown status");
-  }
+  void* const* buffers() const { return buffers_; }
 
-  /// In seconds.
-  double time_calls(long count) {
-    // Fed its own output for long, a model may drift into subnormals, which are slow.
-    if (model_.in_place) read_inputs();
-    const double start = now();
-    for (long i = 0; i < count; ++i) call();
-    return now() - start;
+  void read_inputs(FILE* inputs) {
+    require(fseek(inputs, start_, SEEK_SET) == 0, "cannot read the inputs");
+    for (size_t i = 0; i < model_.input_count; ++i) read_bytes(buffers_[i], bytes_[i], inputs);
   }
 
   void print_buffers() const {
@@ -90,19 +87,84 @@ class Instance {
   }
 
  private:
-  void read_inputs() {
-    require(fseek(inputs_, static_cast<long>(model_.buffer_count * sizeof *bytes_), SEEK_SET) == 0,
-            "cannot read the inputs");
-    for (size_t i = 0; i < model_.input_count; ++i) {
-      require(fread(buffers_[i], 1, bytes_[i], inputs_) == bytes_[i], "cannot read the inputs");
+  const Model& model_;
+  void** buffers_;
+  size_t* bytes_;
+  long start_ = 0;
+};
+
+class Instance {
+ public:
+  Instance(const Model& model, FILE* inputs)
+      : model_(model),
+        inputs_(inputs),
+        count_(read_number(inputs)),
+        arena_(allocate(model.arena_bytes)),
+        state_(allocate(model.state_bytes)) {
+    reset();
+  }
+  Instance(const Instance&) = delete;
+  Instance& operator=(const Instance&) = delete;
+  ~Instance() {
+    for (size_t i = 0; calls_ != nullptr && i < count_; ++i) delete calls_[i];
+    delete[] calls_;
+    free(state_);
+    free(arena_);
+  }
+
+  void print_calls() {
+    for (; next_ < count_; ++next_) {
+      const Call call(model_, inputs_);
+      check(model_.run(arena_, state_, call.buffers()));
+      call.print_buffers();
+      memset(arena_, 0xFF, model_.arena_bytes);
     }
+  }
+
+  void load_calls() {
+    calls_ = new Call*[count_];
+    for (size_t i = 0; i < count_; ++i) calls_[i] = new Call(model_, inputs_);
+  }
+
+  /// In seconds. It goes round and round the calls. A cache that fills up is emptied, which is not timed.
+  double time_calls(long count) {
+    // Fed its own output for long, a model may drift into subnormals, which are slow.
+    for (size_t i = 0; model_.in_place && i < count_; ++i) calls_[i]->read_inputs(inputs_);
+    double start = now();
+    for (long i = 0; i < count; ++i, next_ = next_ + 1 == count_ ? 0 : next_ + 1) {
+      int status = model_.run(arena_, state_, calls_[next_]->buffers());
+      if (status == CacheFull) {
+        const double paused = now();
+        reset();
+        start += now() - paused;
+        status = model_.run(arena_, state_, calls_[next_]->buffers());
+      }
+      check(status);
+    }
+    return now() - start;
+  }
+
+ private:
+  void reset() {
+    if (model_.reset != nullptr) model_.reset(state_);
+  }
+
+  void check(int status) const {
+    if (status == Ok) return;
+    if (count_ > 1) fprintf(stderr, "at step %lu, ", static_cast<unsigned long>(next_));
+    require(status != IndexOutOfRange, "an index is out of range");
+    require(status != SizeOutOfRange, "a size is out of range");
+    require(status != CacheFull, "the cache is full; give it more room with --dim");
+    require(false, "it returned an unknown status");
   }
 
   const Model& model_;
   FILE* inputs_;
+  const size_t count_;
   void* arena_;
-  void** buffers_;
-  size_t* bytes_;
+  void* state_;
+  Call** calls_ = nullptr;
+  size_t next_ = 0;
 };
 
 /// Gives the number of calls to time at once.
@@ -116,6 +178,7 @@ long warm_up(Instance& instance, double seconds) {
 }
 
 void print_samples(Instance& instance, double seconds) {
+  instance.load_calls();
   const long batch = warm_up(instance, seconds / 5);
   const double end = now() + seconds;
   for (long count = 0; count < kFewestSamples || now() < end; ++count) {
@@ -136,8 +199,7 @@ int main(int argc, char** argv) {
   if (argc == 4) {
     print_samples(instance, atof(argv[3]));
   } else {
-    instance.call();
-    instance.print_buffers();
+    instance.print_calls();
   }
   fclose(inputs);
   require(fflush(stdout) == 0, "cannot write the results");

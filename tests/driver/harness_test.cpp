@@ -20,8 +20,7 @@ EmittedModel model_with(const std::string& name, const std::string& body, bool i
       program.add_buffer({.storage = Storage::Output, .type = type, .name = "y", .over = in_place ? 0 : -1})};
   const std::string upper = llvm::StringRef(name).upper();
   const std::string header =
-      cat("enum { ", upper, "_ARENA_BYTES = 4, ", upper, "_INDEX_OUT_OF_RANGE = 1, ", upper,
-          "_SIZE_OUT_OF_RANGE = 2 };\ninline int ", name, "_run([[maybe_unused]] void* arena, float* x",
+      cat("enum { ", upper, "_ARENA_BYTES = 4 };\ninline int ", name, "_run([[maybe_unused]] void* arena, float* x",
           in_place ? "" : ", float* y", ") { ", body, " return 0; }\n");
   return {name, program, {{name + ".h", header}}};
 }
@@ -53,7 +52,7 @@ TEST(Harness, ReportsMisbehaviour) {
   EXPECT_THAT([] { run(Clobbers); }, refuses("changed input 'x'"));
   EXPECT_THAT([] { run(BadIndex); }, refuses("an index is out of range"));
   EXPECT_THAT([] { run(Crashes); }, refuses("Aborted"));
-  EXPECT_THAT([] { harness().time(BadIndex, {floats({1, 2})}, 0); }, refuses("an index is out of range"));
+  EXPECT_THAT([] { harness().time(BadIndex, {{floats({1, 2})}}, 0); }, refuses("an index is out of range"));
 }
 
 TEST(Harness, RefusesInputsOfAnotherType) {
@@ -62,7 +61,7 @@ TEST(Harness, RefusesInputsOfAnotherType) {
 }
 
 TEST(Harness, GivesSortedSamplesOfCallsTooShortForTheClock) {
-  const std::vector<double> samples = harness().time(Doubles, {floats({1, 2})}, 0.01);
+  const std::vector<double> samples = harness().time(Doubles, {{floats({1, 2})}}, 0.01);
   ASSERT_GE(samples.size(), 10U);
   EXPECT_TRUE(std::ranges::is_sorted(samples));
   EXPECT_GT(samples.front(), 0);
