@@ -17,12 +17,19 @@ struct ReadOptions {
   /// --items: how many tensors a sequence or optional input holds. Nothing stands for an absent optional.
   std::map<std::string, std::optional<int64_t>> items;
   std::map<std::string, std::string> constants;  ///< --const, as typed: one value, or several between commas
-  std::vector<std::string> states;  ///< --state, as typed: only the model can tell which `=` parts the names.
-  std::optional<std::pair<std::string, int64_t>> stream;  ///< --stream DIM=HOP
-  std::optional<int64_t> max_trips;                       ///< --max-trips
+  std::vector<std::string> states;      ///< --state, as typed: only the model can tell which `=` parts the names.
+  std::map<std::string, int64_t> hops;  ///< --stream DIM=HOP
+  bool whole_signals = false;           ///< With --stream, the examples are whole signals rather than one hop.
+  std::optional<int64_t> max_trips;     ///< --max-trips
   /// Arrays that the model is about to run on, matched by name or, as `arr_0`, `arr_1`, ..., by position. They bind
   /// the sizes that the options leave open, and the inputs that decide an output's shape or axes.
   std::optional<std::vector<NamedTensor>> examples;
+};
+
+/// How far a streamed output reaches along its axis, given whole signals.
+struct Reach {
+  int64_t length = 0;
+  int64_t settled = 0;  ///< Elements from here on depend on how the model pads the end of its signals.
 };
 
 struct Model {
@@ -32,6 +39,7 @@ struct Model {
   std::map<std::string, std::string> input_of;  ///< By the name of each example.
   Names bound;                                  ///< The inputs that became constants with the values of their examples.
   std::vector<Tensor> inputs;  ///< The examples that the inputs other than state take, in order and of the right types.
+  std::map<std::string, Reach> reach;  ///< With `whole_signals`, by the output's name.
 };
 
 /// Reads ONNX or IR text. Errors name the file, the node or size, and the flag that mends the fault.
