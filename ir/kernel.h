@@ -98,6 +98,8 @@ struct Footprint {
   int scratch = -1;  ///< An arena buffer whose contents matter only during the call.
 };
 
+struct Layer;
+
 struct Kernel {
   KernelKind kind = KernelKind::Copy;
   std::vector<std::string> sources;  ///< The model's own nodes.
@@ -107,6 +109,7 @@ struct Kernel {
   bool in_place = false;  ///< It writes over something that it reads.
   std::optional<Band> band;
   std::optional<Footprint> footprint;
+  std::shared_ptr<const Layer> layer;  ///< Set if the 8-bit routines of a microcontroller compute its sums.
 
   const Term& store() const { return terms.back(); }
   /// Whether it reads what it has itself stored, or stores twice to one element, so that its loops must keep their
