@@ -37,9 +37,10 @@ std::string c_atom(const Atom& atom) {
 
 std::string c_float(const Tensor& scalar) {
   const double value = scalar.as_double();
-  const std::string limits = cat("std::numeric_limits<", c_name_of(scalar.dtype()), ">::");
-  if (std::isnan(value)) return limits + "quiet_NaN()";
-  if (std::isinf(value)) return cat(value < 0 ? "-" : "", limits, "infinity()");
+  if (!std::isfinite(value)) {
+    const std::string special = std::isnan(value) ? "INGOT_NAN" : value < 0 ? "-INGOT_INFINITY" : "INGOT_INFINITY";
+    return scalar.dtype() == DType::F32 ? special : cat("static_cast<double>(", special, ")");
+  }
   const std::string digits = print_element(scalar);
   return cat(digits, digits.find_first_of(".e") == std::string::npos ? ".0" : "",
              scalar.dtype() == DType::F32 ? "f" : "");

@@ -1,4 +1,4 @@
-// Standard headers, compiler hints and index arithmetic.
+// Standard headers, compiler hints, type traits and index arithmetic.
 #pragma once
 
 #pragma push_macro("min")
@@ -7,13 +7,21 @@
 #undef min
 #undef max
 #undef abs
-#include <cmath>
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <limits>
-#include <type_traits>
-#include <utility>
+#include <stddef.h>
+#include <stdint.h>
+
+// Firmware is often built without the C++ library, or freestanding. GCC and Clang then still know these.
+#if defined(__GNUC__)
+#define INGOT_LIBC(function) __builtin_##function
+#define INGOT_INFINITY __builtin_inff()
+#define INGOT_NAN __builtin_nanf("")
+#else
+#include <math.h>
+#include <string.h>
+#define INGOT_LIBC(function) ::function
+#define INGOT_INFINITY INFINITY
+#define INGOT_NAN NAN
+#endif
 
 // The widest vector of floats that this build has instructions for. Wider ones are plain arrays.
 #if !defined(__GNUC__) || defined(INGOT_PLAIN)
@@ -66,10 +74,76 @@
 #define INGOT_PREFETCH(address) static_cast<void>(address)
 #endif
 
+// Defines `name` for floats and for doubles.
+#define INGOT_FROM_LIBM(name, function)           \
+  template <class T, class... More>               \
+  INGOT_INLINE T name(T x, More... more) {        \
+    if constexpr (sizeof(T) == sizeof(float)) {   \
+      return INGOT_LIBC(function##f)(x, more...); \
+    } else {                                      \
+      return INGOT_LIBC(function)(x, more...);    \
+    }                                             \
+  }
+
 namespace ingot::rt {
 
+/// is_same_v: whether two types are one.
+template <class A, class B>
+inline constexpr bool is_same_v = false;
+template <class T>
+inline constexpr bool is_same_v<T, T> = true;
+
+/// is_one_of: whether T is any of the others.
+template <class T, class... Others>
+constexpr bool is_one_of = (is_same_v<T, Others> || ...);
+
+/// is_floating_point_v: float or double.
+template <class T>
+constexpr bool is_floating_point_v = is_one_of<T, float, double>;
+
+/// is_unsigned_v: an unsigned integer, or bool.
+template <class T>
+constexpr bool is_unsigned_v =
+    is_one_of<T, bool, unsigned char, unsigned short, unsigned, unsigned long, unsigned long long>;
+
+/// is_signed_v: a signed integer, or a float.
+template <class T>
+constexpr bool is_signed_v = is_one_of<T, signed char, short, int, long, long long, float, double>;
+
+/// is_arithmetic_v: one number.
+template <class T>
+constexpr bool is_arithmetic_v = is_signed_v<T> || is_unsigned_v<T>;
+
+/// is_integral_v: an integer, or bool.
+template <class T>
+constexpr bool is_integral_v = is_arithmetic_v<T> && !is_floating_point_v<T>;
+
+/// is_class_v: a struct.
+template <class T>
+constexpr bool is_class_v = __is_class(T);
+
+/// conditional_t: A if the condition holds, and otherwise B.
+template <bool Condition, class A, class B>
+struct Conditional {
+  using Type = A;
+};
+template <class A, class B>
+struct Conditional<false, A, B> {
+  using Type = B;
+};
+template <bool Condition, class A, class B>
+using conditional_t = typename Conditional<Condition, A, B>::Type;
+
+/// highest_of: the greatest value of an integer type.
+template <class T>
+constexpr T highest_of = static_cast<T>(~uint64_t{0} >> (64 - 8 * sizeof(T) + (is_signed_v<T> ? 1 : 0)));
+
+/// lowest_of: the least value of an integer type.
+template <class T>
+constexpr T lowest_of = is_signed_v<T> ? static_cast<T>(~highest_of<T>) : T{};
+
 /// Index: a position, size or address.
-using Index = std::ptrdiff_t;
+using Index = ptrdiff_t;
 
 /// floor_div: rounds down. The divisor is positive.
 INGOT_INLINE Index floor_div(Index a, Index divisor) { return a / divisor - (a % divisor < 0 ? 1 : 0); }
@@ -83,11 +157,14 @@ INGOT_INLINE Index lesser(Index a, Index b) { return a < b ? a : b; }
 /// greater: of two indices.
 INGOT_INLINE Index greater(Index a, Index b) { return a < b ? b : a; }
 
+/// copy_memory: memcpy.
+INGOT_INLINE void copy_memory(void* to, const void* from, size_t bytes) { INGOT_LIBC(memcpy)(to, from, bytes); }
+
 /// read: a value from memory of any type and alignment.
 template <class T>
 INGOT_INLINE T read(const void* from) {
   T value;
-  std::memcpy(static_cast<void*>(&value), from, sizeof value);
+  copy_memory(static_cast<void*>(&value), from, sizeof value);
   return value;
 }
 
@@ -115,7 +192,7 @@ INGOT_INLINE To bits_as(const From& value) {
 template <class T>
 INGOT_INLINE bool within(T value, int64_t lo, int64_t hi) {
   const auto wide = static_cast<int64_t>(value);
-  return wide >= lo && wide <= hi && (std::is_signed_v<T> || wide >= 0);
+  return wide >= lo && wide <= hi && (is_signed_v<T> || wide >= 0);
 }
 
 /// checked: a subscript. One that is out of range clears `valid` and becomes 0, which is safe to read: the

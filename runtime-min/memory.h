@@ -14,7 +14,7 @@ INGOT_INLINE Vec<N> load(const float* from) {
 /// store: to consecutive floats.
 template <class V>
 INGOT_INLINE void store(float* to, V x) {
-  std::memcpy(to, &x, sizeof x);
+  copy_memory(to, &x, sizeof x);
 }
 
 /// lane_bits: a bit for each lane from `first` up to `end`.
@@ -57,7 +57,7 @@ INGOT_INLINE void store_lanes(float* to, V x, Index count) {
   if constexpr (lanes_of<V> == 8) return _mm256_mask_storeu_ps(to, static_cast<__mmask8>(lane_bits(0, count)), x);
   if constexpr (lanes_of<V> == 4) return _mm_mask_storeu_ps(to, static_cast<__mmask8>(lane_bits(0, count)), x);
 #endif
-  std::memcpy(to, &x, static_cast<size_t>(count) * sizeof(float));
+  copy_memory(to, &x, static_cast<size_t>(count) * sizeof(float));
 }
 
 /// even_lanes: lanes 0, 2, 4, ... of a and then lanes 1, 3, 5, ... of b.
@@ -91,45 +91,45 @@ INGOT_INLINE Vec<N> load_alternate(const float* base, Index offset, Index first,
 /// load_ints: the first `count` of N consecutive integers or bools, and 0 in the other lanes.
 template <int N, class T>
 INGOT_INLINE Ints<N> load_ints(const T* from, Index count) {
-  using Narrow = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+  using Narrow = conditional_t<is_same_v<T, bool>, uint8_t, T>;
   Narrow elements[static_cast<size_t>(N)] = {};
-  std::memcpy(elements, from, static_cast<size_t>(lesser(count, N)) * sizeof(T));
+  copy_memory(elements, from, static_cast<size_t>(lesser(count, N)) * sizeof(T));
   const auto widened = [&]() -> Ints<N> {
     if constexpr (sizeof(T) == 4) return read<Ints<N>>(elements);
 #if INGOT_LANES >= 16
     if constexpr (N == 16 && sizeof(T) == 1) {
       const auto x = read<__m128i>(elements);
-      return bits_as<Ints<N>>(std::is_signed_v<T> ? _mm512_maskz_cvtepi8_epi32(0xFFFF, x)
-                                                  : _mm512_maskz_cvtepu8_epi32(0xFFFF, x));
+      return bits_as<Ints<N>>(is_signed_v<T> ? _mm512_maskz_cvtepi8_epi32(0xFFFF, x)
+                                             : _mm512_maskz_cvtepu8_epi32(0xFFFF, x));
     }
     if constexpr (N == 16 && sizeof(T) == 2) {
       const auto x = read<__m256i>(elements);
-      return bits_as<Ints<N>>(std::is_signed_v<T> ? _mm512_maskz_cvtepi16_epi32(0xFFFF, x)
-                                                  : _mm512_maskz_cvtepu16_epi32(0xFFFF, x));
+      return bits_as<Ints<N>>(is_signed_v<T> ? _mm512_maskz_cvtepi16_epi32(0xFFFF, x)
+                                             : _mm512_maskz_cvtepu16_epi32(0xFFFF, x));
     }
 #endif
 #if INGOT_LANES >= 8
     if constexpr (N == 8 && sizeof(T) == 1) {
       const __m128i x = _mm_set_epi64x(0, read<int64_t>(elements));
-      return bits_as<Ints<N>>(std::is_signed_v<T> ? _mm256_cvtepi8_epi32(x) : _mm256_cvtepu8_epi32(x));
+      return bits_as<Ints<N>>(is_signed_v<T> ? _mm256_cvtepi8_epi32(x) : _mm256_cvtepu8_epi32(x));
     }
     if constexpr (N == 8 && sizeof(T) == 2) {
       const auto x = read<__m128i>(elements);
-      return bits_as<Ints<N>>(std::is_signed_v<T> ? _mm256_cvtepi16_epi32(x) : _mm256_cvtepu16_epi32(x));
+      return bits_as<Ints<N>>(is_signed_v<T> ? _mm256_cvtepi16_epi32(x) : _mm256_cvtepu16_epi32(x));
     }
 #endif
     return each_lane<Ints<N>>([&](int k) { return static_cast<int32_t>(elements[k]); });
   };
-  return std::is_same_v<T, bool> ? 0 - widened() : widened();
+  return is_same_v<T, bool> ? 0 - widened() : widened();
 }
 
 /// store_ints: the first `count` lanes, as consecutive integers or bools.
 template <class T, class V>
 INGOT_INLINE void store_ints(T* to, V x, Index count) {
   constexpr int kLanes = lanes_of<V>;
-  if constexpr (std::is_same_v<T, bool>) x = x & 1;
+  if constexpr (is_same_v<T, bool>) x = x & 1;
   const auto put = [&](const auto& narrow) {
-    std::memcpy(to, &narrow, static_cast<size_t>(lesser(count, kLanes)) * sizeof(T));
+    copy_memory(to, &narrow, static_cast<size_t>(lesser(count, kLanes)) * sizeof(T));
   };
   if constexpr (sizeof(T) == 4) return put(x);
 #if INGOT_LANES >= 16
@@ -148,16 +148,18 @@ INGOT_INLINE V gather(Index count, Function element) {
   for (Index k = 0; k < count; ++k) {
     const auto value = element(k);
     elements[k] =
-        std::is_same_v<decltype(value), const bool> ? -static_cast<Element<V>>(value) : static_cast<Element<V>>(value);
+        is_same_v<decltype(value), const bool> ? -static_cast<Element<V>>(value) : static_cast<Element<V>>(value);
   }
   return read<V>(elements);
 }
 
-/// zip: lanes of a and b in turn, from lane `First` of each.
-template <int First, class V, int... K>
-INGOT_INLINE V zip(V a, V b, std::integer_sequence<int, K...>) {
-  constexpr int kLanes = lanes_of<V>;
-  if constexpr (is_native<kLanes>) {
+/// zip: lanes of a and b in turn, from lane `First` of each. K grows to the numbers of all lanes.
+template <int First, int... K, class V>
+INGOT_INLINE V zip(V a, V b) {
+  constexpr int kLanes = lanes_of<V>, kListed = static_cast<int>(sizeof...(K));
+  if constexpr (is_native<kLanes> && kListed < kLanes) {
+    return zip<First, K..., kListed>(a, b);
+  } else if constexpr (is_native<kLanes>) {
 #if defined(__clang__)
     return __builtin_shufflevector(a, b, (First + K / 2 + K % 2 * kLanes)...);
 #elif defined(__GNUC__)
@@ -171,15 +173,14 @@ INGOT_INLINE V zip(V a, V b, std::integer_sequence<int, K...>) {
 template <class V, size_t N>
 INGOT_INLINE void load_transposed(V (&block)[N], const float* from, Index stride, Index rows, Index count) {
   constexpr int kLanes = lanes_of<V>, kHalf = kLanes / 2;
-  constexpr std::make_integer_sequence<int, kLanes> kEach;
   INGOT_UNROLL for (int k = 0; k < kLanes; ++k) block[k] =
       k < count ? load_lanes<kLanes>(from, k * stride, 0, rows, 0.0f) : V{};
   // Each perfect shuffle rotates the bits of an element's position by one.
   INGOT_UNROLL for (int round = 0; round < (kLanes == 16 ? 4 : kLanes == 8 ? 3 : 2); ++round) {
     V zipped[N];
     INGOT_UNROLL for (int k = 0; k < kHalf; ++k) {
-      zipped[2 * k] = zip<0>(block[k], block[k + kHalf], kEach);
-      zipped[2 * k + 1] = zip<kHalf>(block[k], block[k + kHalf], kEach);
+      zipped[2 * k] = zip<0>(block[k], block[k + kHalf]);
+      zipped[2 * k + 1] = zip<kHalf>(block[k], block[k + kHalf]);
     }
     INGOT_UNROLL for (int k = 0; k < kLanes; ++k) block[k] = zipped[k];
   }

@@ -45,7 +45,7 @@ INGOT_INLINE Like<float, Codes> widen(Codes codes) {
   using U = Like<uint32_t, Codes>;
   using V = Like<float, Codes>;
   const U code = convert<uint32_t>(codes), nan = splat<U>(0x7FC00000U);
-  if constexpr (std::is_same_v<Format, Float8E8M0>) {
+  if constexpr (is_same_v<Format, Float8E8M0>) {
     return bits_as<V>(select(code == 0xFFU, nan, select(code == 0U, splat<U>(0x00400000U), code << 23U)));
   } else if constexpr (Format::kRebias == 0) {
     return bits_as<V>(code << Format::kDropped);
@@ -66,7 +66,7 @@ template <class Format, class V>
 INGOT_INLINE Like<uint32_t, V> narrow(V x) {
   using U = Like<uint32_t, V>;
   const U size = bits_of(x) & 0x7FFFFFFFU;
-  if constexpr (std::is_same_v<Format, Float8E8M0>) {
+  if constexpr (is_same_v<Format, Float8E8M0>) {
     const U code = select(size < 0x00600000U, splat<U>(0U), (size + 0x00400000U) >> 23U);
     return select(size - 0x00400000U <= 0x7EC00000U, code, splat<U>(0xFFU));
   } else {
@@ -88,7 +88,7 @@ INGOT_INLINE Like<uint32_t, V> narrow(V x) {
 /// round_odd: a float that narrows as x itself would. It is x cut short, with the last bit set if anything was lost.
 template <class T>
 INGOT_INLINE float round_odd(T x) {
-  if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
+  if constexpr (is_integral_v<T> && sizeof(T) == 8) {
     // The same, to what a double holds.
     const auto size = static_cast<uint64_t>(magnitude(x));
     const auto kept = static_cast<double>(size >> 53 == 0 ? size : (size | ((size & 0x7FF) + 0x7FF)) >> 11 << 11);
@@ -96,7 +96,7 @@ INGOT_INLINE float round_odd(T x) {
   } else {
     const auto exact = static_cast<double>(x);
     const auto nearest = static_cast<float>(exact);
-    const double excess = std::fabs(static_cast<double>(nearest)) - std::fabs(exact);
+    const double excess = libm_fabs(static_cast<double>(nearest)) - libm_fabs(exact);
     return excess > 0 || excess < 0 ? bits_as<float>((bits_of(nearest) - (excess > 0 ? 1U : 0U)) | 1U) : nearest;
   }
 }
@@ -104,9 +104,9 @@ INGOT_INLINE float round_odd(T x) {
 /// cast_to_bits: to an integer of fewer than 8 bits, held in T. As in any cast, floats saturate and integers wrap.
 template <class T, int Bits, class From>
 INGOT_INLINE T cast_to_bits(From x) {
-  constexpr int kMask = (1 << Bits) - 1, kLowest = std::is_signed_v<T> ? -(1 << (Bits - 1)) : 0;
+  constexpr int kMask = (1 << Bits) - 1, kLowest = is_signed_v<T> ? -(1 << (Bits - 1)) : 0;
   int whole = cast<int16_t>(x);
-  if constexpr (std::is_floating_point_v<From>) whole = at_most(at_least(whole, kLowest), kLowest + kMask);
+  if constexpr (is_floating_point_v<From>) whole = at_most(at_least(whole, kLowest), kLowest + kMask);
   return static_cast<T>(((whole - kLowest) & kMask) + kLowest);
 }
 

@@ -16,18 +16,17 @@ using Block = Vec<INGOT_LANES>;
 INGOT_INLINE void copy_run(Byte* to, const Byte* from, Index bytes) {
   constexpr Index kBlock = sizeof(Block);
   if (bytes < kBlock || bytes > 2048) {
-    std::memcpy(to, from, static_cast<size_t>(bytes));
+    copy_memory(to, from, static_cast<size_t>(bytes));
     return;
   }
-  for (Index k = 0; k + kBlock < bytes; k += kBlock) std::memcpy(to + k, from + k, kBlock);
-  std::memcpy(to + bytes - kBlock, from + bytes - kBlock, kBlock);
+  for (Index k = 0; k + kBlock < bytes; k += kBlock) copy_memory(to + k, from + k, kBlock);
+  copy_memory(to + bytes - kBlock, from + bytes - kBlock, kBlock);
 }
 
 /// swap_run: exchanges two ranges that do not overlap.
 template <Index Step = sizeof(Block)>
 INGOT_INLINE void swap_run(Byte* a, Byte* b, Index bytes) {
-  using Piece =
-      std::conditional_t<(Step >= 16), Vec<static_cast<int>(Step / 4)>, std::conditional_t<Step == 4, uint32_t, Byte>>;
+  using Piece = conditional_t<(Step >= 16), Vec<static_cast<int>(Step / 4)>, conditional_t<Step == 4, uint32_t, Byte>>;
   if (bytes < Step) {
     if constexpr (Step > 1) swap_run<(Step > 16 ? 16 : Step / 4)>(a, b, bytes);
     return;
@@ -36,11 +35,11 @@ INGOT_INLINE void swap_run(Byte* a, Byte* b, Index bytes) {
   const auto last_a = read<Piece>(a + bytes - Step), last_b = read<Piece>(b + bytes - Step);
   for (Index k = 0; k + Step < bytes; k += Step) {
     const auto x = read<Piece>(a + k), y = read<Piece>(b + k);
-    std::memcpy(a + k, &y, Step);
-    std::memcpy(b + k, &x, Step);
+    copy_memory(a + k, &y, Step);
+    copy_memory(b + k, &x, Step);
   }
-  std::memcpy(a + bytes - Step, &last_b, Step);
-  std::memcpy(b + bytes - Step, &last_a, Step);
+  copy_memory(a + bytes - Step, &last_b, Step);
+  copy_memory(b + bytes - Step, &last_a, Step);
 }
 
 /// for_each_run: gives `move` each stretch of bytes that stays together, in the order of their destinations.
@@ -80,7 +79,7 @@ class Streamer {
   }
 
   INGOT_INLINE void finish() {
-    std::memcpy(to_, staged_, static_cast<size_t>(filled_));
+    copy_memory(to_, staged_, static_cast<size_t>(filled_));
 #if INGOT_LANES >= 4 && defined(__SSE2__)
     _mm_sfence();
 #endif
@@ -98,7 +97,7 @@ class Streamer {
   }
 
   INGOT_INLINE void flush() {
-    if (head_ > 0) std::memcpy(to_, staged_, kLine);
+    if (head_ > 0) copy_memory(to_, staged_, kLine);
     const Index whole = filled_ - (filled_ - head_) % kLine;
     for (Index k = head_; k < whole; k += Index{sizeof(Block)}) {
 #if INGOT_LANES >= 16
@@ -108,10 +107,10 @@ class Streamer {
 #elif INGOT_LANES >= 4 && defined(__SSE2__)
       _mm_stream_ps(at<float>(to_, k), read<Block>(staged_ + k));
 #else
-      std::memcpy(to_ + k, staged_ + k, sizeof(Block));
+      copy_memory(to_ + k, staged_ + k, sizeof(Block));
 #endif
     }
-    std::memcpy(staged_, staged_ + whole, kLine);
+    copy_memory(staged_, staged_ + whole, kLine);
     to_ += whole;
     filled_ -= whole;
     head_ = 0;
@@ -163,11 +162,11 @@ INGOT_INLINE void rotate(Byte* data, Index bytes, Index shift, Byte* scratch) {
   if (left == 0 || right == 0) return;
   if (right <= left) {
     copy_run(scratch, data + left, lesser(right, kRollScratch));
-    std::memmove(data + right, data, static_cast<size_t>(left));
+    INGOT_LIBC(memmove)(data + right, data, static_cast<size_t>(left));
     copy_run(data, scratch, lesser(right, kRollScratch));
   } else {
     copy_run(scratch, data, lesser(left, kRollScratch));
-    std::memmove(data, data + left, static_cast<size_t>(right));
+    INGOT_LIBC(memmove)(data, data + left, static_cast<size_t>(right));
     copy_run(data + right, scratch, lesser(left, kRollScratch));
   }
 }

@@ -5,6 +5,13 @@
 
 namespace ingot::rt {
 
+/// libm_fabs: of single numbers.
+INGOT_FROM_LIBM(libm_fabs, fabs)
+/// libm_fmod: of single numbers.
+INGOT_FROM_LIBM(libm_fmod, fmod)
+/// libm_pow: of single numbers.
+INGOT_FROM_LIBM(libm_pow, pow)
+
 /// bits_of: floats or signed lanes as their bit patterns.
 template <class V>
 INGOT_INLINE Like<uint32_t, V> bits_of(V x) {
@@ -14,9 +21,9 @@ INGOT_INLINE Like<uint32_t, V> bits_of(V x) {
 /// wrapping: integers as unsigned ones that C++ will not promote; floats as they are.
 template <class V>
 INGOT_INLINE auto wrapping(V x) {
-  if constexpr (std::is_integral_v<V>) {
-    return static_cast<std::conditional_t<sizeof(V) == 8, uint64_t, uint32_t>>(x);
-  } else if constexpr (std::is_integral_v<Element<V>>) {
+  if constexpr (is_integral_v<V>) {
+    return static_cast<conditional_t<sizeof(V) == 8, uint64_t, uint32_t>>(x);
+  } else if constexpr (is_integral_v<Element<V>>) {
     return bits_of(x);
   } else {
     return x;
@@ -54,9 +61,9 @@ INGOT_INLINE V mul(V a, V b) {
 /// neg: -x.
 template <class V>
 INGOT_INLINE V neg(V x) {
-  if constexpr (std::is_integral_v<Element<V>>) {
+  if constexpr (is_integral_v<Element<V>>) {
     return sub(V{}, x);
-  } else if constexpr (std::is_class_v<V>) {
+  } else if constexpr (is_class_v<V>) {
     return bits_as<V>(bits_of(x) ^ 0x80000000U);
   } else {
     return -x;
@@ -66,12 +73,12 @@ INGOT_INLINE V neg(V x) {
 /// magnitude: the absolute value.
 template <class V>
 INGOT_INLINE V magnitude(V x) {
-  if constexpr (std::is_unsigned_v<V>) {
+  if constexpr (is_unsigned_v<V>) {
     return x;
-  } else if constexpr (std::is_integral_v<Element<V>>) {
+  } else if constexpr (is_integral_v<Element<V>>) {
     return select(x < 0, neg(x), x);
-  } else if constexpr (std::is_floating_point_v<V>) {
-    return std::fabs(x);
+  } else if constexpr (is_floating_point_v<V>) {
+    return libm_fabs(x);
   } else {
     return bits_as<V>(bits_of(x) & 0x7FFFFFFFU);
   }
@@ -86,9 +93,9 @@ INGOT_INLINE V with_sign_of(V x, V y) {
 /// divide: a / b. Integers truncate, and give 0 for a divisor of 0.
 template <class V>
 INGOT_INLINE V divide(V a, V b) {
-  if constexpr (std::is_integral_v<V>) {
+  if constexpr (is_integral_v<V>) {
     if (b == 0) return 0;
-    if (std::is_signed_v<V> && b == static_cast<V>(-1)) return neg(a);
+    if (is_signed_v<V> && b == static_cast<V>(-1)) return neg(a);
   }
   return static_cast<V>(a / b);
 }
@@ -96,10 +103,10 @@ INGOT_INLINE V divide(V a, V b) {
 /// rem: the remainder, with the sign of a.
 template <class T>
 INGOT_INLINE T rem(T a, T b) {
-  if constexpr (std::is_integral_v<T>) {
+  if constexpr (is_integral_v<T>) {
     return b == 0 ? T{} : sub(a, mul(divide(a, b), b));
   } else {
-    return std::fmod(a, b);
+    return libm_fmod(a, b);
   }
 }
 
@@ -113,9 +120,9 @@ INGOT_INLINE T modulo(T a, T b) {
 /// power: a to the b. For integers, a negative power truncates.
 template <class T>
 inline T power(T a, T b) {
-  if constexpr (std::is_integral_v<T>) {
+  if constexpr (is_integral_v<T>) {
     T result = 1;
-    if constexpr (std::is_signed_v<T>) {
+    if constexpr (is_signed_v<T>) {
       if (b < 0) a = divide(result, a);
     }
     for (; b != 0; b = static_cast<T>(b / 2), a = mul(a, a)) {
@@ -123,7 +130,7 @@ inline T power(T a, T b) {
     }
     return result;
   } else {
-    return std::pow(a, b);
+    return libm_pow(a, b);
   }
 }
 
@@ -163,8 +170,8 @@ INGOT_INLINE V minimum(V a, V b) {
 /// round_even: to the nearest integer, and a tie to the even one.
 template <class V>
 INGOT_INLINE V round_even(V x) {
-  if constexpr (std::is_same_v<V, double>) {
-    return std::nearbyint(x);
+  if constexpr (is_same_v<V, double>) {
+    return INGOT_LIBC(nearbyint)(x);
   } else {
     // From 2^23 on, a float has no fraction, and its low bits count in ones.
     const V whole = splat<V>(8388608.0f), size = magnitude(x);
@@ -189,9 +196,9 @@ INGOT_INLINE V ceil(V x) {
 /// bit_not: of a bool, its opposite.
 template <class V>
 INGOT_INLINE V bit_not(V x) {
-  if constexpr (std::is_same_v<V, bool>) {
+  if constexpr (is_same_v<V, bool>) {
     return !x;
-  } else if constexpr (std::is_integral_v<V>) {
+  } else if constexpr (is_integral_v<V>) {
     return static_cast<V>(~x);
   } else {
     return x ^ -1;
@@ -227,7 +234,7 @@ INGOT_INLINE V shift_left(V a, V count) {
 template <class V>
 INGOT_INLINE V shift_right(V a, V count) {
   constexpr int kLast = 8 * sizeof(Element<V>) - 1;
-  const V sign = std::is_signed_v<Element<V>> ? static_cast<V>(a >> kLast) : V{};
+  const V sign = is_signed_v<Element<V>> ? static_cast<V>(a >> kLast) : V{};
   return select(wrapping(count) <= unsigned{kLast}, static_cast<V>(a >> (count & kLast)), sign);
 }
 
@@ -239,7 +246,7 @@ INGOT_INLINE V mul_high(V a, V b) {
     return each_lane<V>([&](int k) { return mul_high<int32_t>(a[k], b[k]); });
   } else {
     constexpr int kFraction = 8 * sizeof(V) - 1;
-    constexpr V kHighest = (std::numeric_limits<V>::max)();
+    constexpr V kHighest = highest_of<V>;
     const int64_t product = (int64_t{a} * b + (int64_t{1} << (kFraction - 1))) >> kFraction;
     return product > kHighest ? kHighest : static_cast<V>(product);
   }
@@ -257,11 +264,11 @@ INGOT_INLINE V round_shift(V a, V count) {
 /// cast: floats truncate and saturate to integers, with NaN as 0. Integers wrap.
 template <class To, class From>
 INGOT_INLINE To cast(From x) {
-  if constexpr (std::is_same_v<To, bool>) {
+  if constexpr (is_same_v<To, bool>) {
     return x != From{};
   } else {
-    if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
-      constexpr To kLowest = std::numeric_limits<To>::lowest(), kHighest = (std::numeric_limits<To>::max)();
+    if constexpr (is_floating_point_v<From> && is_integral_v<To>) {
+      constexpr To kLowest = lowest_of<To>, kHighest = highest_of<To>;
       if (x >= static_cast<From>(kHighest)) return kHighest;
       if (!(x > static_cast<From>(kLowest))) return x < 0 ? kLowest : To{};
     }
@@ -272,21 +279,21 @@ INGOT_INLINE To cast(From x) {
 /// cast_lanes: `cast` for a vector whose lanes hold a `From`.
 template <class To, class From, class V>
 INGOT_INLINE auto cast_lanes(V x) {
-  if constexpr (std::is_same_v<To, bool>) {
+  if constexpr (is_same_v<To, bool>) {
     return bit_not(x == V{});
-  } else if constexpr (std::is_same_v<From, bool>) {
+  } else if constexpr (is_same_v<From, bool>) {
     return cast_lanes<To, int32_t>(x & 1);
-  } else if constexpr (std::is_same_v<To, float>) {
+  } else if constexpr (is_same_v<To, float>) {
     return convert<float>(x);
-  } else if constexpr (std::is_same_v<From, float>) {
-    constexpr To kHighest = (std::numeric_limits<To>::max)();
-    const V number = at_least(select(equal(x, x), x, V{}), splat<V>(std::numeric_limits<To>::lowest()));
+  } else if constexpr (is_same_v<From, float>) {
+    constexpr To kHighest = highest_of<To>;
+    const V number = at_least(select(equal(x, x), x, V{}), splat<V>(lowest_of<To>));
     const auto fits = number < static_cast<float>(kHighest);
     return select(fits, convert<int32_t>(select(fits, number, V{})), splat<Like<int32_t, V>>(kHighest));
   } else if constexpr (sizeof(To) == 4) {
     return x;
   } else {
-    constexpr int32_t kAll = (1 << 8 * sizeof(To)) - 1, kSign = std::is_signed_v<To> ? kAll / 2 + 1 : 0;
+    constexpr int32_t kAll = (1 << 8 * sizeof(To)) - 1, kSign = is_signed_v<To> ? kAll / 2 + 1 : 0;
     return ((x & kAll) ^ kSign) - kSign;
   }
 }

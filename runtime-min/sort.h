@@ -11,8 +11,8 @@ INGOT_INLINE bool comes_before(const T* keys, int64_t a, int64_t b) {
   const T x = keys[Descending ? b : a], y = keys[Descending ? a : b];
   if (x < y) return true;
   if (y < x) return false;
-  if constexpr (std::is_floating_point_v<T>) {
-    if (std::isnan(x) != std::isnan(y)) return std::isnan(y);
+  if constexpr (is_floating_point_v<T>) {
+    if ((x == x) != (y == y)) return x == x;  // NOLINT(misc-redundant-expression): false for NaN.
   }
   return a < b;
 }

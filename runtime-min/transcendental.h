@@ -51,8 +51,8 @@ INGOT_INLINE V reduced_expm1(V x, V n) {
 /// exp: within 2 units in the last place.
 template <class V>
 INGOT_INLINE V exp(V x) {
-  if constexpr (std::is_same_v<V, double>) {
-    return std::exp(x);
+  if constexpr (is_same_v<V, double>) {
+    return INGOT_LIBC(exp)(x);
   } else {
     // Below this the result is 0. It is not computed, as underflow is slow on some processors.
     constexpr float kLowest = -103.98f;
@@ -85,8 +85,8 @@ INGOT_INLINE V moderate_expm1(V x) {
 /// expm1: e^x - 1, within 3 units in the last place.
 template <class V>
 INGOT_INLINE V expm1(V x) {
-  if constexpr (std::is_same_v<V, double>) {
-    return std::expm1(x);
+  if constexpr (is_same_v<V, double>) {
+    return INGOT_LIBC(expm1)(x);
   } else {
     return select(x < 80.0f, with_sign_of(moderate_expm1(clamped(x, -80.0f, 80.0f)), x), exp(x));
   }
@@ -95,8 +95,8 @@ INGOT_INLINE V expm1(V x) {
 /// sigmoid: 1 / (1 + e^-x), within 2e-7, and within 5e-6 of its value down to 1e-37.
 template <class V>
 INGOT_INLINE V sigmoid(V x) {
-  if constexpr (std::is_same_v<V, double>) {
-    return 1 / (1 + std::exp(-x));
+  if constexpr (is_same_v<V, double>) {
+    return 1 / (1 + INGOT_LIBC(exp)(-x));
   } else {
     x = clamped(x, -88.5f, 20.0f);  // At the lower end the scale is infinite, so the result is 0.
     const auto n = nearest_integer(x, -1.44269502f);
@@ -110,8 +110,8 @@ INGOT_INLINE V sigmoid(V x) {
 /// tanh: within 3 units in the last place.
 template <class V>
 INGOT_INLINE V tanh(V x) {
-  if constexpr (std::is_same_v<V, double>) {
-    return std::tanh(x);
+  if constexpr (is_same_v<V, double>) {
+    return INGOT_LIBC(tanh)(x);
   } else {
     const V e = moderate_expm1(at_most(magnitude(x + x), splat<V>(20.0f)));
     return with_sign_of(e / (e + 2.0f), x);
@@ -121,8 +121,8 @@ INGOT_INLINE V tanh(V x) {
 /// erf: within 3 units in the last place.
 template <class V>
 INGOT_INLINE V erf(V x) {
-  if constexpr (std::is_same_v<V, double>) {
-    return std::erf(x);
+  if constexpr (is_same_v<V, double>) {
+    return INGOT_LIBC(erf)(x);
   } else {
     const V size = at_most(magnitude(x), splat<V>(4.0f));
     // ln(1 - erf(x)) / x from 0 to 4.
@@ -135,8 +135,8 @@ INGOT_INLINE V erf(V x) {
 /// log: within 3 units in the last place.
 template <class V>
 INGOT_INLINE V log(V x) {
-  if constexpr (std::is_same_v<V, double>) {
-    return std::log(x);
+  if constexpr (is_same_v<V, double>) {
+    return INGOT_LIBC(log)(x);
   } else {
     const auto subnormal = x < 1.17549435e-38f;
     const auto bits = bits_of(select(subnormal, x * 8388608.0f, x));
@@ -147,8 +147,8 @@ INGOT_INLINE V log(V x) {
     const V log_m = mul_add(s, s * s * polynomial(s * s, 2.0f / 9, 2.0f / 7, 2.0f / 5, 2.0f / 3) - f, f);
     const V regular =
         mul_add(integer_value(n) - select(subnormal, splat<V>(23.0f), V{}), splat<V>(0.693147182f), log_m);
-    const V infinity = splat<V>(std::numeric_limits<float>::infinity());
-    const V not_positive = select(x == 0.0f, neg(infinity), splat<V>(std::numeric_limits<float>::quiet_NaN()));
+    const V infinity = splat<V>(INGOT_INFINITY);
+    const V not_positive = select(x == 0.0f, neg(infinity), splat<V>(INGOT_NAN));
     return select(0.0f < x, select(x < infinity, regular, x), not_positive);
   }
 }
@@ -156,8 +156,8 @@ INGOT_INLINE V log(V x) {
 /// log1p: ln(1 + x), within 4 units in the last place.
 template <class V>
 INGOT_INLINE V log1p(V x) {
-  if constexpr (std::is_same_v<V, double>) {
-    return std::log1p(x);
+  if constexpr (is_same_v<V, double>) {
+    return INGOT_LIBC(log1p)(x);
   } else {
     // The quotient makes up for the rounding of the sum.
     const V sum = x + 1.0f, kept = sum - 1.0f;
@@ -166,26 +166,26 @@ INGOT_INLINE V log1p(V x) {
 }
 
 /// sin: from libm.
-using std::sin;
+INGOT_FROM_LIBM(sin, sin)
 /// cos: from libm.
-using std::cos;
+INGOT_FROM_LIBM(cos, cos)
 /// tan: from libm.
-using std::tan;
+INGOT_FROM_LIBM(tan, tan)
 /// asin: from libm.
-using std::asin;
+INGOT_FROM_LIBM(asin, asin)
 /// acos: from libm.
-using std::acos;
+INGOT_FROM_LIBM(acos, acos)
 /// atan: from libm.
-using std::atan;
+INGOT_FROM_LIBM(atan, atan)
 /// sinh: from libm.
-using std::sinh;
+INGOT_FROM_LIBM(sinh, sinh)
 /// cosh: from libm.
-using std::cosh;
+INGOT_FROM_LIBM(cosh, cosh)
 /// asinh: from libm.
-using std::asinh;
+INGOT_FROM_LIBM(asinh, asinh)
 /// acosh: from libm.
-using std::acosh;
+INGOT_FROM_LIBM(acosh, acosh)
 /// atanh: from libm.
-using std::atanh;
+INGOT_FROM_LIBM(atanh, atanh)
 
 }  // namespace ingot::rt

@@ -45,7 +45,7 @@ constexpr bool is_native = N >= 4 && N <= INGOT_LANES;
 /// VectorOf: N elements of T, in a register where there is one that wide.
 template <class T, int N, bool = is_native<N>>
 struct VectorOf {
-  using Type = std::conditional_t<N == 1, T, Lanes<T, N>>;
+  using Type = conditional_t<N == 1, T, Lanes<T, N>>;
 };
 #if INGOT_LANES > 1
 template <class T, int N>
@@ -60,7 +60,7 @@ using Vec = typename VectorOf<float, N>::Type;
 
 /// lanes_of: how many elements V holds.
 template <class V>
-constexpr int lanes_of = std::is_arithmetic_v<V> ? 1 : static_cast<int>(sizeof(V)) / 4;
+constexpr int lanes_of = is_arithmetic_v<V> ? 1 : static_cast<int>(sizeof(V)) / 4;
 
 /// Like: as many T as V has lanes.
 template <class T, class V>
@@ -86,12 +86,12 @@ using Element = decltype(first_of(V{}));
 
 /// floats_in: how many lanes V has, if they are floats.
 template <class V>
-constexpr int floats_in = std::is_same_v<Element<V>, float> ? lanes_of<V> : 0;
+constexpr int floats_in = is_same_v<Element<V>, float> ? lanes_of<V> : 0;
 
 /// splat: one value in every lane.
 template <class V, class T>
 INGOT_INLINE V splat(T value) {
-  if constexpr (std::is_same_v<T, bool> && lanes_of<V> > 1) {
+  if constexpr (is_same_v<T, bool> && lanes_of<V> > 1) {
     return V{} - static_cast<int32_t>(value);
   } else {
     return static_cast<V>(static_cast<Element<V>>(value) - V{});  // Unlike adding zero, this keeps -0.
@@ -119,7 +119,7 @@ INGOT_INLINE Ints<N> ramp(Index first, int32_t step) {
 /// select: `a` where the condition holds, `b` elsewhere.
 template <class Condition, class V>
 INGOT_INLINE V select(Condition condition, V a, V b) {
-  if constexpr (std::is_class_v<Condition>) {
+  if constexpr (is_class_v<Condition>) {
     return each_lane<V>([&](int k) { return condition[k] ? a[k] : b[k]; });
   } else {
     return condition ? a : b;
@@ -184,6 +184,9 @@ INGOT_INLINE V at_most(V x, V limit) {
   return select(limit < x, limit, x);
 }
 
+/// libm_sqrt: of one number.
+INGOT_FROM_LIBM(libm_sqrt, sqrt)
+
 /// sqrt: the square root.
 template <class V>
 INGOT_INLINE V sqrt(V x) {
@@ -197,9 +200,9 @@ INGOT_INLINE V sqrt(V x) {
   if constexpr (lanes_of<V> == 4) return _mm_sqrt_ps(x);
 #endif
   if constexpr (lanes_of<V> == 1) {
-    return std::sqrt(x);
+    return libm_sqrt(x);
   } else {
-    return each_lane<V>([&](int k) { return std::sqrt(x[k]); });
+    return each_lane<V>([&](int k) { return libm_sqrt(x[k]); });
   }
 }
 
