@@ -24,7 +24,7 @@ class SourcePrinter {
   }
 
   void print_reset() {
-    calls.line("std::memset(state, 0, sizeof *state);");
+    calls.line("INGOT_LIBC(memset)(state, 0, sizeof *state);");
     for (size_t k = 0; k < program_.reset.size(); ++k) call(program_.reset[k], program_.steps.size() + k);
   }
 
@@ -80,6 +80,13 @@ class SourcePrinter {
     calls.line("if (!", text, ") return ", interface_.constant("INDEX_OUT_OF_RANGE"), ";");
   }
 
+  void call_between_hooks(const Kernel& kernel, size_t step) {
+    const bool hooked = interface_.options().firmware.profile;
+    if (hooked) calls.line(interface_.hook("begin"), "(", kernel_number_, ");");
+    call(kernel, step);
+    if (hooked) calls.line(interface_.hook("end"), "(", kernel_number_++, ");");
+  }
+
   void check_and_name(const std::string& value, const std::string& symbol, Interval range,
                       const char* status = "SIZE_OUT_OF_RANGE") {
     const auto bound = [](int64_t end) { return end == INT64_MIN ? "INT64_MIN" : cat(end); };
@@ -104,7 +111,7 @@ class SourcePrinter {
   void print_step(const Step& step, size_t now) {
     const std::string trip = c_variable(step.symbol);
     switch (step.kind) {
-      case Step::Kind::Call: return call(step.kernel, now);
+      case Step::Kind::Call: return call_between_hooks(step.kernel, now);
       case Step::Kind::Symbol: return define_symbol(step, now);
       case Step::Kind::Loop:
         return calls.open("for (Index ", trip, " = 0; ", trip, " < ", c_index(step.trips),
@@ -119,6 +126,7 @@ class SourcePrinter {
   const Interface& interface_;
   std::vector<Shared> functions_;
   std::map<std::string, size_t> known_;
+  int kernel_number_ = 0;
 };
 
 std::string print_source(const Program& program, const Interface& interface, const std::string& space) {
@@ -141,8 +149,8 @@ std::string print_source(const Program& program, const Interface& interface, con
     printer.print_reset();
     printer.calls.close();
   }
-  return cat(interface.weight_declarations(), "\nnamespace {\nnamespace ", space, " {\n", printer.kernels(),
-             "\n}  // namespace ", space, "\n}  // namespace\n\n", printer.calls.text());
+  return cat(interface.weight_declarations(), interface.default_hooks(), "\nnamespace {\nnamespace ", space, " {\n",
+             printer.kernels(), "\n}  // namespace ", space, "\n}  // namespace\n\n", printer.calls.text());
 }
 
 }  // namespace
@@ -158,6 +166,7 @@ std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& opti
   files.push_back({name + "_runtime.h", cat(interface.banner(), "#pragma once\n\n#define INGOT_TUNED_LANES ",
                                             options.target.lanes, "\n", runtime_for(source, space))});
   files.push_back(interface.weight_definitions());
+  if (!options.firmware.arena_section.empty()) files.push_back(interface.arena_definition());
   return files;
 }
 

@@ -6,11 +6,18 @@
 
 namespace ingot {
 
+struct FirmwareOptions {
+  bool profile = false;  ///< Whether NAME_kernel_begin and NAME_kernel_end are called around each kernel.
+  std::string weights_section;
+  std::string arena_section;  ///< If set, NAME_arena.cpp defines an arena there.
+};
+
 struct EmitOptions {
   std::string name;  ///< A C identifier that starts every file name and public symbol.
   Target target;
   std::string options;     ///< Recorded in the header, as the user would type them.
   std::string model_hash;  ///< Recorded in the header.
+  FirmwareOptions firmware;
 };
 
 struct SourceFile {

@@ -22,12 +22,18 @@ class Interface {
   std::string weight(int buffer) const { return cat(options_.name, "_weight_", weights_.at(buffer)); }
   /// NAME in capitals, and then the suffix.
   std::string constant(llvm::StringRef suffix) const;
+  /// The function that is called as a kernel begins or ends.
+  std::string hook(llvm::StringRef when) const;
+  const EmitOptions& options() const { return options_; }
   /// The first line of every file.
   std::string banner() const;
 
   std::string header() const;
   std::string weight_declarations() const;
+  /// They do nothing, and give way to the user's own.
+  std::string default_hooks() const;
   SourceFile weight_definitions() const;
+  SourceFile arena_definition() const;
 
  private:
   std::vector<int> parameters() const;
@@ -35,6 +41,8 @@ class Interface {
   std::string describe_size(const Size& size) const;
   std::string describe_state() const;
   std::string describe_statuses() const;
+  std::string describe_hooks() const;
+  std::string arena_array() const;
   std::string example() const;
 
   const Program& program_;

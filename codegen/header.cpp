@@ -142,6 +142,11 @@ std::string Interface::header() const {
   code.line("#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
   if (!program_.states.empty())
     code.line("// Starts a stream. Call it before the first step.\n", reset_signature(), ";\n");
+  if (const std::string& section = options_.firmware.arena_section; !section.empty()) {
+    code.line("// An arena to pass, which ", name, "_arena.cpp puts in the section ", section, ".");
+    code.line("extern ", arena_array(), ";\n");
+  }
+  if (options_.firmware.profile) code.line(describe_hooks());
   code.line("// Tensors are dense and row-major. No output may overlap the arena or another argument.");
   code.line(signature(), ";\n");
   code.line("#ifdef __cplusplus\n}\n#endif\n\n#endif");

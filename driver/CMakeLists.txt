@@ -3,7 +3,9 @@ find_package(LibArchive REQUIRED)
 include(GNUInstallDirs)
 
 ingot_component(driver ingot_frontend ingot_passes ingot_codegen)
-ingot_embed(ingot_driver harness harness/main.cpp harness/models.h)
+ingot_embed(ingot_driver harness harness/main.cpp harness/calls.h harness/models.h)
+ingot_embed(ingot_driver board harness/board/main.cpp harness/board/board.ld harness/board/cortex_m.S
+  harness/board/riscv.S)
 target_link_libraries(ingot_driver PRIVATE CLI11::CLI11 LibArchive::LibArchive)
 # Optimizing CLI11 would double the time to build it, for code that runs once.
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -25,6 +25,7 @@ Exit status: 0 done, 1 refused or mismatch, 2 wrong usage.)";
 constexpr const char* kRunningHelp = R"(
 Arrays match inputs by name, or by position if they are called arr_0, arr_1, and so on. They also fix the sizes that
 the options leave open. The code is built with $CXX (default c++), -std=c++17 -O2, the target's flags and $CXXFLAGS.
+For a microcontroller, it is built with the GNU cross compiler instead, and runs under QEMU.
 )";
 
 std::string list_passes() {
@@ -134,6 +135,7 @@ class Parser {
     add_verify();
     add_bench();
     add_opt();
+    add_firmware_options();
     for (CLI::App* command : app_.get_subcommands({})) add_model_options(*command);
   }
 
@@ -241,10 +243,12 @@ class Parser {
   }
 
   void add_bench() {
-    CLI::App& app = add_command(Command::Bench, "bench", "Time a model's emitted code on one thread",
-                                cat("  ingot bench model.onnx\n"
-                                    "  CXX=clang++ ingot bench model.onnx --inputs in.npz --target avx2 --json\n",
-                                    kRunningHelp));
+    CLI::App& app =
+        add_command(Command::Bench, "bench", "Time a model's emitted code, or count its instructions, RAM and flash",
+                    cat("  ingot bench model.onnx\n"
+                        "  ingot bench model.tflite --target cortex-m4 --profile\n"
+                        "  CXX=clang++ ingot bench model.onnx --inputs in.npz --target avx2 --json\n",
+                        kRunningHelp));
     add_inputs(app)->description("The arrays to run on (default: made-up values)");
     add_value(app, "--seconds", "S", "How long to measure (default 1)",
               [this](const std::string& text) { arguments_.seconds = parse_amount(text); });
@@ -258,6 +262,29 @@ class Parser {
     add_value(app, "--pass", "NAME", "A pass to run; repeatable", [this](const std::string& name) {
       arguments_.passes.push_back(checked_pass(name));
     })->take_all();
+  }
+
+  static void add_section(CLI::App& app, const std::string& flag, const std::string& help, std::string& section) {
+    add_value(app, flag, "NAME", help, [&section](const std::string& name) {
+      require(llvm::Regex("^[A-Za-z_.][A-Za-z0-9_.]*$").match(name), "'", name,
+              "' is not a section's name, which has letters, digits, dots and underscores");
+      section = name;
+    });
+  }
+
+  void add_firmware_options() {
+    FirmwareOptions& firmware = arguments_.firmware;
+    CLI::App& compile = *app_.get_subcommand("compile");
+    compile.add_flag("--profile", firmware.profile, "Call a hook that you define before and after each kernel");
+    add_section(compile, "--weights-section", "Put the weights in this linker section", firmware.weights_section);
+    add_section(compile, "--arena-section", "Define NAME_arena in this linker section", firmware.arena_section);
+    app_.get_subcommand("bench")->add_flag("--profile", firmware.profile, "Also list what each kernel takes");
+    for (const char* command : {"run", "verify", "bench"}) {
+      add_value(*app_.get_subcommand(command), "--time-limit", "S",
+                "Stop an emulated board after S seconds (default 300; 0 for never)", [this](const std::string& text) {
+                  arguments_.time_limit = std::min<int64_t>(parse_size(text), INT32_MAX);
+                });
+    }
   }
 
   void add_model_options(CLI::App& app) {
@@ -317,6 +344,10 @@ std::string print_options(const Arguments& arguments) {
   if (arguments.read.max_trips) add("--max-trips", cat(*arguments.read.max_trips));
   for (const std::string& pair : arguments.in_place) add("--in-place", pair);
   for (const std::string& pair : arguments.read.states) add("--state", pair);
+  const FirmwareOptions& firmware = arguments.firmware;
+  if (firmware.profile) text += " --profile";
+  if (!firmware.weights_section.empty()) add("--weights-section", firmware.weights_section);
+  if (!firmware.arena_section.empty()) add("--arena-section", firmware.arena_section);
   for (const std::string& pass : arguments.disabled) add("--disable-pass", pass);
   return arguments.optimize ? text : text + " -O0";
 }

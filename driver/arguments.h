@@ -3,8 +3,8 @@
 
 #include <variant>
 
+#include "codegen/emit.h"
 #include "frontend/read_model.h"
-#include "ir/target.h"
 
 namespace ingot {
 
@@ -21,6 +21,7 @@ struct Arguments {
   bool optimize = true;
   Names disabled;
   std::string dump_folder;
+  FirmwareOptions firmware;
 
   std::string output_folder;
   std::string name;
@@ -29,6 +30,7 @@ struct Arguments {
   bool steps = false;  ///< Every array has one more leading axis.
   double tolerance = 1e-4;
   double seconds = 1;
+  std::optional<unsigned> time_limit;  ///< On an emulated board, in seconds.
   bool json = false;
   std::vector<std::string> passes;
 };

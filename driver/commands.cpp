@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/Path.h>
 
+#include "driver/bench_report.h"
 #include "driver/compare.h"
 #include "driver/dumps.h"
 #include "driver/harness.h"
@@ -57,16 +58,19 @@ Program plan(const Arguments& arguments, Model& model) {
 
 EmittedModel emit(const Arguments& arguments, Model& model, const std::string& name) {
   Program program = plan(arguments, model);
-  std::vector<SourceFile> files = emit_cpp(program, {name, arguments.target, print_options(arguments), model.hash});
-  return {name, std::move(program), std::move(files)};
+  std::vector<SourceFile> files =
+      emit_cpp(program, {name, arguments.target, print_options(arguments), model.hash, arguments.firmware});
+  return {name, std::move(program), std::move(files), arguments.firmware.profile};
 }
 
 Harness build(const Arguments& arguments, Model& model) {
-  const bool runs = runs_here(arguments.target);
+  const Board* board = board_for(arguments.target);
+  const bool runs = board != nullptr || runs_here(arguments.target);
   if (!runs) note("this processor lacks ", arguments.target.name, ", so the code is built through its portable path");
   std::vector<EmittedModel> models;
   models.push_back(emit(arguments, model, "model"));
-  return {std::move(models), runs ? arguments.target.flags : Words{}};
+  return {std::move(models), runs ? arguments.target.flags : Words{}, board,
+          arguments.time_limit.value_or(kBoardTimeLimit)};
 }
 
 void compile(const Arguments& arguments) {
@@ -137,12 +141,16 @@ bool verify(const Arguments& arguments) {
 }
 
 void bench(const Arguments& arguments) {
-  require(runs_here(arguments.target), "this processor lacks ", arguments.target.name,
+  const bool emulated = arguments.target.is_microcontroller();
+  require(emulated || runs_here(arguments.target), "this processor lacks ", arguments.target.name,
           ", so that code cannot be timed here; choose another --target");
   Job job = arguments.inputs.empty() ? Job{read(arguments)} : read_job(arguments, read_npz(arguments.inputs));
   if (arguments.inputs.empty()) job.steps = {made_up_inputs(job.model.graph)};
-  const std::vector<double> samples = build(arguments, job.model).time(0, job.steps, arguments.seconds);
-  llvm::outs() << describe_timing(samples, arguments.target, arguments.json);
+  const Harness harness = build(arguments, job.model);
+  BenchReport report{harness.program(0), arguments.target, arguments.json};
+  if (arguments.firmware.profile) report.kernels = harness.profile(0, job.steps, arguments.seconds);
+  llvm::outs() << (emulated ? report.describe(harness.count(0, job.steps))
+                            : report.describe(harness.time(0, job.steps, arguments.seconds)));
 }
 
 void opt(const Arguments& arguments) {

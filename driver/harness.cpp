@@ -3,8 +3,10 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
-#include <cstring>
+#include <cmath>
 
+#include "codegen/code.h"
+#include "driver/harness/models.h"
 #include "embedded/harness.h"
 
 namespace ingot {
@@ -37,17 +39,22 @@ std::vector<Parameter> parameters_of(const Program& program) {
   return parameters;
 }
 
+std::string print_hook(const std::string& name, const char* when) {
+  return cat("void ", name, "_kernel_", when, "(int kernel) { harness::", when, "_kernel(kernel); }\n");
+}
+
 /// The source that defines harness::kModels.
 std::string print_table(const std::vector<EmittedModel>& models) {
   std::string definitions;
   std::string rows;
-  for (const auto& [name, program, files] : models) {
+  for (const auto& [name, program, files, profile] : models) {
     const std::vector<Parameter> parameters = parameters_of(program);
-    std::string arguments;
+    std::string arguments, element_bytes;
     bool in_place = false;
     for (const auto& [i, parameter] : llvm::enumerate(parameters)) {
       arguments += cat(parameter.size != nullptr ? ", *" : ", ", "static_cast<", c_name_of(parameter.dtype()),
                        "*>(buffers[", i, "])");
+      element_bytes += static_cast<char>(size_of(parameter.dtype()));
       in_place |= parameter.input != nullptr && parameter.output != nullptr;
     }
     const bool stateful = !program.states.empty();
@@ -56,11 +63,13 @@ std::string print_table(const std::vector<EmittedModel>& models) {
                        "static int call_", name,
                        "(void* arena, [[maybe_unused]] void* state, [[maybe_unused]] void* const* buffers) {\n",  //
                        "  return ", name, "_run(arena", stateful ? ", " + state : "", arguments, ");\n}\n\n");
-    rows +=
-        cat("    {call_", name, ", ", stateful ? cat("[](void* state) { ", name, "_reset(", state, "); }") : "nullptr",
-            ", ", llvm::StringRef(name).upper(), "_ARENA_BYTES, ", stateful ? cat("sizeof(", name, "_state)") : "0",
-            ", ", program.sizes.size() + program.inputs.size(), ", ", parameters.size(), ", ",
-            in_place ? "true" : "false", "},\n");
+    if (profile) definitions += print_hook(name, "begin") + print_hook(name, "end");
+    const std::string upper = llvm::StringRef(name).upper();
+    rows += cat("    {call_", name, ", ",
+                stateful ? cat("[](void* state) { ", name, "_reset(", state, "); }") : "nullptr", ", ", upper,
+                "_ARENA_BYTES, ", stateful ? cat("sizeof(", name, "_state)") : "0", ", ", upper, "_ARENA_ALIGNMENT, ",
+                program.sizes.size() + program.inputs.size(), ", ", parameters.size(), ", ", c_string(element_bytes),
+                ", ", in_place ? "true" : "false", ", ", profile ? program.kernels().size() : 0, "},\n");
   }
   return cat("#include \"models.h\"\n\n", definitions, "const harness::Model harness::kModels[] = {\n", rows, "};\n");
 }
@@ -150,38 +159,63 @@ class Call {
   std::vector<Tensor> given_;  ///< For the first parameters.
 };
 
-/// The program's standard output. Its warnings are passed on.
-std::string output_of(const Words& command, llvm::StringRef failure) {
-  Outcome outcome = run_process(command);
-  require(outcome.status == 0, failure, llvm::StringRef(outcome.errors).rtrim());
-  llvm::errs() << outcome.errors;
-  return std::move(outcome.output);
+template <class T>
+std::vector<T> unpack_all(const std::string& bytes) {
+  std::vector<T> values(bytes.size() / sizeof(T));
+  std::copy_n(bytes.data(), values.size() * sizeof(T), reinterpret_cast<char*>(values.data()));
+  return values;
+}
+
+void require_room(const Board& board, const Program& program) {
+  const int64_t weights = program.weight_bytes(), ram = program.arena_bytes + program.state_bytes + port_bytes(program);
+  require(weights + ram <= board.memory_bytes, "the model needs ", weights, " bytes for weights and ", ram,
+          " of RAM, but ", board.machine, ", the emulated board for ", board.target, ", holds ", board.memory_bytes,
+          " in all; `compile` and `inspect` have no such limit");
 }
 
 }  // namespace
 
-Harness::Harness(std::vector<EmittedModel> models, const Words& flags) : models_(std::move(models)) {
-  Words command = compiler_command(flags);
-  const auto add = [&](const std::string& path, llvm::StringRef text) {
-    write_file(path, text);
-    if (path.ends_with(".cpp")) command.push_back(path);
-  };
+int64_t port_bytes(const Program& program) {
+  int64_t total = 0;
+  const auto bytes = [](const Buffer* buffer) { return buffer != nullptr ? buffer->bytes() : 0; };
+  for (const Parameter& parameter : parameters_of(program))
+    total += std::max(bytes(parameter.input), bytes(parameter.output));
+  return total;
+}
+
+Harness::Harness(std::vector<EmittedModel> models, const Words& flags, const Board* board, unsigned time_limit)
+    : models_(std::move(models)), time_limit_(time_limit) {
+  for (const EmittedModel& model : models_) {
+    if (board != nullptr) require_room(*board, model.program);
+  }
+  const Words sources = write_sources();
+  if (board != nullptr) {
+    firmware_.emplace(*board, folder_, sources, folder_ / "models.cpp", flags);
+    return;
+  }
+  Words command = compiler_command(host_compiler(), flags);
+  llvm::append_range(command, sources);
+  command.insert(command.end(), {folder_ / "models.cpp", folder_ / "main.cpp", "-o", folder_ / "harness"});
+  build_with(command);
+}
+
+// Gives the translation units of the emitted code.
+Words Harness::write_sources() const {
+  for (const auto& [name, text] : embedded::harness::files) write_file(folder_ / name, text);
+  write_file(folder_ / "models.cpp", print_table(models_));
+  Words sources;
   std::string includes;
   for (const EmittedModel& model : models_) {
     replace_files(folder_ / "emitted", model.files);
     for (const SourceFile& file : model.files) {
       if (!file.name.ends_with(".cpp")) continue;
-      if (models_.size() > 1) {
-        includes += cat("#include \"emitted/", file.name, "\"\n");
-      } else {
-        command.push_back(path_in(folder_ / "emitted", file.name));
-      }
+      sources.push_back(path_in(folder_ / "emitted", file.name));
+      includes += cat("#include \"emitted/", file.name, "\"\n");
     }
   }
-  for (const auto& [name, text] : embedded::harness::files) add(folder_ / name, text);
-  add(folder_ / "models.cpp", includes + print_table(models_));
-  command.insert(command.end(), {"-o", folder_ / "harness"});
-  output_of(command, cat("the emitted code did not build with ", command.front(), ":\n"));
+  if (models_.size() == 1) return sources;
+  write_file(folder_ / "all.cpp", includes);
+  return {folder_ / "all.cpp"};
 }
 
 std::vector<NamedTensor> Harness::run(size_t model, const std::vector<Tensor>& inputs) const {
@@ -189,7 +223,7 @@ std::vector<NamedTensor> Harness::run(size_t model, const std::vector<Tensor>& i
 }
 
 std::vector<std::vector<NamedTensor>> Harness::run_steps(size_t model, const Steps& steps) const {
-  const std::string bytes = call(model, steps, {});
+  const std::string bytes = call(model, harness::Run, steps);
   llvm::StringRef rest = bytes;
   std::vector<std::vector<NamedTensor>> outputs;
   for (const std::vector<Tensor>& inputs : steps)
@@ -198,20 +232,32 @@ std::vector<std::vector<NamedTensor>> Harness::run_steps(size_t model, const Ste
 }
 
 std::vector<double> Harness::time(size_t model, const Steps& steps, double seconds) const {
-  const std::string bytes = call(model, steps, {cat(seconds)});
-  std::vector<double> samples(bytes.size() / sizeof(double));
-  std::memcpy(samples.data(), bytes.data(), samples.size() * sizeof(double));
+  std::vector<double> samples = unpack_all<double>(call(model, harness::Measure, steps, seconds));
   std::ranges::sort(samples);
   return samples;
 }
 
-std::string Harness::call(size_t model, const Steps& steps, const Words& more_arguments) const {
-  std::string bytes = pack_number(steps.size());
-  for (const std::vector<Tensor>& inputs : steps) bytes += Call(models_.at(model).program, inputs).pack();
-  write_file(folder_ / "inputs", bytes);
-  Words command = {folder_ / "harness", cat(model), folder_ / "inputs"};
-  llvm::append_range(command, more_arguments);
-  return output_of(command, "the model failed on these inputs: ");
+BoardCost Harness::count(size_t model, const Steps& steps) const {
+  const std::vector<double> figures = unpack_all<double>(call(model, harness::Measure, steps));
+  Words functions = {models_.at(model).name + "_run"};
+  if (!program(model).states.empty()) functions.push_back(models_[model].name + "_reset");
+  return {std::llround(figures.at(0)), std::llround(figures.at(1)), firmware_.value().flash_bytes(functions)};
+}
+
+std::vector<KernelCost> Harness::profile(size_t model, const Steps& steps, double seconds) const {
+  return unpack_all<KernelCost>(call(model, harness::MeasureKernels, steps, seconds));
+}
+
+std::string Harness::call(size_t model, int task, const Steps& steps, double seconds) const {
+  constexpr double kLongestSeconds = 1e9;  // Its nanoseconds fit 64 bits.
+  std::string bytes = pack_number(model) + pack_number(task) +
+                      pack_number(std::llround(1e9 * std::min(seconds, kLongestSeconds))) + pack_number(steps.size());
+  for (const std::vector<Tensor>& inputs : steps) bytes += Call(program(model), inputs).pack();
+  const std::string request = folder_ / "request";
+  write_file(request, bytes);
+  return output_of(firmware_ ? firmware_->run(request, task != harness::Run, time_limit_)
+                             : run_process({folder_ / "harness"}, request),
+                   "the model failed on these inputs: ");
 }
 
 }  // namespace ingot

@@ -21,7 +21,9 @@ Words words_in_variable(llvm::StringRef name) {
 
 }  // namespace
 
-Outcome run_process(const Words& command) {
+bool is_on_path(const std::string& program) { return static_cast<bool>(llvm::sys::findProgramByName(program)); }
+
+Outcome run_process(const Words& command, const std::string& input, unsigned time_limit) {
   const auto program = llvm::sys::findProgramByName(command.front());
   require(static_cast<bool>(program), "cannot find the program '", command.front(), "'");
   const TemporaryFolder folder;
@@ -29,21 +31,36 @@ Outcome run_process(const Words& command) {
   const std::string errors = folder / "errors";
   std::string reason;
   bool not_started = false;
-  const int status = llvm::sys::ExecuteAndWait(*program, std::vector<llvm::StringRef>(command.begin(), command.end()),
-                                               std::nullopt, {"", output, errors}, 0, 0, &reason, &not_started);
+  const int status =
+      llvm::sys::ExecuteAndWait(*program, std::vector<llvm::StringRef>(command.begin(), command.end()), std::nullopt,
+                                {input, output, errors}, time_limit, 0, &reason, &not_started);
   require(!not_started, "cannot run ", *program, ": ", reason);
-  return {status, read_file(output), read_file(errors) + reason};
+  return {status, read_file(output), read_file(errors) + reason, llvm::StringRef(reason).contains("timed out")};
 }
 
-Words compiler_command(const Words& flags) {
+std::string output_of(Outcome outcome, llvm::StringRef failure) {
+  require(outcome.status == 0, failure, llvm::StringRef(outcome.errors).rtrim());
+  llvm::errs() << outcome.errors;
+  return std::move(outcome.output);
+}
+
+Words host_compiler() {
   Words command = words_in_variable("CXX");
   if (command.empty()) command = {"c++"};
-  require(static_cast<bool>(llvm::sys::findProgramByName(command.front())), "cannot find the C++ compiler '",
-          command.front(), "'; install one, or name it in CXX");
-  for (const Words& more : {Words{"-std=c++17", "-O2"}, flags, words_in_variable("CXXFLAGS")}) {
-    command.insert(command.end(), more.begin(), more.end());
-  }
+  require(is_on_path(command.front()), "cannot find the C++ compiler '", command.front(),
+          "'; install one, or name it in CXX");
   return command;
+}
+
+Words compiler_command(Words compiler, const Words& flags) {
+  for (const Words& more : {Words{"-std=c++17", "-O2"}, flags, words_in_variable("CXXFLAGS")}) {
+    compiler.insert(compiler.end(), more.begin(), more.end());
+  }
+  return compiler;
+}
+
+void build_with(const Words& command) {
+  output_of(run_process(command), cat("the emitted code did not build with ", command.front(), ":\n"));
 }
 
 }  // namespace ingot

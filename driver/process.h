@@ -1,6 +1,8 @@
 // Running other programs, never through a shell.
 #pragma once
 
+#include <llvm/ADT/StringRef.h>
+
 #include <string>
 #include <vector>
 
@@ -12,12 +14,22 @@ struct Outcome {
   int status = 0;      ///< Negative if a signal ended the program.
   std::string output;  ///< Standard output.
   std::string errors;  ///< Standard error, and the signal's name if there was one.
+  bool timed_out = false;
 };
 
-/// Finds the first word on PATH, runs it and waits. Throws only if it cannot be started.
-Outcome run_process(const Words& command);
+bool is_on_path(const std::string& program);
 
-/// $CXX or `c++`, then the flags that emitted code is built with, `flags`, and $CXXFLAGS, which so has the last word.
-Words compiler_command(const Words& flags);
+/// Finds the first word on PATH, runs it and waits. Throws only if it cannot be started. `input` is the path of its
+/// standard input, if any. It is killed after `time_limit` seconds, unless that is 0.
+Outcome run_process(const Words& command, const std::string& input = "", unsigned time_limit = 0);
+/// Its standard output. Its warnings are passed on, and if it fails they are thrown after `failure`.
+std::string output_of(Outcome outcome, llvm::StringRef failure);
+
+/// $CXX, or `c++`.
+Words host_compiler();
+/// The compiler, then the flags that emitted code is built with, `flags`, and $CXXFLAGS, which so has the last word.
+Words compiler_command(Words compiler, const Words& flags);
+/// Runs a compiler on emitted code.
+void build_with(const Words& command);
 
 }  // namespace ingot

@@ -4,8 +4,6 @@
 #include <llvm/Support/Format.h>
 #include <llvm/Support/FormatVariadic.h>
 
-#include <cmath>
-
 #include "driver/test_data.h"
 #include "driver/utf8.h"
 #include "ir/text.h"
@@ -14,8 +12,6 @@ namespace ingot {
 namespace {
 
 namespace json = llvm::json;
-
-std::string print_json(const json::Value& value) { return cat(llvm::formatv("{0:2}", value), '\n'); }
 
 /// The input that shares the caller's memory with this output, or null.
 const Buffer* input_under(const Program& program, int buffer) {
@@ -66,11 +62,7 @@ json::Array buffers_as_json(const Program& program, const std::vector<int>& buff
 
 json::Value program_as_json(const Program& program, const std::vector<LikelyState>& likely, const Target& target) {
   json::Array kernels;
-  for (const Kernel* kernel : program.kernels()) {
-    kernels.push_back(json::Object{{"kind", name_of(kernel->kind)},
-                                   {"in_place", kernel->in_place},
-                                   {"sources", json::Array(llvm::map_range(kernel->sources, to_utf8))}});
-  }
+  for (const Kernel* kernel : program.kernels()) kernels.push_back(kernel_as_json(*kernel));
   json::Object report{{"target", target.name},
                       {"compiler_flags", target.flags},
                       {"sizes", json::Array(llvm::map_range(program.sizes, range_as_json))},
@@ -119,26 +111,19 @@ std::string program_as_text(const Program& program, const std::vector<LikelyStat
   return text;
 }
 
-double percentile_us(const std::vector<double>& samples, double share) {
-  return 1e6 * samples[static_cast<size_t>(std::ceil(share * samples.size())) - 1];
-}
-
 }  // namespace
+
+std::string print_json(const json::Value& value) { return cat(llvm::formatv("{0:2}", value), '\n'); }
+
+json::Object kernel_as_json(const Kernel& kernel) {
+  return json::Object{{"kind", name_of(kernel.kind)},
+                      {"in_place", kernel.in_place},
+                      {"sources", json::Array(llvm::map_range(kernel.sources, to_utf8))}};
+}
 
 std::string describe_program(const Program& program, const std::vector<LikelyState>& likely, const Target& target,
                              bool json) {
   return json ? print_json(program_as_json(program, likely, target)) : program_as_text(program, likely, target);
-}
-
-std::string describe_timing(const std::vector<double>& samples, const Target& target, bool json) {
-  const double median = percentile_us(samples, 0.5);
-  const double p99 = percentile_us(samples, 0.99);
-  if (json) {
-    return print_json(
-        json::Object{{"target", target.name}, {"median_us", median}, {"p99_us", p99}, {"samples", samples.size()}});
-  }
-  return cat(llvm::format("median %.3f us, p99 %.3f us", median, p99), " (", samples.size(), " samples, ", target.name,
-             ", one thread)\n");
 }
 
 }  // namespace ingot

@@ -1,5 +1,7 @@
-// What `inspect` and `bench` print.
+// What `inspect` prints.
 #pragma once
+
+#include <llvm/Support/JSON.h>
 
 #include "driver/state_report.h"
 #include "ir/target.h"
@@ -8,7 +10,8 @@ namespace ingot {
 
 std::string describe_program(const Program& program, const std::vector<LikelyState>& likely, const Target& target,
                              bool json);
-/// `samples` are sorted, in seconds.
-std::string describe_timing(const std::vector<double>& samples, const Target& target, bool json);
+
+std::string print_json(const llvm::json::Value& value);
+llvm::json::Object kernel_as_json(const Kernel& kernel);
 
 }  // namespace ingot

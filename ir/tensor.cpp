@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 
 #include "ir/narrow.h"
 #include "runtime-min/scalar.h"

@@ -8,15 +8,24 @@ namespace harness {
 /// What every model returns.
 enum Status : unsigned char { Ok, IndexOutOfRange, SizeOutOfRange, CacheFull };
 
+/// What the driver asks for.
+enum Task : unsigned char { Run, Measure, MeasureKernels };
+
 struct Model {
   int (*run)(void* arena, void* state, void* const* buffers);
   void (*reset)(void* state);  ///< Null without state.
-  size_t arena_bytes, state_bytes;
+  size_t arena_bytes, state_bytes, alignment;
   size_t input_count;   ///< The run-time sizes count as inputs.
   size_t buffer_count;  ///< The inputs, then the outputs that are not in place, then the shapes that the call reports.
-  bool in_place;        ///< Whether a call overwrites some input.
+  const char* element_bytes;  ///< Of each buffer.
+  bool in_place;              ///< Whether a call overwrites some input.
+  size_t kernel_count;        ///< Zero without hooks.
 };
 
 extern const Model kModels[];
+
+/// What a model's hooks call.
+void begin_kernel(int kernel);
+void end_kernel(int kernel);
 
 }  // namespace harness

@@ -20,8 +20,8 @@ EmittedModel model_with(const std::string& name, const std::string& body, bool i
       program.add_buffer({.storage = Storage::Output, .type = type, .name = "y", .over = in_place ? 0 : -1})};
   const std::string upper = llvm::StringRef(name).upper();
   const std::string header =
-      cat("enum { ", upper, "_ARENA_BYTES = 4 };\ninline int ", name, "_run([[maybe_unused]] void* arena, float* x",
-          in_place ? "" : ", float* y", ") { ", body, " return 0; }\n");
+      cat("enum { ", upper, "_ARENA_BYTES = 4, ", upper, "_ARENA_ALIGNMENT = 8 };\ninline int ", name,
+          "_run([[maybe_unused]] void* arena, float* x", in_place ? "" : ", float* y", ") { ", body, " return 0; }\n");
   return {name, program, {{name + ".h", header}}};
 }
 

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "runtime-min/memory.h"
 #include "runtime-min/transcendental.h"
 

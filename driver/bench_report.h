@@ -1,0 +1,19 @@
+// What `bench` prints.
+#pragma once
+
+#include "driver/harness.h"
+
+namespace ingot {
+
+struct BenchReport {
+  const Program& program;
+  const Target& target;
+  bool json;
+  std::vector<KernelCost> kernels;  ///< Empty without --profile.
+
+  /// `samples` are sorted, in seconds.
+  std::string describe(const std::vector<double>& samples) const;
+  std::string describe(const BoardCost& cost) const;
+};
+
+}  // namespace ingot
