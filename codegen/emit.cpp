@@ -71,7 +71,8 @@ class SourcePrinter {
 
   void call(const Kernel& kernel, size_t step) {
     const Term* copied = kernel.copied();
-    if (kernel.in_place && copied && copied->access == kernel.store().access) return;
+    const bool same_place = kernel.in_place && program_.buffers[kernel.store().buffer].behind < 0;
+    if (same_place && copied && copied->access == kernel.store().access) return;
     const Function function = print_function(kernel, program_);
     std::string arguments = join(function.buffers, ", ", [&](int id) { return pointer(id); });
     for (const std::string& symbol : function.symbols) arguments += ", " + c_variable(symbol);
@@ -85,6 +86,14 @@ class SourcePrinter {
     if (hooked) calls.line(interface_.hook("begin"), "(", kernel_number_, ");");
     call(kernel, step);
     if (hooked) calls.line(interface_.hook("end"), "(", kernel_number_++, ");");
+  }
+
+  void call_for_band(const Kernel& kernel, const Band& band, size_t step) {
+    const std::string first = c_variable("$first"), rows = c_variable("$rows");
+    calls.open("if (const Index ", first, " = ", c_index(band.first), ", ", rows, " = ", c_index(band.end), " - ",
+               first, "; ", rows, " > 0)");
+    call_between_hooks(kernel, step);
+    calls.close();
   }
 
   void check_and_name(const std::string& value, const std::string& symbol, Interval range,
@@ -111,7 +120,9 @@ class SourcePrinter {
   void print_step(const Step& step, size_t now) {
     const std::string trip = c_variable(step.symbol);
     switch (step.kind) {
-      case Step::Kind::Call: return call_between_hooks(step.kernel, now);
+      case Step::Kind::Call:
+        return step.kernel.band ? call_for_band(step.kernel, *step.kernel.band, now)
+                                : call_between_hooks(step.kernel, now);
       case Step::Kind::Symbol: return define_symbol(step, now);
       case Step::Kind::Loop:
         return calls.open("for (Index ", trip, " = 0; ", trip, " < ", c_index(step.trips),
@@ -136,8 +147,7 @@ std::string print_source(const Program& program, const Interface& interface, con
   printer.print_run();
   Names parameters = {"arena"};
   if (!program.states.empty()) parameters.insert("state");
-  for (const int id : program.inputs) parameters.insert(interface.parameter(id));
-  for (const int id : program.outputs) parameters.insert(interface.parameter(id));
+  for (const int id : interface.parameters()) parameters.insert(interface.parameter(id));
   for (const std::string& name : parameters) {
     if (!printer.used.contains(name)) printer.calls.line("static_cast<void>(", name, ");");
   }

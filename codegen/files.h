@@ -14,6 +14,8 @@ class Interface {
   std::string signature() const;
   /// `void NAME_reset(NAME_state* state)`.
   std::string reset_signature() const;
+  /// The inputs and outputs that have a parameter.
+  std::vector<int> parameters() const;
   /// The parameter that holds an input or output, or the field that holds a state.
   std::string parameter(int buffer) const { return ports_.at(program_.owner(buffer)); }
   std::string parameter(const Size& size) const { return sizes_.at(size.symbol); }
@@ -36,7 +38,6 @@ class Interface {
   SourceFile arena_definition() const;
 
  private:
-  std::vector<int> parameters() const;
   std::string describe_port(int buffer) const;
   std::string describe_size(const Size& size) const;
   std::string describe_state() const;

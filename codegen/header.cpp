@@ -50,6 +50,7 @@ std::string Interface::banner() const {
 }
 
 std::vector<int> Interface::parameters() const {
+  if (program_.ports_in_arena) return {};
   std::vector<int> ids = program_.inputs;
   std::ranges::copy_if(program_.outputs, std::back_inserter(ids), [&](int id) { return program_.owner(id) == id; });
   return ids;
@@ -73,7 +74,7 @@ std::string Interface::describe_port(int id) const {
   const std::string prefix = constant(ports_.at(id));
   Code code;
   code.line("// ", buffer.storage == Storage::Input ? "Input " : "Output ", quote(buffer.name), ": ", buffer.type,
-            buffer.over >= 0 ? cat(", written over ", parameter(id)) : "", ".");
+            buffer.over >= 0 && !program_.ports_in_arena ? cat(", written over ", parameter(id)) : "", ".");
   if (is_narrow(buffer.type.dtype)) code.line("// Each element holds ", describe_storage(buffer.type.dtype), ".");
   const bool fixed = is_static(buffer.type.shape);
   if (shapes_.contains(id)) code.line("// A call writes its shape to ", shapes_.at(id), ", unless that is null.");
@@ -82,6 +83,7 @@ std::string Interface::describe_port(int id) const {
   const std::string largest = join(buffer.type.shape, ", ", [](const IndexExpr& extent) { return extent.range().hi; });
   if (buffer.type.rank() > 0) code.line("#define ", prefix, fixed ? "_SHAPE {" : "_SHAPE_MAX {", largest, "}");
   code.line("#define ", prefix, "_ELEMENTS ", max_elements(buffer.type.shape), fixed ? "" : "  // At most.");
+  if (program_.ports_in_arena) code.line("#define ", prefix, "_OFFSET ", buffer.offset, "  // In the arena, in bytes.");
   if (const auto found = program_.quantization.find(buffer.name); found != program_.quantization.end()) {
     code.line("#define ", prefix, "_SCALE (", c_literal(Tensor::scalar(DType::F32, found->second.scale)), ")");
     code.line("#define ", prefix, "_ZERO_POINT (", found->second.zero_point, ")");
@@ -115,6 +117,11 @@ std::string Interface::example() const {
                 at_least_one(max_elements(type.shape)), "];\n");
     call += ", " + ports_.at(id);
   }
+  for (const auto& [id, name] : ports_) {
+    if (!program_.in_arena(id)) continue;
+    const char* type = c_name_of(program_.buffers[id].type.dtype);
+    text += cat("//   ", type, "* ", name, " = (", type, "*)(arena + ", constant(name), "_OFFSET);\n");
+  }
   for (const auto& [id, name] : shapes_) {
     text += cat("//   int64_t ", name, "[", constant(ports_.at(id)), "_RANK];\n");
     call += ", " + name;
@@ -131,7 +138,9 @@ std::string Interface::header() const {
   code.line("// A complete call, in C++ or, after <stdalign.h>, in C:\n//\n", example());
   code.line("#ifndef ", constant("INGOT_H"), "\n#define ", constant("INGOT_H"), "\n");
   code.line("#include <stdint.h>\n#ifndef __cplusplus\n#include <stdbool.h>\n#endif\n");
-  code.line("// Scratch memory for one call at a time. Its contents need not be set or kept.");
+  code.line(program_.ports_in_arena
+                ? "// Memory for one call at a time. It holds the inputs before a call, and only the outputs after it."
+                : "// Scratch memory for one call at a time. Its contents need not be set or kept.");
   code.line("#define ", constant("ARENA_BYTES"), " ", program_.arena_bytes);
   code.line("#define ", constant("ARENA_ALIGNMENT"), " ", options_.target.alignment(), "\n");
   for (const Size& size : program_.sizes) code.line(describe_size(size));
@@ -147,7 +156,9 @@ std::string Interface::header() const {
     code.line("extern ", arena_array(), ";\n");
   }
   if (options_.firmware.profile) code.line(describe_hooks());
-  code.line("// Tensors are dense and row-major. No output may overlap the arena or another argument.");
+  code.line("// Tensors are dense and row-major. ",
+            program_.ports_in_arena ? "Inputs may share memory with outputs, so read those before filling these again."
+                                    : "No output may overlap the arena or another argument.");
   code.line(signature(), ";\n");
   code.line("#ifdef __cplusplus\n}\n#endif\n\n#endif");
   return code.text();

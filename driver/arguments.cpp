@@ -299,6 +299,10 @@ class Parser {
               });
     add_value(app, "--max-trips", "N", "Plan memory for N trips of a loop that gathers results and has no bound",
               [this](const std::string& text) { arguments_.read.max_trips = parse_size(text); });
+    add_value(app, "--max-ram", "BYTES", "Trade time for memory until arena, state, inputs, outputs and stack fit",
+              [this](const std::string& text) { arguments_.max_ram = parse_size(text); });
+    app.add_flag("--io-in-arena", arguments_.io_in_arena,
+                 "Keep inputs and outputs in the arena, where a call overwrites the inputs");
     add_path(app, "--dump-ir", "DIR", "Write the IR as read and after every pass", arguments_.dump_folder);
 
     app.option_defaults()->group("Repeatable model options")->take_all();
@@ -348,6 +352,8 @@ std::string print_options(const Arguments& arguments) {
   if (firmware.profile) text += " --profile";
   if (!firmware.weights_section.empty()) add("--weights-section", firmware.weights_section);
   if (!firmware.arena_section.empty()) add("--arena-section", firmware.arena_section);
+  if (arguments.max_ram) add("--max-ram", cat(*arguments.max_ram));
+  if (arguments.io_in_arena) text += " --io-in-arena";
   for (const std::string& pass : arguments.disabled) add("--disable-pass", pass);
   return arguments.optimize ? text : text + " -O0";
 }

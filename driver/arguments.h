@@ -22,6 +22,8 @@ struct Arguments {
   Names disabled;
   std::string dump_folder;
   FirmwareOptions firmware;
+  std::optional<int64_t> max_ram;
+  bool io_in_arena = false;
 
   std::string output_folder;
   std::string name;

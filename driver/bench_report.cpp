@@ -8,6 +8,7 @@
 #include "driver/report.h"
 #include "driver/utf8.h"
 #include "ir/text.h"
+#include "passes/ram.h"
 
 namespace ingot {
 namespace {
@@ -65,7 +66,7 @@ std::string BenchReport::describe(const std::vector<double>& samples) const {
 }
 
 std::string BenchReport::describe(const BoardCost& cost) const {
-  const int64_t ports = port_bytes(program), weights = program.weight_bytes();
+  const int64_t ports = ram_of(program, target).ports, weights = program.weight_bytes();
   const int64_t ram = program.arena_bytes + program.state_bytes + ports + cost.stack_bytes;
   if (json) {
     return print_with_kernels(json::Object{{"instructions", cost.instructions},

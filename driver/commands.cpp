@@ -45,6 +45,8 @@ std::pair<std::string, std::string> in_place_pair(const Graph& graph, const std:
 
 PipelineOptions pipeline_options(const Arguments& arguments, const Graph& graph) {
   PipelineOptions options{.target = arguments.target, .optimize = arguments.optimize, .disabled = arguments.disabled};
+  options.max_ram = arguments.max_ram;
+  options.ports_in_arena = arguments.io_in_arena;
   for (const std::string& text : arguments.in_place) options.in_place.push_back(in_place_pair(graph, text));
   if (!arguments.dump_folder.empty()) options.dump = DumpWriter(arguments.dump_folder);
   return options;

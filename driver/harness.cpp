@@ -8,6 +8,7 @@
 #include "codegen/code.h"
 #include "driver/harness/models.h"
 #include "embedded/harness.h"
+#include "passes/ram.h"
 
 namespace ingot {
 namespace {
@@ -19,10 +20,8 @@ struct Parameter {
   const Buffer* output = nullptr;  ///< A pair that is in place has both.
   const Buffer* shape_of = nullptr;
 
-  DType dtype() const {
-    const Buffer* tensor = input != nullptr ? input : output;
-    return tensor != nullptr ? tensor->type.dtype : DType::I64;
-  }
+  const Buffer* tensor() const { return input != nullptr ? input : output; }
+  DType dtype() const { return tensor() != nullptr ? tensor()->type.dtype : DType::I64; }
 };
 
 std::vector<Parameter> parameters_of(const Program& program) {
@@ -31,7 +30,8 @@ std::vector<Parameter> parameters_of(const Program& program) {
   for (int input : program.inputs) parameters.push_back({.input = &program.buffers[input]});
   for (int output : program.outputs) {
     const auto shared = std::ranges::find(parameters, &program.buffers[program.owner(output)], &Parameter::input);
-    (shared != parameters.end() ? *shared : parameters.emplace_back()).output = &program.buffers[output];
+    (shared != parameters.end() && !program.ports_in_arena ? *shared : parameters.emplace_back()).output =
+        &program.buffers[output];
   }
   for (int output : std::set(program.outputs.begin(), program.outputs.end())) {
     if (!is_static(program.buffers[output].type.shape)) parameters.push_back({.shape_of = &program.buffers[output]});
@@ -49,12 +49,18 @@ std::string print_table(const std::vector<EmittedModel>& models) {
   std::string rows;
   for (const auto& [name, program, files, profile] : models) {
     const std::vector<Parameter> parameters = parameters_of(program);
-    std::string arguments, element_bytes;
+    std::string arguments, element_bytes, before, after;
     bool in_place = false;
     for (const auto& [i, parameter] : llvm::enumerate(parameters)) {
+      element_bytes += static_cast<char>(size_of(parameter.dtype()));
+      if (const Buffer* tensor = parameter.tensor(); tensor != nullptr && program.ports_in_arena) {
+        const std::string place = cat("static_cast<char*>(arena) + ", tensor->offset), own = cat("buffers[", i, "]");
+        if (parameter.input != nullptr) before += cat("  memcpy(", place, ", ", own, ", ", tensor->bytes(), ");\n");
+        if (parameter.output != nullptr) after += cat("  memcpy(", own, ", ", place, ", ", tensor->bytes(), ");\n");
+        continue;
+      }
       arguments += cat(parameter.size != nullptr ? ", *" : ", ", "static_cast<", c_name_of(parameter.dtype()),
                        "*>(buffers[", i, "])");
-      element_bytes += static_cast<char>(size_of(parameter.dtype()));
       in_place |= parameter.input != nullptr && parameter.output != nullptr;
     }
     const bool stateful = !program.states.empty();
@@ -62,7 +68,8 @@ std::string print_table(const std::vector<EmittedModel>& models) {
     definitions += cat("#include \"emitted/", name, ".h\"\n",  //
                        "static int call_", name,
                        "(void* arena, [[maybe_unused]] void* state, [[maybe_unused]] void* const* buffers) {\n",  //
-                       "  return ", name, "_run(arena", stateful ? ", " + state : "", arguments, ");\n}\n\n");
+                       before, "  const int status = ", name, "_run(arena", stateful ? ", " + state : "", arguments,
+                       ");\n", after, "  return status;\n}\n\n");
     if (profile) definitions += print_hook(name, "begin") + print_hook(name, "end");
     const std::string upper = llvm::StringRef(name).upper();
     rows += cat("    {call_", name, ", ",
@@ -71,7 +78,8 @@ std::string print_table(const std::vector<EmittedModel>& models) {
                 program.sizes.size() + program.inputs.size(), ", ", parameters.size(), ", ", c_string(element_bytes),
                 ", ", in_place ? "true" : "false", ", ", profile ? program.kernels().size() : 0, "},\n");
   }
-  return cat("#include \"models.h\"\n\n", definitions, "const harness::Model harness::kModels[] = {\n", rows, "};\n");
+  return cat("#include <string.h>\n\n#include \"models.h\"\n\n", definitions,
+             "const harness::Model harness::kModels[] = {\n", rows, "};\n");
 }
 
 Bindings sizes_of(const Program& program, const std::vector<Tensor>& inputs) {
@@ -120,7 +128,7 @@ class Call {
       if (parameter.output != nullptr) {
         contents[parameter.output] = own;
       } else if (parameter.input != nullptr) {
-        require(own == given_[i].bytes(), "the emitted code changed input '", parameter.input->name, "'");
+        require(own.starts_with(given_[i].bytes()), "the emitted code changed input '", parameter.input->name, "'");
       } else if (parameter.shape_of != nullptr) {
         shapes[parameter.shape_of] = Tensor::from_bytes(DType::I64, {parameter.shape_of->type.rank()}, own).as_ints();
       }
@@ -149,6 +157,7 @@ class Call {
   size_t length_of(const Parameter& parameter) const {
     if (parameter.size != nullptr) return sizeof(int64_t);
     if (parameter.shape_of != nullptr) return parameter.shape_of->type.shape.size() * sizeof(int64_t);
+    if (program_.ports_in_arena) return parameter.tensor()->bytes();
     const auto bytes = [&](const Buffer* buffer) { return buffer != nullptr ? type_of(*buffer).max_bytes() : 0; };
     return std::max(bytes(parameter.input), bytes(parameter.output));
   }
@@ -167,21 +176,13 @@ std::vector<T> unpack_all(const std::string& bytes) {
 }
 
 void require_room(const Board& board, const Program& program) {
-  const int64_t weights = program.weight_bytes(), ram = program.arena_bytes + program.state_bytes + port_bytes(program);
+  const int64_t weights = program.weight_bytes(), ram = ram_of(program, target_named(board.target)).total();
   require(weights + ram <= board.memory_bytes, "the model needs ", weights, " bytes for weights and ", ram,
           " of RAM, but ", board.machine, ", the emulated board for ", board.target, ", holds ", board.memory_bytes,
           " in all; `compile` and `inspect` have no such limit");
 }
 
 }  // namespace
-
-int64_t port_bytes(const Program& program) {
-  int64_t total = 0;
-  const auto bytes = [](const Buffer* buffer) { return buffer != nullptr ? buffer->bytes() : 0; };
-  for (const Parameter& parameter : parameters_of(program))
-    total += std::max(bytes(parameter.input), bytes(parameter.output));
-  return total;
-}
 
 Harness::Harness(std::vector<EmittedModel> models, const Words& flags, const Board* board, unsigned time_limit)
     : models_(std::move(models)), time_limit_(time_limit) {

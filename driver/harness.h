@@ -16,9 +16,6 @@ struct EmittedModel {
 /// The inputs of each of a run of calls.
 using Steps = std::vector<std::vector<Tensor>>;
 
-/// What the inputs and outputs take outside the arena, at their largest.
-int64_t port_bytes(const Program& program);
-
 struct BoardCost {
   int64_t instructions;  ///< Of the mean call.
   int64_t stack_bytes, flash_bytes;

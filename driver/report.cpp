@@ -7,6 +7,7 @@
 #include "driver/test_data.h"
 #include "driver/utf8.h"
 #include "ir/text.h"
+#include "passes/ram.h"
 
 namespace ingot {
 namespace {
@@ -16,7 +17,7 @@ namespace json = llvm::json;
 /// The input that shares the caller's memory with this output, or null.
 const Buffer* input_under(const Program& program, int buffer) {
   const int owner = program.owner(buffer);
-  return owner != buffer && program.buffers[owner].storage == Storage::Input ? &program.buffers[owner] : nullptr;
+  return owner != buffer && !program.in_arena(owner) ? &program.buffers[owner] : nullptr;
 }
 
 /// A run-time size goes by the model's name for it, and any other that is not fixed by its formula.
@@ -47,6 +48,7 @@ json::Array buffers_as_json(const Program& program, const std::vector<int>& buff
                        {"shape", std::move(shape)},
                        {"bytes", buffer.bytes()}};
     if (!is_static(buffer.type.shape)) entry["max_shape"] = largest_shape(buffer.type.shape);
+    if (program.in_arena(id)) entry["arena_offset"] = program.buffers[id].offset;
     if (const Buffer* input = input_under(program, id)) entry["in_place_of"] = to_utf8(input->name);
     if (const auto found = program.quantization.find(buffer.name); found != program.quantization.end()) {
       entry["scale"] = found->second.scale;
@@ -71,6 +73,7 @@ json::Value program_as_json(const Program& program, const std::vector<LikelyStat
                       {"arena_bytes", program.arena_bytes},
                       {"arena_lower_bound_bytes", arena_lower_bound(program)},
                       {"state_bytes", program.state_bytes},
+                      {"planned_ram_bytes", ram_of(program, target).total()},
                       {"weight_bytes", program.weight_bytes()},
                       {"kernels", std::move(kernels)}};
   add_state_as_json(program, likely, report);
@@ -86,6 +89,7 @@ std::string buffers_as_text(const Program& program, const std::vector<int>& buff
     return cat("  ", quote(program.buffers[id].name), ": ", type,
                is_static(type.shape) ? "" : cat(", at most [", join(largest_shape(type.shape)), "]"),
                input != nullptr ? ", in place of " + quote(input->name) : "",
+               program.in_arena(id) ? cat(", in the arena at ", program.buffers[id].offset) : "",
                labels != nullptr ? lead + join(labels->names, ", ", quote) : "", '\n');
   });
 }
@@ -102,10 +106,14 @@ std::string program_as_text(const Program& program, const std::vector<LikelyStat
   out << llvm::formatv("\nMemory:\n  arena   {0,13:N} bytes (lower bound {1:N})\n  weights {2,13:N} bytes\n",
                        program.arena_bytes, arena_lower_bound(program), program.weight_bytes());
   if (!program.states.empty()) out << llvm::formatv("  state   {0,13:N} bytes\n", program.state_bytes);
+  out << llvm::formatv("  RAM     {0,13:N} bytes, as --max-ram counts it\n", ram_of(program, target).total());
   out << "\nKernels, in call order:\n";
   const std::vector<const Kernel*> kernels = program.kernels();
   for (const auto& [i, kernel] : llvm::enumerate(kernels)) {
-    out << llvm::formatv("{0,5}  {1,-9}  {2,-8}  {3}\n", i, name_of(kernel->kind), kernel->in_place ? "in place" : "",
+    out << llvm::formatv("{0,5}  {1,-9}  {2,-8}  {3}\n", i, name_of(kernel->kind),
+                         kernel->in_place ? "in place"
+                         : kernel->band   ? "in bands"
+                                          : "",
                          join(kernel->sources, ", ", quote));
   }
   return text;
@@ -118,6 +126,7 @@ std::string print_json(const json::Value& value) { return cat(llvm::formatv("{0:
 json::Object kernel_as_json(const Kernel& kernel) {
   return json::Object{{"kind", name_of(kernel.kind)},
                       {"in_place", kernel.in_place},
+                      {"band_rows", kernel.band ? json::Value(kernel.band->height) : nullptr},
                       {"sources", json::Array(llvm::map_range(kernel.sources, to_utf8))}};
 }
 

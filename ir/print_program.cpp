@@ -38,6 +38,8 @@ std::string print_schedule(const Schedule& schedule) {
 
 std::string print_kernel(const Kernel& kernel, const std::string& indent) {
   std::string text = cat(name_of(kernel.kind), " ", print_axes(kernel.axes), print_schedule(kernel.schedule));
+  if (const std::optional<Band>& band = kernel.band)
+    text += cat(" band ", band->axis, " from ", band->first, " to ", band->end);
   if (kernel.in_place) text += " in place";
   if (!kernel.sources.empty()) text += " from " + join(kernel.sources, ", ", quote);
   for (size_t k = 0; k < kernel.terms.size(); ++k) {
@@ -63,18 +65,22 @@ std::string print_step(const Step& step, const std::string& indent) {
   return "end";
 }
 
+std::string print_place(const Program& program, int id, int64_t bytes, Interval span) {
+  return cat(" bytes ", bytes, " live ", span.lo, "..", span.hi,
+             program.arena_bytes > 0 ? cat(" at ", program.buffers[id].offset) : "");
+}
+
 std::string print_buffer(const Program& program, int id, const std::optional<Interval>& span) {
   constexpr std::array kStorages = {"buffer", "input", "output", "weight", "local", "state"};
   const Buffer& buffer = program.buffers[id];
   std::string text = cat(kStorages[static_cast<size_t>(buffer.storage)], " b", id, ": ", buffer.type);
   if (!buffer.name.empty()) text += " " + quote(buffer.name);
   if (buffer.inner_axis >= 0) text += cat(" axis ", buffer.inner_axis, " innermost");
+  if (buffer.held_axis >= 0) text += cat(" holds ", buffer.held_rows, " of axis ", buffer.held_axis);
   if (buffer.over >= 0) text += cat(" over b", buffer.over);
+  if (buffer.behind >= 0) text += cat(" behind b", buffer.behind);
   if (buffer.storage == Storage::State && program.state_bytes > 0) text += cat(" at ", buffer.offset);
-  if (span && program.in_arena(id)) {
-    text += cat(" bytes ", buffer.bytes(), " live ", span->lo, "..", span->hi);
-    if (program.arena_bytes > 0) text += cat(" at ", buffer.offset);
-  }
+  if (span && program.in_arena(id)) text += print_place(program, id, buffer.bytes(), *span);
   return text + "\n";
 }
 
@@ -84,9 +90,11 @@ std::string print_program(const Program& program) {
   std::string text = "ingot-program\n";
   if (program.arena_bytes > 0)
     text += cat("arena ", program.arena_bytes, " lower bound ", arena_lower_bound(program), "\n");
-  const auto spans = tenancies(program);
+  const auto spans = tenancies(program), margins = margin_spans(program);
   for (int id = 0; id < std::ssize(spans); ++id) {
     if (spans[id] || !program.buffers[id].name.empty()) text += print_buffer(program, id, spans[id]);
+    if (const std::optional<Interval>& span = margins[id])
+      text += cat("margin b", id, ":", print_place(program, id, program.buffers[id].margin, *span), "\n");
   }
   std::string indent;
   for (size_t now = 0; now < program.steps.size(); ++now) {

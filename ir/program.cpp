@@ -116,6 +116,11 @@ std::vector<std::optional<Interval>> lifetimes(const Program& program) {
       loops.push_back({regions[now], now});
     }
   }
+  if (program.ports_in_arena) {
+    for (const int id : program.inputs) lives[id] = lives[id].value_or(Interval{});
+    const int64_t end = std::ssize(program.steps);
+    for (const int id : program.outputs) lives[id] = Interval{lives[id].value_or(Interval{end, end}).lo, end};
+  }
   // What enters or leaves a loop must last through every trip.
   for (size_t k = 0; k < lives.size(); ++k) {
     std::optional<Interval>& life = lives[k];
@@ -125,7 +130,8 @@ std::vector<std::optional<Interval>> lifetimes(const Program& program) {
       life->lo = -1;
     for (const Interval& loop : loops) {
       const auto inside = [&](int64_t step) { return step > loop.lo && step < loop.hi; };
-      if (inside(life->lo) != inside(life->hi))
+      const bool carried = program.buffers[k].carried && program.steps[loop.lo].over_bands && inside(life->lo);
+      if (carried || inside(life->lo) != inside(life->hi))
         life = Interval{std::min(life->lo, loop.lo), std::max(life->hi, loop.hi)};
     }
   }
@@ -137,24 +143,42 @@ std::vector<std::optional<Interval>> tenancies(const Program& program) {
   auto spans = lives;
   for (size_t k = 0; k < spans.size(); ++k) {
     std::optional<Interval>& span = spans[k];
-    int before = program.buffers[k].over;
+    if (!span) continue;
+    int before = std::max(program.buffers[k].over, program.buffers[k].behind);
     while (before >= 0 && !lives[before]) before = program.buffers[before].over;
-    if (span && before >= 0) span->lo = lives[before].value_or(*span).hi + 1;
+    span->lo = before >= 0 ? lives[before].value_or(*span).hi + 1 : std::max<int64_t>(span->lo, 0);
   }
   return spans;
 }
 
-int64_t arena_lower_bound(const Program& program) {
-  const auto spans = tenancies(program);
-  Ints live(program.steps.size() + 1);
-  for (int k = 0; k < std::ssize(spans); ++k) {
-    const std::optional<Interval>& span = spans[k];
-    if (!span || !program.in_arena(k)) continue;
-    live[span->lo] += program.buffers[k].bytes();
-    live[span->hi + 1] -= program.buffers[k].bytes();
+std::vector<std::optional<Interval>> margin_spans(const Program& program) {
+  const auto lives = lifetimes(program);
+  std::vector<std::optional<Interval>> spans(lives.size());
+  for (size_t k = 0; k < spans.size(); ++k) {
+    const int ahead = program.buffers[k].behind;
+    if (ahead >= 0) spans[k] = Interval{lives[k].value_or(Interval{}).lo, lives[ahead].value_or(Interval{}).hi};
   }
-  std::partial_sum(live.begin(), live.end(), live.begin());
-  return std::ranges::max(live);
+  return spans;
 }
+
+Ints arena_use(const Program& program) {
+  const auto spans = tenancies(program), margins = margin_spans(program);
+  Ints use(program.steps.size() + 2);
+  const auto add = [&](const std::optional<Interval>& span, int64_t bytes) {
+    if (!span) return;
+    use[span->lo] += bytes;
+    use[span->hi + 1] -= bytes;
+  };
+  for (int k = 0; k < std::ssize(spans); ++k) {
+    if (!program.in_arena(k)) continue;
+    add(spans[k], program.buffers[k].bytes());
+    add(margins[k], program.buffers[k].margin);
+  }
+  std::partial_sum(use.begin(), use.end(), use.begin());
+  use.pop_back();
+  return use;
+}
+
+int64_t arena_lower_bound(const Program& program) { return std::ranges::max(arena_use(program)); }
 
 }  // namespace ingot

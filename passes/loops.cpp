@@ -118,6 +118,22 @@ void order_reduction(Kernel& kernel, int reduction, const Program& program) {
   }
 }
 
+// From here on, the banded axis counts from the call's first row.
+void narrow_to_band(Kernel& kernel, const Band& band) {
+  const Axis narrow{band.axis, band.row_count()};
+  kernel.substitute({{band.axis, band.first_row() + narrow.variable()}});
+  for (int term = -1; term < std::ssize(kernel.terms); ++term) {
+    Axes& axes = axes_in(kernel, term);
+    const auto banded = std::ranges::find(axes, band.axis, &Axis::name);
+    if (banded == axes.end()) continue;
+    *banded = narrow;
+    if (band.height == 1) axes.erase(banded);
+    if (term < 0 || !axes.empty()) return;
+    for (Term& user : kernel.terms) std::ranges::replace(user.operands, term, int{kernel.terms[term].operands[0]});
+    return kernel.compact(static_cast<int>(kernel.terms.size()) - 1);
+  }
+}
+
 }  // namespace
 
 void split_axes(Kernel& kernel) {
@@ -130,6 +146,7 @@ void split_axes(Kernel& kernel) {
 }
 
 Kernel normalize_loops(Kernel kernel, const Program& program) {
+  if (kernel.band) narrow_to_band(kernel, *kernel.band);
   for (Term& term : kernel.terms) {
     if (term.touches_memory()) term.access.index = {program.buffers[term.buffer].address(term.access.index)};
   }
@@ -138,6 +155,19 @@ Kernel normalize_loops(Kernel kernel, const Program& program) {
   for (int k = 0; k < std::ssize(kernel.terms); ++k) {
     if (kernel.terms[k].kind == Kind::Reduce) order_reduction(kernel, k, program);
   }
+  return kernel;
+}
+
+Kernel with_addresses(Kernel kernel, const Program& program) {
+  if (!kernel.footprint) return kernel;
+  if (kernel.band) narrow_to_band(kernel, *kernel.band);
+  for (Term& term : kernel.terms) {
+    if (term.touches_memory() && program.buffers[term.buffer].storage != Storage::Weight)
+      term.access.index = {program.buffers[term.buffer].address(term.access.index)};
+  }
+  std::ranges::stable_sort(kernel.axes, std::greater{},
+                           [&](const Axis& axis) { return distance_along(kernel.store().access.index[0], axis); });
+  kernel.schedule = {};
   return kernel;
 }
 

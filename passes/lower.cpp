@@ -359,6 +359,7 @@ class Lowering {
 
 Program lower(const Graph& graph, const PipelineOptions& options) {
   Program program = Lowering(graph).run();
+  program.ports_in_arena = options.ports_in_arena;
   for (const auto& [input, output] : options.in_place) pair_up(program, input, output);
   return program;
 }

@@ -84,7 +84,8 @@ bool reads_own_row(const Kernel& kernel, const Term& reduction, const Term& load
 
 }  // namespace
 
-bool may_overwrite(const Kernel& kernel, int operand, const Program& program) {
+bool may_overwrite(const Kernel& scheduled, int operand, const Program& program) {
+  const Kernel kernel = with_addresses(scheduled, program);
   const Term& store = kernel.store();
   if (program.buffers[operand].type.dtype != store.dtype || store.operands.size() > 1 ||
       kernel.kind == KernelKind::Sort)
@@ -99,7 +100,7 @@ bool may_overwrite(const Kernel& kernel, int operand, const Program& program) {
       return term.kind == Kind::Reduce &&
              std::ranges::any_of(term.axes, [&](auto& axis) { return load.access.uses(axis.name); });
     });
-    if (reduction == kernel.terms.end() || !load.operands.empty()) return false;
+    if (reduction == kernel.terms.end() || !load.operands.empty() || kernel.footprint) return false;
     if (reduction - kernel.terms.begin() == anchor ? !anchor_stays_ahead(kernel, load)
                                                    : !reads_own_row(kernel, *reduction, load)) {
       return false;

@@ -3,10 +3,12 @@
 #include <llvm/Support/Format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "passes/passes.h"
+#include "passes/ram.h"
 
 namespace ingot {
 namespace {
@@ -43,10 +45,13 @@ constexpr auto kProgramPasses = std::to_array<ProgramPass>({
     {"fuse-kernels", fuse_kernels, "Computes values where they are read instead of storing them"},
     {"place-concat", place_concat, "Has producers write straight into a concat's result"},
     {"choose-layout", choose_layout, "Picks the innermost axis of each buffer by estimated time"},
+    {"order-kernels", order_kernels, "Orders the branches of a graph so that less is alive at once"},
+    {"row-bands", row_bands, "Takes consecutive layers through their rows together, to hold only a few of each"},
     {"schedule", schedule_kernels},
     {"pack-weights", pack_weights, "Stores weights in the order in which they are read"},
     {"in-place", rewrite_in_place, "Lets a kernel write over an operand that is not needed again"},
     {"share-buffers", share_buffers},
+    {"overlap", overlap_buffers, "Lets a result follow behind an operand, over the rows that are finished with"},
     {"plan-arena", plan_arena},
 });
 
@@ -86,6 +91,14 @@ std::vector<PassInfo> optional_passes() {
   return passes;
 }
 
+Program plan_on_trial(Program program, const PipelineOptions& options) {
+  const auto* bands = std::ranges::find(kProgramPasses, &row_bands, &ProgramPass::run);
+  for (const ProgramPass& pass : std::span(bands + 1, kProgramPasses.end())) {
+    if (pass.run != pack_weights && (!pass.summary || options.runs(pass.name))) pass.run(program, options);
+  }
+  return program;
+}
+
 Program run_pipeline(Graph graph, const PipelineOptions& options) {
   check_names(options.disabled);
   Dumper dump(options);
@@ -106,6 +119,7 @@ Program run_pipeline(Graph graph, const PipelineOptions& options) {
     dump(pass.name, program);
   }
   validate_plan(program);
+  check_budget(program, options);
   return program;
 }
 

@@ -15,7 +15,7 @@ constexpr int64_t kSearchWork = 4'000'000;
 struct Slot {
   struct Clash {
     size_t other;
-    int64_t own_bytes, other_bytes;
+    int64_t own_bytes, other_bytes;  ///< How far below the other each must start, if it does not lie above it.
   };
   int owner;
   int64_t bytes = 0, alignment = 1;
@@ -34,30 +34,35 @@ struct Plan {
 std::vector<Slot> find_slots(const Program& program, const Target& target) {
   struct Tenant {
     Interval span;
-    int64_t bytes;
+    int id;
     size_t slot;
   };
-  const auto spans = tenancies(program);
+  const auto spans = tenancies(program), margins = margin_spans(program);
   std::vector<Slot> slots;
   std::map<int, size_t> slot_of;
   std::vector<Tenant> tenants;
   for (int id = 0; id < std::ssize(spans); ++id) {
-    const std::optional<Interval> span = spans[id];
+    std::optional<Interval> span = spans[id];
     if (!span || !program.in_arena(id)) continue;
+    span->lo = margins[id].value_or(*span).lo;
     const auto [entry, added] = slot_of.try_emplace(program.owner(id), slots.size());
     Slot& slot = added ? slots.emplace_back(Slot{.owner = entry->first, .life = *span}) : slots[entry->second];
     const Buffer& buffer = program.buffers[id];
     slot.bytes = std::max(slot.bytes, buffer.bytes());
     slot.alignment = std::max(slot.alignment, target.alignment_of(buffer.bytes(), size_of(buffer.type.dtype)));
     slot.life = {std::min(slot.life.lo, span->lo), std::max(slot.life.hi, span->hi)};
-    tenants.push_back({*span, program.buffers[id].bytes(), entry->second});
+    tenants.push_back({*span, id, entry->second});
   }
   std::ranges::stable_sort(tenants, {}, [](const Tenant& tenant) { return tenant.span.lo; });
+  const auto clear_of = [&](const Tenant& own, const Tenant& other) {
+    const Buffer& buffer = program.buffers[own.id];
+    return buffer.behind == other.id ? buffer.margin : buffer.bytes();
+  };
   for (auto a = tenants.begin(); a != tenants.end(); ++a) {
     for (auto b = a + 1; b != tenants.end() && b->span.lo <= a->span.hi; ++b) {
       if (a->slot == b->slot) continue;
-      slots[a->slot].clashes.push_back({b->slot, a->bytes, b->bytes});
-      slots[b->slot].clashes.push_back({a->slot, b->bytes, a->bytes});
+      slots[a->slot].clashes.push_back({b->slot, clear_of(*a, *b), clear_of(*b, *a)});
+      slots[b->slot].clashes.push_back({a->slot, clear_of(*b, *a), clear_of(*a, *b)});
     }
   }
   return slots;
@@ -95,7 +100,8 @@ Plan best_greedy(const std::vector<Slot>& slots) {
   const auto length = [](const Slot& slot) { return slot.life.hi - slot.life.lo + 1; };
   return std::ranges::min(
       {by([](const Slot& slot) { return slot.bytes; }), by([&](const Slot& slot) { return slot.bytes * length(slot); }),
-       by(length), by([](const Slot& slot) { return -slot.life.lo; })},
+       by(length), by([](const Slot& slot) { return -slot.life.lo; }),
+       by([](const Slot& slot) { return slot.life.lo; })},
       {}, &Plan::bytes);
 }
 
@@ -129,6 +135,21 @@ void lay_out_state(Program& program, const Target& target) {
   program.state_bytes = ceil_div(end, widest).constant() * widest;
 }
 
+// An overlap that the plan has no use for is forgotten, so that the kernel keeps its `__restrict`.
+void settle_overlaps(Program& program) {
+  for (Buffer& buffer : program.buffers) {
+    if (buffer.behind < 0) continue;
+    const int64_t distance = program.buffers[buffer.behind].offset - buffer.offset;
+    if (distance >= 0 && distance < buffer.bytes()) continue;
+    buffer.behind = -1;
+    buffer.margin = 0;
+  }
+  for (Kernel* kernel : program.all_kernels()) {
+    const int ahead = program.buffers[kernel->store().buffer].behind;
+    if (ahead >= 0 && std::ranges::count(kernel->terms, ahead, &Term::buffer) > 0) kernel->in_place = true;
+  }
+}
+
 }  // namespace
 
 void plan_arena(Program& program, const PipelineOptions& options) {
@@ -151,6 +172,7 @@ void plan_arena(Program& program, const PipelineOptions& options) {
   for (size_t k = 0; k < slots.size(); ++k) program.buffers[slots[k].owner].offset = best.offsets[k];
   for (int id = 0; id < std::ssize(program.buffers); ++id)
     program.buffers[id].offset = program.buffers[program.owner(id)].offset;
+  settle_overlaps(program);
 }
 
 }  // namespace ingot

@@ -9,16 +9,19 @@ namespace ingot {
 
 void rewrite_in_place(Program& program, const PipelineOptions&) {
   const auto lives = lifetimes(program);
+  const auto is_own = [&](int id) {
+    return program.buffers[id].storage == Storage::Arena || (program.ports_in_arena && program.in_arena(id));
+  };
   const auto is_spent = [&](int id, int64_t now) {
     const bool given_up = std::ranges::count(program.shared, id, &std::pair<int, int>::first) > 0;
-    return (given_up || program.buffers[id].storage == Storage::Arena) && lives[id].value_or(Interval{}).hi == now;
+    return (given_up || is_own(id)) && lives[id].value_or(Interval{}).hi == now;
   };
   for (int64_t now = 0; now < std::ssize(program.steps); ++now) {
     if (program.steps[now].kind != Step::Kind::Call) continue;
     Kernel& kernel = program.steps[now].kernel;
     const int id = kernel.store().buffer;
     Buffer& result = program.buffers[id];
-    if (result.storage != Storage::Arena || lives[id].value_or(Interval{}).lo != now) continue;
+    if (!is_own(id) || lives[id].value_or(Interval{}).lo != now) continue;
     for (const Term& load : kernel.terms) {
       if (load.kind != Term::Kind::Load || load.buffer == id || !is_spent(load.buffer, now)) continue;
       // The caller's buffer is only as large as this call needs.

@@ -67,6 +67,8 @@ int port(const Program& program, const std::vector<int>& ports, const std::strin
 }  // namespace
 
 void pair_up(Program& program, const std::string& input_name, const std::string& output_name) {
+  require(!program.ports_in_arena,
+          "--in-place cannot go with --io-in-arena, which already lets outputs take the place of inputs");
   const int input = port(program, program.inputs, input_name, "input");
   const int output = port(program, program.outputs, output_name, "output");
   const Type &a = program.buffers[input].type, &b = program.buffers[output].type;

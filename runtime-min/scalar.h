@@ -238,8 +238,7 @@ INGOT_INLINE V shift_right(V a, V count) {
   return select(wrapping(count) <= unsigned{kLast}, static_cast<V>(a >> (count & kLast)), sign);
 }
 
-/// mul_high: the product of two fractions that have all bits but the sign after the point. A tie rounds up, and -1
-/// times -1 saturates.
+/// mul_high: the product of two fractions from -1 up to 1. A tie rounds up, and -1 times -1 saturates.
 template <class V>
 INGOT_INLINE V mul_high(V a, V b) {
   if constexpr (lanes_of<V> > 1) {

@@ -291,7 +291,9 @@ Function print_function(const Kernel& kernel, const Program& program) {
 
   std::vector<std::string> parameters;
   for (const int id : function.buffers) {
-    const bool overlaps = kernel.in_place && program.owner(id) == program.owner(kernel.store().buffer);
+    const int result = kernel.store().buffer;
+    const bool overlaps =
+        kernel.in_place && (program.owner(id) == program.owner(result) || id == program.buffers[result].behind);
     parameters.push_back(cat(parameters.empty() ? "" : "const ", c_name_of(program.buffers[id].type.dtype),
                              overlaps ? "* " : "* __restrict ", TermPrinter::pointer_name(parameters.size())));
   }
