@@ -78,6 +78,11 @@ bool Program::in_arena(int buffer) const {
   return storage == Storage::Arena || (ports_in_arena && (storage == Storage::Input || storage == Storage::Output));
 }
 
+bool Program::only_gains_rows(int buffer) const {
+  const auto state = std::ranges::find(states, buffer, &StateBuffers::before);
+  return state != states.end() && (state->form == State::Form::Ring || state->form == State::Form::Cache);
+}
+
 std::set<int> Program::weights() const {
   std::set<int> ids;
   const auto add = [&](int id) {

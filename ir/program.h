@@ -86,6 +86,8 @@ struct Program {
   int add_buffer(Buffer buffer);
   /// The first of the buffers that take over each other's memory.
   int owner(int buffer) const;
+  /// Whether the buffer is a ring or a cache, so that writing to it replaces nothing that the call reads.
+  bool only_gains_rows(int buffer) const;
   /// The weights that are read.
   std::set<int> weights() const;
   int64_t weight_bytes() const;

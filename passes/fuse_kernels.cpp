@@ -192,7 +192,7 @@ class Fuser {
   // Whether what a step reads is still the same at a later one. A loop's carried values are not.
   bool operands_last(int step, int until) const {
     return std::ranges::none_of(kernel(step).terms, [&](const Term& term) {
-      return term.kind == Kind::Load &&
+      return term.kind == Kind::Load && !program_.only_gains_rows(term.buffer) &&
              std::ranges::any_of(writers_[term.buffer], [&](int writer) { return writer > step && writer <= until; });
     });
   }

@@ -224,8 +224,8 @@ class Lowering {
   // State and a loop's carried values have memory of their own, which their last reader may update where it is.
   bool updates_in_place(const Node& scatter) {
     const int from = buffer(scatter.inputs[0]);
-    if (!last_readers_.contains(&scatter)) return false;
     const auto state = std::ranges::find(program_.states, from, &StateBuffers::before);
+    if (!last_readers_.contains(&scatter) && !program_.only_gains_rows(from)) return false;
     const auto wanted = buffers_.find(scatter.result());
     if (state == program_.states.end()) return program_.buffers[from].rewritten && wanted == buffers_.end();
     return wanted == buffers_.end() || wanted->second == state->after;

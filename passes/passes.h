@@ -13,6 +13,9 @@ void merge_common(Graph& graph);
 void fuse_roll(Graph& graph);
 void simplify_views(Graph& graph);
 void simplify_algebra(Graph& graph);
+void split_state(Graph& graph);
+void ring_buffers(Graph& graph);
+void append_caches(Graph& graph);
 void fold_batch_norm(Graph& graph);
 void separate_pools(Graph& graph);
 void pack_bits(Graph& graph);
@@ -25,6 +28,7 @@ void pair_up(Program& program, const std::string& input_name, const std::string&
 
 void fuse_kernels(Program& program, const PipelineOptions& options);
 void place_concat(Program& program, const PipelineOptions& options);
+void mirror_rings(Program& program, const PipelineOptions& options);
 void choose_layout(Program& program, const PipelineOptions& options);
 void order_kernels(Program& program, const PipelineOptions& options);
 void row_bands(Program& program, const PipelineOptions& options);

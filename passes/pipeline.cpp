@@ -17,6 +17,7 @@ struct GraphPass {
   const char* name;
   void (*run)(Graph&);
   const char* summary = nullptr;  ///< Given where the pass first runs.
+  bool needed = false;
 };
 
 struct ProgramPass {
@@ -35,6 +36,9 @@ constexpr auto kGraphPasses = std::to_array<GraphPass>({
     {"fuse-roll", fuse_roll, "Turns slices joined in rotated order into a roll"},
     {"simplify-views", simplify_views, "Composes views and looks through concats"},
     {"fold-constants", fold_constants},
+    {"split-state", split_state, "Takes apart a state that packs several"},
+    {"ring-buffers", ring_buffers, "Turns a state that shifts its rows into a ring"},
+    {.name = "append-caches", .run = append_caches, .needed = true},
     {"fold-batch-norm", fold_batch_norm, "Moves constant scales and shifts into a contraction's weights and bias"},
     {"separate-pools", separate_pools, "Pools one axis at a time where that is less work"},
     {"pack-bits", pack_bits, "Stores constants of 4 or 2 bits several to a byte"},
@@ -44,6 +48,7 @@ constexpr auto kGraphPasses = std::to_array<GraphPass>({
 constexpr auto kProgramPasses = std::to_array<ProgramPass>({
     {"fuse-kernels", fuse_kernels, "Computes values where they are read instead of storing them"},
     {"place-concat", place_concat, "Has producers write straight into a concat's result"},
+    {"mirror-rings", mirror_rings, "Repeats a ring's first rows after its end, so that readers need not wrap"},
     {"choose-layout", choose_layout, "Picks the innermost axis of each buffer by estimated time"},
     {"order-kernels", order_kernels, "Orders the branches of a graph so that less is alive at once"},
     {"row-bands", row_bands, "Takes consecutive layers through their rows together, to hold only a few of each"},
@@ -105,7 +110,7 @@ Program run_pipeline(Graph graph, const PipelineOptions& options) {
   verify(graph);
   dump("read", graph);
   for (const GraphPass& pass : kGraphPasses) {
-    if (!options.runs(pass.name)) continue;
+    if (!pass.needed && !options.runs(pass.name)) continue;
     pass.run(graph);
     verify(graph);
     dump(pass.name, graph);

@@ -89,7 +89,9 @@ void share_buffers(Program& program, const PipelineOptions& options) {
   }
   for (StateBuffers& state : program.states) {
     if (state.before == state.after) continue;
-    state.copied_because = may_fail_after(program, state.after);
+    state.copied_because = state.form == State::Form::Cache
+                               ? "its next value is more than the old one with rows appended"
+                               : may_fail_after(program, state.after);
     if (state.copied_because.empty()) state.copied_because = share_directly(program, state.before, state.after);
     if (!state.copied_because.empty()) program.steps.push_back(copy_through_arena(program, state.after, options));
     program.buffers[state.after].over = state.before;

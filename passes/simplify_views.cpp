@@ -1,6 +1,7 @@
 // Rolls are left as they are, so that they still show in the dumps. Kernel fusion composes them with the rest.
 #include <algorithm>
 
+#include "ir/evaluate.h"
 #include "passes/passes.h"
 #include "passes/rewrite.h"
 #include "passes/views.h"
@@ -34,11 +35,35 @@ bool look_through_concat(View& view, const Node& concat) {
   return false;
 }
 
+bool look_through_scatter(View& view, const Node& scatter) {
+  const std::optional<Access> block = block_of(scatter);
+  if (!block) return false;
+  const Access read = compose({view.access.index}, *block);
+  if (read.guard.empty()) view.access.index = read.index;
+  const bool misses =
+      std::ranges::any_of(read.guard, [](const IndexExpr& condition) { return at_most(condition, -1); });
+  if (read.guard.empty() || misses) view.source = scatter.inputs[misses ? 0 : 1];
+  return read.guard.empty() || misses;
+}
+
+// An assignment to a slice comes as a scatter with every position spelled out.
+Value drop_subscripts(Builder& b, const Node& scatter, Constants& constants, bool top_level) {
+  const auto subscripts =
+      subscript_formulas(scatter, scatter.inputs[1]->shape, [&](Value indices) {
+    // Inside a region that never runs, computing them might fail.
+    return top_level || constant_in(indices) ? constants.value_of(indices) : std::nullopt;
+  });
+  if (!subscripts || subscripts->empty()) return nullptr;
+  return b.scatter(scatter.scalar, scatter.inputs[0], scatter.inputs[1], {}, {},
+                   scatter.accesses[0].substitute(*subscripts));
+}
+
 Value simplify_view(Builder& b, const Node& node, View view) {
   bool changed = node.op != Op::View;
   while (const Node* inner = view.source->node) {
     const bool through = (inner->op == Op::View && look_through_view(view, *inner)) ||
-                         (inner->op == Op::Concat && look_through_concat(view, *inner));
+                         (inner->op == Op::Concat && look_through_concat(view, *inner)) ||
+                         look_through_scatter(view, *inner);
     if (!through) break;
     if (inner->op == Op::View) add_sources(b.sources, inner->sources);
     changed = true;
@@ -66,8 +91,9 @@ Value simplify(Builder& b, const Node& node) {
 }  // namespace
 
 void simplify_views(Graph& graph) {
-  rewrite(graph, [](Builder& b, const Node& node) -> Values {
-    const Value simpler = simplify(b, node);
+  Constants constants;
+  rewrite(graph, [&](Builder& b, const Node& node) -> Values {
+    const Value simpler = node.op == Op::Scatter ? drop_subscripts(b, node, constants, &b.region() == &graph.body) : simplify(b, node);
     return simpler ? Values{simpler} : Values{};
   });
 }

@@ -18,7 +18,8 @@ target_compile_definitions(driver_tests PRIVATE
   INGOT_PROGRAM="$<TARGET_FILE:ingot>" INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(driver_tests ingot)
 
-add_library(random_graphs STATIC support/random_graph.cpp support/random_layers.cpp)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(random_graphs STATIC ${support_sources})
 target_include_directories(random_graphs PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(random_graphs PUBLIC ingot_driver)
 ingot_tests(passes random_graphs LLVMFileCheck)
