@@ -35,15 +35,20 @@ std::optional<Cut> cut_for(const IndexExpr& condition, const Shape& shape) {
   return {};
 }
 
-// That an index which wraps round once has done so.
+// That an index which wraps round once has done so. Beside its quotient, a remainder is a reshape and not a wrap.
 std::vector<IndexExpr> wraps_of(const Access& access) {
-  std::vector<IndexExpr> conditions;
+  std::vector<IndexExpr> dividends, conditions;
+  std::vector<const Atom*> remainders;
   for (const IndexExpr& position : access.index) {
     position.for_each_atom([&](const Atom& atom) {
-      if (atom.kind != Atom::Kind::Mod || !atom.right.is_constant()) return;
-      const Interval turns = floor_div(atom.left, atom.right).range();
-      if (turns.hi == turns.lo + 1) conditions.push_back(atom.left - turns.hi * atom.right);
+      if (atom.kind == Atom::Kind::FloorDiv) dividends.push_back(atom.left);
+      if (atom.kind == Atom::Kind::Mod && atom.right.is_constant()) remainders.push_back(&atom);
     });
+  }
+  for (const Atom* atom : remainders) {
+    const Interval turns = floor_div(atom->left, atom->right).range();
+    if (turns.hi == turns.lo + 1 && std::ranges::count(dividends, atom->left) == 0)
+      conditions.push_back(atom->left - turns.hi * atom->right);
   }
   return conditions;
 }

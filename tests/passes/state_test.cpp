@@ -26,7 +26,7 @@ TEST(RandomStreams, BecomeRingsAndCachesThatComputeTheSame) {
     EXPECT_EQ(std::ranges::count(program.states, State::Form::Cache, &State::form), stream.caches) << last;
     EXPECT_EQ(last.find("concat"), std::string::npos) << last;
     for (const StateBuffers& state : program.states) {
-      if (state.form != State::Form::Length) EXPECT_EQ(state.copied_because, "") << last;
+      EXPECT_TRUE(state.copied_because.empty() || state.form == State::Form::Length) << state.copied_because << last;
     }
   }
 }

@@ -9,9 +9,9 @@
 
 #include <filesystem>
 
-#include "ir/evaluate.h"
 #include "passes/pipeline.h"
 #include "tests/support/random_graph.h"
+#include "tests/support/random_stream.h"
 
 namespace ingot {
 namespace {
@@ -44,10 +44,9 @@ void run_case(llvm::StringRef text) {
   EXPECT_TRUE(matches(source, output)) << output;
   if (!output.starts_with("ingot-ir")) return;
   const Graph before = parse_graph(source, "case"), after = parse_graph(output, "output");
-  for (uint32_t seed = 0; seed < 8; ++seed) {
-    const std::vector<Tensor> inputs = random_inputs(before, seed);
-    EXPECT_EQ(differences(evaluate(after, inputs), evaluate(before, inputs)), "");
-  }
+  const auto steps = random_steps(before, 0, 8), got = evaluate_steps(after, steps),
+             expected = evaluate_steps(before, steps);
+  for (size_t step = 0; step < steps.size(); ++step) EXPECT_EQ(differences(got[step], expected[step]), "");
 }
 
 class PassText : public testing::TestWithParam<PassInfo> {};
