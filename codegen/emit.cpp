@@ -5,6 +5,7 @@
 #include "codegen/code.h"
 #include "codegen/cpu/function.h"
 #include "codegen/files.h"
+#include "codegen/index_width.h"
 #include "ir/graph.h"
 
 namespace ingot {
@@ -173,8 +174,9 @@ std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& opti
   files.push_back({name + ".h", interface.header()});
   files.push_back({name + ".cpp", cat(interface.banner(), "#include \"", name, ".h\"\n\n#include \"", name,
                                       "_runtime.h\"\n\n", source)});
-  files.push_back({name + "_runtime.h", cat(interface.banner(), "#pragma once\n\n#define INGOT_TUNED_LANES ",
-                                            options.target.lanes, "\n", runtime_for(source, space))});
+  files.push_back({name + "_runtime.h",
+                   cat(interface.banner(), "#pragma once\n\n#define INGOT_TUNED_LANES ", options.target.lanes, "\n",
+                       needs_wide_indices(program) ? "#define INGOT_WIDE_INDICES\n" : "", runtime_for(source, space))});
   files.push_back(interface.weight_definitions());
   if (!options.firmware.arena_section.empty()) files.push_back(interface.arena_definition());
   return files;

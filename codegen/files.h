@@ -53,6 +53,9 @@ class Interface {
   std::map<int, size_t> weights_;
 };
 
+/// Writes the definition of an array of constant bytes, placed as weights are.
+void define_bytes(llvm::raw_ostream& out, const std::string& name, const Tensor& data, const EmitOptions& options);
+
 /// The part of runtime-min that `source` uses, inside the namespace `space`.
 std::string runtime_for(llvm::StringRef source, llvm::StringRef space);
 

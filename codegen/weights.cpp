@@ -11,7 +11,9 @@ std::string in_section(const std::string& section) {
   return section.empty() ? "" : cat("__attribute__((section(", c_string(section), "))) ");
 }
 
-void define(llvm::raw_ostream& out, const std::string& name, const Tensor& data, const EmitOptions& options) {
+}  // namespace
+
+void define_bytes(llvm::raw_ostream& out, const std::string& name, const Tensor& data, const EmitOptions& options) {
   const Target& target = options.target;
   const llvm::StringRef bytes = data.bytes();
   const bool fills_line = !target.is_microcontroller() && std::ssize(bytes) >= target.alignment();
@@ -23,8 +25,6 @@ void define(llvm::raw_ostream& out, const std::string& name, const Tensor& data,
     out << "\n  " << c_string(bytes.substr(start, kBytesPerLine));
   out << ";\n";
 }
-
-}  // namespace
 
 std::string Interface::weight_declarations() const {
   std::string text;
@@ -43,7 +43,7 @@ SourceFile Interface::weight_definitions() const {
   std::vector<NamedTensor> arrays;
   for (const auto& [id, number] : weights_) arrays.push_back({weight(id), program_.buffers[id].data});
   return {options_.name + "_weights.cpp", text, [arrays, options = options_](llvm::raw_ostream& out) {
-            for (const NamedTensor& array : arrays) define(out, array.name, array.tensor, options);
+            for (const NamedTensor& array : arrays) define_bytes(out, array.name, array.tensor, options);
           }};
 }
 

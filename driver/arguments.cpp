@@ -198,6 +198,11 @@ class Parser {
     return add_path(app, "--inputs", "IN.npz", "The arrays to run on", arguments_.inputs);
   }
 
+  CLI::Option* add_tolerance(CLI::App& app) {
+    return add_value(app, "--tolerance", "T", "Floats may be off by T times the largest expected value (default 1e-4)",
+                     [this](const std::string& text) { arguments_.tolerance = parse_amount(text); });
+  }
+
   void add_compile() {
     CLI::App& app = add_command(Command::Compile, "compile", "Write a model as standalone C++",
                                 "  ingot compile model.onnx -o generated --name detector\n"
@@ -237,8 +242,7 @@ class Parser {
     add_path(app, "FOLDER", "", "ONNX test data, instead of --inputs and --expected", arguments_.test_data);
     add_inputs(app);
     add_path(app, "--expected", "OUT.npz", "The right outputs", arguments_.expected);
-    add_value(app, "--tolerance", "T", "Floats may be off by T times the largest expected value (default 1e-4)",
-              [this](const std::string& text) { arguments_.tolerance = parse_amount(text); });
+    add_tolerance(app);
     app.final_callback([this] { settle_test_data(arguments_); });
   }
 
@@ -278,6 +282,12 @@ class Parser {
     compile.add_flag("--profile", firmware.profile, "Call a hook that you define before and after each kernel");
     add_section(compile, "--weights-section", "Put the weights in this linker section", firmware.weights_section);
     add_section(compile, "--arena-section", "Define NAME_arena in this linker section", firmware.arena_section);
+    CLI::Option* self_test = compile.add_flag("--self-test", arguments_.self_test,
+                                              "Also write a test of a known input, to run on the board");
+    CLI::Option* inputs = add_inputs(compile)->description("The self-test's arrays (default: made-up values)");
+    inputs->needs(self_test);
+    compile.get_option("--steps")->needs(inputs);
+    add_tolerance(compile)->needs(self_test);
     app_.get_subcommand("bench")->add_flag("--profile", firmware.profile, "Also list what each kernel takes");
     for (const char* command : {"run", "verify", "bench"}) {
       add_value(*app_.get_subcommand(command), "--time-limit", "S",
@@ -349,6 +359,7 @@ std::string print_options(const Arguments& arguments) {
   for (const std::string& pair : arguments.in_place) add("--in-place", pair);
   for (const std::string& pair : arguments.read.states) add("--state", pair);
   const FirmwareOptions& firmware = arguments.firmware;
+  if (arguments.self_test) text += " --self-test";
   if (firmware.profile) text += " --profile";
   if (!firmware.weights_section.empty()) add("--weights-section", firmware.weights_section);
   if (!firmware.arena_section.empty()) add("--arena-section", firmware.arena_section);

@@ -24,6 +24,7 @@ struct Arguments {
   FirmwareOptions firmware;
   std::optional<int64_t> max_ram;
   bool io_in_arena = false;
+  bool self_test = false;
 
   std::string output_folder;
   std::string name;

@@ -7,13 +7,14 @@
 #include "driver/compare.h"
 #include "driver/dumps.h"
 #include "driver/harness.h"
+#include "driver/known_answer.h"
 #include "driver/npz.h"
 #include "driver/report.h"
 #include "driver/state_report.h"
 #include "driver/steps.h"
 #include "driver/test_data.h"
 #include "ir/text.h"
-#include "passes/pipeline.h"
+#include "passes/passes.h"
 
 namespace ingot {
 namespace {
@@ -58,10 +59,13 @@ Program plan(const Arguments& arguments, Model& model) {
   return run_pipeline(std::move(model.graph), options);
 }
 
+EmitOptions emit_options(const Arguments& arguments, const Model& model, const std::string& name) {
+  return {name, arguments.target, print_options(arguments), model.hash, arguments.firmware};
+}
+
 EmittedModel emit(const Arguments& arguments, Model& model, const std::string& name) {
   Program program = plan(arguments, model);
-  std::vector<SourceFile> files =
-      emit_cpp(program, {name, arguments.target, print_options(arguments), model.hash, arguments.firmware});
+  std::vector<SourceFile> files = emit_cpp(program, emit_options(arguments, model, name));
   return {name, std::move(program), std::move(files), arguments.firmware.profile};
 }
 
@@ -75,22 +79,6 @@ Harness build(const Arguments& arguments, Model& model) {
           arguments.time_limit.value_or(kBoardTimeLimit)};
 }
 
-void compile(const Arguments& arguments) {
-  Model model = read(arguments);
-  const std::string name =
-      arguments.name.empty() ? to_identifier(llvm::sys::path::stem(arguments.model)) : arguments.name;
-  const EmittedModel emitted = emit(arguments, model, name);
-  replace_files(arguments.output_folder, emitted.files);
-  for (const SourceFile& file : emitted.files) llvm::outs() << path_in(arguments.output_folder, file.name) << '\n';
-  if (!arguments.target.flags.empty()) note("for full speed, build with -O2 ", join(arguments.target.flags, " "));
-}
-
-void inspect(const Arguments& arguments) {
-  Model model = read(arguments);
-  const std::vector<LikelyState> likely = likely_states(model.graph);
-  llvm::outs() << describe_program(plan(arguments, model), likely, arguments.target, arguments.json);
-}
-
 /// A model, and the inputs of each call that is to be made.
 struct Job {
   Model model;
@@ -101,6 +89,39 @@ Job read_job(const Arguments& arguments, const std::vector<NamedTensor>& arrays)
   Job job{read(arguments, arguments.steps ? first_step(arrays) : arrays)};
   job.steps = arguments.steps ? all_steps(job.model, arrays) : Steps{job.model.inputs};
   return job;
+}
+
+/// Without --inputs, there are no steps yet.
+Job read_any_job(const Arguments& arguments) {
+  return arguments.inputs.empty() ? Job{read(arguments)} : read_job(arguments, read_npz(arguments.inputs));
+}
+
+KnownAnswer work_out_answer(const Arguments& arguments, Job& job) {
+  Graph& graph = job.model.graph;
+  // Exact sums round to other bytes than sums of floats do, so the evaluator must make the same choice.
+  const PipelineOptions options{.optimize = arguments.optimize, .disabled = arguments.disabled};
+  if (options.runs("integer-contractions")) integer_contractions(graph);
+  return known_answer(graph, job.steps.empty() ? made_up_steps(graph) : job.steps, arguments.tolerance);
+}
+
+void compile(const Arguments& arguments) {
+  Job job = read_any_job(arguments);
+  Model& model = job.model;
+  const std::string name =
+      arguments.name.empty() ? to_identifier(llvm::sys::path::stem(arguments.model)) : arguments.name;
+  const auto known = arguments.self_test ? std::optional(work_out_answer(arguments, job)) : std::nullopt;
+  EmittedModel emitted = emit(arguments, model, name);
+  if (known)
+    llvm::append_range(emitted.files, emit_self_test(emitted.program, emit_options(arguments, model, name), *known));
+  replace_files(arguments.output_folder, emitted.files);
+  for (const SourceFile& file : emitted.files) llvm::outs() << path_in(arguments.output_folder, file.name) << '\n';
+  if (!arguments.target.flags.empty()) note("for full speed, build with -O2 ", join(arguments.target.flags, " "));
+}
+
+void inspect(const Arguments& arguments) {
+  Model model = read(arguments);
+  const std::vector<LikelyState> likely = likely_states(model.graph);
+  llvm::outs() << describe_program(plan(arguments, model), likely, arguments.target, arguments.json);
 }
 
 std::vector<NamedTensor> run_job(const Arguments& arguments, Job& job) {
@@ -146,7 +167,7 @@ void bench(const Arguments& arguments) {
   const bool emulated = arguments.target.is_microcontroller();
   require(emulated || runs_here(arguments.target), "this processor lacks ", arguments.target.name,
           ", so that code cannot be timed here; choose another --target");
-  Job job = arguments.inputs.empty() ? Job{read(arguments)} : read_job(arguments, read_npz(arguments.inputs));
+  Job job = read_any_job(arguments);
   if (arguments.inputs.empty()) job.steps = {made_up_inputs(job.model.graph)};
   const Harness harness = build(arguments, job.model);
   BenchReport report{harness.program(0), arguments.target, arguments.json};

@@ -8,15 +8,6 @@
 namespace ingot {
 namespace {
 
-double largest_finite_magnitude(const Tensor& tensor) {
-  double largest = 0;
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    const double value = tensor.as_double(i);
-    if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
-  }
-  return largest;
-}
-
 double error_at(const Tensor& got, const Tensor& expected, int64_t position) {
   const double a = got.as_double(position);
   const double b = expected.as_double(position);
@@ -37,6 +28,15 @@ Ints index_at(int64_t position, const Ints& shape) {
 }
 
 }  // namespace
+
+double largest_finite_magnitude(const Tensor& tensor) {
+  double largest = 0;
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    const double value = tensor.as_double(i);
+    if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
+  }
+  return largest;
+}
 
 Comparison compare_tensors(const Tensor& got, const Tensor& expected, double tolerance) {
   if (got.type() != expected.type()) return {false, cat("got ", got.type(), ", expected ", expected.type())};

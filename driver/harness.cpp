@@ -43,43 +43,66 @@ std::string print_hook(const std::string& name, const char* when) {
   return cat("void ", name, "_kernel_", when, "(int kernel) { harness::", when, "_kernel(kernel); }\n");
 }
 
+bool lies_in_arena(const Parameter& parameter, const Program& program) {
+  return program.ports_in_arena && parameter.tensor() != nullptr;
+}
+
+std::string print_run(const std::string& name, const Program& program, const std::string& state) {
+  std::string arguments = program.states.empty() ? "" : ", " + state;
+  const std::vector<Parameter> parameters = parameters_of(program);
+  for (const auto& [i, parameter] : llvm::enumerate(parameters)) {
+    if (lies_in_arena(parameter, program)) continue;
+    arguments += cat(parameter.size != nullptr ? ", *" : ", ", "static_cast<", c_name_of(parameter.dtype()),
+                     "*>(buffers[", i, "])");
+  }
+  return cat("[](void* arena, [[maybe_unused]] void* state, [[maybe_unused]] void* const* buffers) { return ", name,
+             "_run(arena", arguments, "); }");
+}
+
+std::string print_copies(const Program& program, bool inward) {
+  std::string copies;
+  const std::vector<Parameter> parameters = parameters_of(program);
+  for (const auto& [i, parameter] : llvm::enumerate(parameters)) {
+    const Buffer* tensor = inward ? parameter.input : parameter.output;
+    if (tensor == nullptr || !lies_in_arena(parameter, program)) continue;
+    const std::string place = cat("static_cast<char*>(arena) + ", tensor->offset), own = cat("buffers[", i, "]");
+    copies += cat("memcpy(", inward ? place : own, ", ", inward ? own : place, ", ", tensor->bytes(), "); ");
+  }
+  return copies.empty() ? "nullptr" : cat("[](void* arena, void* const* buffers) { ", copies, "}");
+}
+
+/// The initializer of a harness::Model.
+std::string print_row(const EmittedModel& model) {
+  const Program& program = model.program;
+  const std::vector<Parameter> parameters = parameters_of(program);
+  const std::string upper = llvm::StringRef(model.name).upper(), type = model.name + "_state",
+                    state = cat("static_cast<", type, "*>(state)");
+  const bool stateful = !program.states.empty();
+  const auto element_bytes = [](const Parameter& parameter) { return static_cast<char>(size_of(parameter.dtype())); };
+  const auto is_shared = [](const Parameter& parameter) { return parameter.input && parameter.output; };
+  const Words fields = {print_run(model.name, program, state),
+                        stateful ? cat("[](void* state) { ", model.name, "_reset(", state, "); }") : "nullptr",
+                        print_copies(program, true),
+                        print_copies(program, false),
+                        upper + "_ARENA_BYTES",
+                        stateful ? cat("sizeof(", type, ")") : "0",
+                        upper + "_ARENA_ALIGNMENT",
+                        cat(program.sizes.size() + program.inputs.size()),
+                        cat(parameters.size()),
+                        c_string(join(parameters, "", element_bytes)),
+                        llvm::any_of(parameters, is_shared) ? "true" : "false",
+                        cat(model.profile ? program.kernels().size() : 0)};
+  return cat("  {", join(fields, ",\n   "), "},\n");
+}
+
 /// The source that defines harness::kModels.
 std::string print_table(const std::vector<EmittedModel>& models) {
-  std::string definitions;
-  std::string rows;
-  for (const auto& [name, program, files, profile] : models) {
-    const std::vector<Parameter> parameters = parameters_of(program);
-    std::string arguments, element_bytes, before, after;
-    bool in_place = false;
-    for (const auto& [i, parameter] : llvm::enumerate(parameters)) {
-      element_bytes += static_cast<char>(size_of(parameter.dtype()));
-      if (const Buffer* tensor = parameter.tensor(); tensor != nullptr && program.ports_in_arena) {
-        const std::string place = cat("static_cast<char*>(arena) + ", tensor->offset), own = cat("buffers[", i, "]");
-        if (parameter.input != nullptr) before += cat("  memcpy(", place, ", ", own, ", ", tensor->bytes(), ");\n");
-        if (parameter.output != nullptr) after += cat("  memcpy(", own, ", ", place, ", ", tensor->bytes(), ");\n");
-        continue;
-      }
-      arguments += cat(parameter.size != nullptr ? ", *" : ", ", "static_cast<", c_name_of(parameter.dtype()),
-                       "*>(buffers[", i, "])");
-      in_place |= parameter.input != nullptr && parameter.output != nullptr;
-    }
-    const bool stateful = !program.states.empty();
-    const std::string state = cat("static_cast<", name, "_state*>(state)");
-    definitions += cat("#include \"emitted/", name, ".h\"\n",  //
-                       "static int call_", name,
-                       "(void* arena, [[maybe_unused]] void* state, [[maybe_unused]] void* const* buffers) {\n",  //
-                       before, "  const int status = ", name, "_run(arena", stateful ? ", " + state : "", arguments,
-                       ");\n", after, "  return status;\n}\n\n");
-    if (profile) definitions += print_hook(name, "begin") + print_hook(name, "end");
-    const std::string upper = llvm::StringRef(name).upper();
-    rows += cat("    {call_", name, ", ",
-                stateful ? cat("[](void* state) { ", name, "_reset(", state, "); }") : "nullptr", ", ", upper,
-                "_ARENA_BYTES, ", stateful ? cat("sizeof(", name, "_state)") : "0", ", ", upper, "_ARENA_ALIGNMENT, ",
-                program.sizes.size() + program.inputs.size(), ", ", parameters.size(), ", ", c_string(element_bytes),
-                ", ", in_place ? "true" : "false", ", ", profile ? program.kernels().size() : 0, "},\n");
+  std::string text = "#include <string.h>\n\n#include \"models.h\"\n";
+  for (const EmittedModel& model : models) {
+    text += cat("#include \"emitted/", model.name, ".h\"\n");
+    if (model.profile) text += print_hook(model.name, "begin") + print_hook(model.name, "end");
   }
-  return cat("#include <string.h>\n\n#include \"models.h\"\n\n", definitions,
-             "const harness::Model harness::kModels[] = {\n", rows, "};\n");
+  return cat(text, "\nconst harness::Model harness::kModels[] = {\n", join(models, "", print_row), "};\n");
 }
 
 Bindings sizes_of(const Program& program, const std::vector<Tensor>& inputs) {

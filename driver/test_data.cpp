@@ -41,10 +41,10 @@ std::vector<std::string> data_set_folders(const std::string& folder) {
 }
 
 template <class T>
-T made_up_element(std::mt19937& random) {
+T made_up_element(std::mt19937& random, bool quantized) {
   if constexpr (std::is_floating_point_v<T>) return std::uniform_real_distribution<T>(-1, 1)(random);
   if constexpr (std::is_same_v<T, bool>) return random() % 2 == 0;
-  return static_cast<T>(sizeof(T) == 1 ? random() : 0);
+  return static_cast<T>(sizeof(T) == 1 || quantized ? random() : 0);
 }
 
 }  // namespace
@@ -81,14 +81,15 @@ Ints largest_shape(const Shape& shape) {
   return sizes;
 }
 
-std::vector<Tensor> made_up_inputs(const Graph& graph) {
-  std::mt19937 random(1);
+std::vector<Tensor> made_up_inputs(const Graph& graph, uint32_t seed) {
+  std::mt19937 random(seed);
   std::vector<Tensor> inputs;
   for (const auto& [name, input] : llvm::zip(graph.input_names, graph.body.arguments)) {
     if (graph.is_state_input(name)) continue;
     Tensor tensor(widened(input->dtype), largest_shape(input->shape));
+    const bool quantized = graph.quantization.contains(name);
     dispatch(tensor.dtype(), [&]<class T>(T) {
-      std::ranges::generate(tensor.mutable_elements<T>(), [&] { return made_up_element<T>(random); });
+      std::ranges::generate(tensor.mutable_elements<T>(), [&] { return made_up_element<T>(random, quantized); });
     });
     inputs.push_back(cast_elements(tensor, input->dtype));
   }

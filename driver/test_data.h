@@ -23,7 +23,8 @@ std::vector<Tensor> expected_outputs(const DataSet& data, const std::vector<std:
 /// With each run-time size at its bound.
 Ints largest_shape(const Shape& shape);
 
-/// The same values every time, in the largest shapes. Integers wider than a byte are zero, because they may be indices.
-std::vector<Tensor> made_up_inputs(const Graph& graph);
+/// The same values every time, in the largest shapes. Integers wider than a byte are zero, because they may be indices,
+/// unless they are quantized.
+std::vector<Tensor> made_up_inputs(const Graph& graph, uint32_t seed = 1);
 
 }  // namespace ingot

@@ -143,7 +143,11 @@ template <class T>
 constexpr T lowest_of = is_signed_v<T> ? static_cast<T>(~highest_of<T>) : T{};
 
 /// Index: a position, size or address.
+#if defined(INGOT_WIDE_INDICES)
+using Index = int64_t;
+#else
 using Index = ptrdiff_t;
+#endif
 
 /// floor_div: rounds down. The divisor is positive.
 INGOT_INLINE Index floor_div(Index a, Index divisor) { return a / divisor - (a % divisor < 0 ? 1 : 0); }

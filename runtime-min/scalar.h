@@ -167,6 +167,12 @@ INGOT_INLINE V minimum(V a, V b) {
   return select(equal(b, b), at_most(a, b), b);
 }
 
+/// is_close: whether two floats differ by at most `allowed`. NaN is close to NaN, and an infinity to itself.
+template <class T>
+INGOT_INLINE bool is_close(T a, T b, T allowed) {
+  return a == b || magnitude(a - b) <= allowed || (!equal(a, a) && !equal(b, b));
+}
+
 /// round_even: to the nearest integer, and a tie to the even one.
 template <class V>
 INGOT_INLINE V round_even(V x) {

@@ -116,8 +116,17 @@ class Instance {
     if (model.reset != nullptr) model.reset(state_.data());
   }
 
-  __attribute__((always_inline)) int run(const Call& call) {
-    return model.run(arena_.data(), state_.data(), call.buffers());
+  /// `caller` gets the model and the arguments of its `run`, and so can measure that alone.
+  template <class Caller>
+  int run(const Call& call, Caller&& caller) {
+    if (model.copy_in != nullptr) model.copy_in(arena_.data(), call.buffers());
+    const int status = caller(model, arena_.data(), state_.data(), call.buffers());
+    if (model.copy_out != nullptr) model.copy_out(arena_.data(), call.buffers());
+    return status;
+  }
+
+  int run(const Call& call) {
+    return run(call, [](const Model& called, auto... arguments) { return called.run(arguments...); });
   }
 
   void check(int status, size_t step) const {

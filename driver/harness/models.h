@@ -14,6 +14,9 @@ enum Task : unsigned char { Run, Measure, MeasureKernels };
 struct Model {
   int (*run)(void* arena, void* state, void* const* buffers);
   void (*reset)(void* state);  ///< Null without state.
+  /// They copy inputs into the arena and outputs out of it, or are null.
+  void (*copy_in)(void* arena, void* const* buffers);
+  void (*copy_out)(void* arena, void* const* buffers);
   size_t arena_bytes, state_bytes, alignment;
   size_t input_count;   ///< The run-time sizes count as inputs.
   size_t buffer_count;  ///< The inputs, then the outputs that are not in place, then the shapes that the call reports.

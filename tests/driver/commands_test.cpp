@@ -1,13 +1,9 @@
 // Every command, through the real program.
 
-#include <llvm/Support/JSON.h>
-
 #include <filesystem>
 
-#include "driver/npz.h"
-#include "driver/process.h"
 #include "passes/pipeline.h"
-#include "tests/driver/support.h"
+#include "tests/driver/command_line.h"
 
 namespace ingot {
 namespace {
@@ -35,13 +31,6 @@ output %2 "picked"
 output %3 "doubled"
 )";
 
-MATCHER_P2(Ends, status, text, cat("ends with status ", status, " and says: ", text)) {
-  *result_listener << "status " << arg.status << ", output: " << arg.output << ", errors: " << arg.errors;
-  return arg.status == status && (arg.output + arg.errors).find(text) != std::string::npos;
-}
-
-auto succeeds() { return Ends(0, ""); }
-
 /// File names with their contents.
 std::map<std::string, std::string> files_in(const std::string& folder) {
   std::map<std::string, std::string> files;
@@ -51,36 +40,11 @@ std::map<std::string, std::string> files_in(const std::string& folder) {
   return files;
 }
 
-class Commands : public testing::Test {
+class Commands : public CommandLine {
  protected:
-  /// `settings` are NAME=VALUE for the environment.
-  static Outcome ingot(const Words& arguments, const Words& settings = {}) {
-    Words command = {"env"};
-    for (const Words& words : {settings, Words{INGOT_PROGRAM}, arguments}) llvm::append_range(command, words);
-    return run_process(command);
-  }
-
-  static llvm::json::Object json_from(const Words& arguments) {
-    const Outcome outcome = ingot(arguments);
-    require(outcome.status == 0, outcome.errors);
-    return *llvm::cantFail(llvm::json::parse(outcome.output)).getAsObject();
-  }
-
-  std::string file(const std::string& name, llvm::StringRef text) const {
-    write_file(folder / name, text);
-    return folder / name;
-  }
-
-  std::string npz(const std::string& name, const std::vector<NamedTensor>& arrays) const {
-    write_npz(folder / name, arrays);
-    return folder / name;
-  }
-
-  const TemporaryFolder folder;
   const std::string roll = file("a roll's $text.ir", kRoll);
   const std::string roll_inputs = npz("roll.npz", {{"in=/a:0", floats({1, 2, 3, 4})}});
   const std::string look_up = file("look_up.ir", kLookUp);
-  const std::string out = folder / "out";
 };
 
 TEST_F(Commands, InspectShowsLabels) {

@@ -15,8 +15,13 @@ struct Setting {
   const char* target;
   uint32_t graphs;
   Words flags;
-  bool native = true;  ///< Whether it is built for the target's instructions.
+  bool native = true;           ///< Whether it is built for the target's instructions.
+  const char* board = nullptr;  ///< The microcontroller that it is built for and run on instead.
 };
+
+Setting emulated(const char* name, const char* target, uint32_t graphs, const char* board) {
+  return {name, target, graphs, target_named(board).flags, false, board};
+}
 
 // Some graphs go unoptimized, some lose one pass, and some work in the caller's buffer.
 PipelineOptions options_for(const Graph& graph, const Target& target, uint32_t seed) {
@@ -46,7 +51,7 @@ TEST_P(RandomGraphs, MatchTheEvaluator) {
     EmittedModel& model = models.emplace_back(EmittedModel{cat("seed", seed), run_pipeline(std::move(graph), options)});
     model.files = emit_cpp(model.program, {model.name, target});
   }
-  const Harness harness(models, flags);
+  const Harness harness(models, flags, setting.board != nullptr ? board_for(target_named(setting.board)) : nullptr);
   for (size_t k = 0; k < all.size(); ++k) {
     const Graph graph = random_graph(all[k]);
     const std::vector<Tensor> inputs = random_inputs(graph, all[k]);
@@ -66,7 +71,11 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values(Setting{"avx512", "avx512", 60}, Setting{"avx2", "avx2", 30}, Setting{"portable", "portable", 30},
                     Setting{"foreign", "avx512", 12, {}, false},
                     Setting{
-                        "sanitized", "avx2", 12, {"-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"}}),
+                        "sanitized", "avx2", 12, {"-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"}},
+                    emulated("cortex_m0", "cortex-m0", 12, "cortex-m0"),
+                    emulated("cortex_m4", "cortex-m4", 12, "cortex-m4"),
+                    emulated("cortex_m55", "cortex-m55", 12, "cortex-m55"), emulated("rv32", "rv32", 8, "rv32"),
+                    emulated("portable_on_rv32", "portable", 5, "rv32")),
     [](const auto& setting) { return setting.param.name; });
 
 }  // namespace

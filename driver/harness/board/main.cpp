@@ -77,12 +77,12 @@ struct Usage {
   size_t stack_bytes = 0;
 
   // Marks the free stack, and afterwards finds the lowest mark that is gone.
-  __attribute__((noinline)) int measure(Instance& instance, const Call& call) {
+  __attribute__((noinline)) int operator()(const Model& model, void* arena, void* state, void* const* buffers) {
     volatile uint32_t* const top = board_stack_pointer();
     volatile uint32_t* word = board_stack_bottom;
     while (word < top) *word++ = kUnusedStack;
     const uint64_t start = board_ticks();
-    const int status = instance.run(call);
+    const int status = model.run(arena, state, buffers);
     ticks += board_ticks() - start;
     for (word = board_stack_bottom; word < top && *word == kUnusedStack;) ++word;
     require(word > board_stack_bottom, "the stack overflowed");
@@ -96,7 +96,7 @@ void measure(Instance& instance, bool each_kernel) {
   Profile profile(instance.model);
   const double scale = instructions_per_tick(), calls = static_cast<double>(instance.call_count);
   Usage usage;
-  instance.each_call([&](const Call& call) { return usage.measure(instance, call); });
+  instance.each_call([&](const Call& call) { return instance.run(call, usage); });
   if (each_kernel) return profile.print(calls, scale);
   print_number((static_cast<double>(usage.ticks) - profile.overhead()) * scale / calls);
   print_number(static_cast<double>(usage.stack_bytes));
