@@ -307,6 +307,8 @@ class Parser {
                 require(llvm::Regex("^[0-3]$").match(level), "'", level, "' is not a level from 0 to 3");
                 arguments_.optimize = level != "0";
               });
+    add_value(app, "--signature", "NAME", "Compile this signature of a TFLite model",
+              [this](const std::string& text) { arguments_.read.signature = text; });
     add_value(app, "--max-trips", "N", "Plan memory for N trips of a loop that gathers results and has no bound",
               [this](const std::string& text) { arguments_.read.max_trips = parse_size(text); });
     add_value(app, "--max-ram", "BYTES", "Trade time for memory until arena, state, inputs, outputs and stack fit",
@@ -355,6 +357,7 @@ std::string print_options(const Arguments& arguments) {
   for (const auto& [name, shape] : arguments.read.shapes) add("--shape", cat(name, '=', print_shape(shape)));
   for (const auto& [name, count] : arguments.read.items) add("--items", cat(name, '=', count ? cat(*count) : "none"));
   for (const auto& [name, value] : arguments.read.constants) add("--const", cat(name, '=', value));
+  if (!arguments.read.signature.empty()) add("--signature", arguments.read.signature);
   if (arguments.read.max_trips) add("--max-trips", cat(*arguments.read.max_trips));
   for (const std::string& pair : arguments.in_place) add("--in-place", pair);
   for (const std::string& pair : arguments.read.states) add("--state", pair);

@@ -6,6 +6,7 @@
 #include <llvm/Support/Path.h>
 
 #include "frontend/onnx/containers.h"
+#include "frontend/tflite/read_tflite.h"
 #include "ir/scanner.h"
 #include "ir/text.h"
 
@@ -34,12 +35,15 @@ auto naming_file(const std::string& path, const Read& read) {
 }
 
 void refuse_other_formats(llvm::StringRef path, llvm::StringRef bytes) {
-  require(!bytes.substr(4).starts_with("TFL3"), "this is a TFLite model, which Ingot does not read yet");
   require(!path.ends_with(".nnp") && !path.ends_with(".nntxt"),
           "this is an nnabla model, which Ingot does not read yet");
   require(!bytes.starts_with("ingot-program"),
           "this is a program dump, which is only for reading; give a graph dump, ending in .ir");
   require(!bytes.starts_with("PK\x03\x04"), "this is a zip archive, not an ONNX model; export the model to ONNX");
+}
+
+bool is_tflite(llvm::StringRef path, llvm::StringRef bytes) {
+  return bytes.substr(4).starts_with("TFL3") || path.ends_with(".tflite");
 }
 
 bool is_ir_text(llvm::StringRef bytes) { return Scanner(bytes, "").sees("ingot-ir"); }
@@ -99,10 +103,14 @@ Model read_model(const std::string& path, const ReadOptions& options) {
   std::unique_ptr<llvm::MemoryBuffer> file = open_file(path);
   llvm::SHA256 hash;
   hash.update(file->getBuffer());
+  const bool tflite = is_tflite(path, file->getBuffer());
+  require(tflite || options.signature.empty(), path, ": --signature applies only to TFLite models");
   Model model;
   if (is_ir_text(file->getBuffer())) {
     Graph graph = parse_graph(file->getBuffer(), path);
     model = naming_file(path, [&] { return bind_parsed_graph(std::move(graph), options); });
+  } else if (tflite) {
+    model = naming_file(path, [&] { return read_tflite(file->getBuffer(), options); });
   } else {
     model = naming_file(path, [&] { return import_onnx(decode_file(path, std::move(file), hash), options); });
   }
@@ -116,7 +124,7 @@ std::string print_shape(const GivenShape& shape) {
 
 OnnxOutline read_onnx_outline(const std::string& path) {
   std::unique_ptr<llvm::MemoryBuffer> file = open_file(path);
-  if (is_ir_text(file->getBuffer())) return {};
+  if (is_ir_text(file->getBuffer()) || is_tflite(path, file->getBuffer())) return {};
   llvm::SHA256 unused;
   const ModelDef model = naming_file(path, [&] { return decode_file(path, std::move(file), unused); });
   OnnxOutline outline{model.input_ports, model.output_ports};

@@ -21,6 +21,7 @@ struct ReadOptions {
   std::map<std::string, int64_t> hops;  ///< --stream DIM=HOP
   bool whole_signals = false;           ///< With --stream, the examples are whole signals rather than one hop.
   std::optional<int64_t> max_trips;     ///< --max-trips
+  std::string signature;                ///< --signature
   /// Arrays that the model is about to run on, matched by name or, as `arr_0`, `arr_1`, ..., by position. They bind
   /// the sizes that the options leave open, and the inputs that decide an output's shape or axes.
   std::optional<std::vector<NamedTensor>> examples;
@@ -42,7 +43,7 @@ struct Model {
   std::map<std::string, Reach> reach;  ///< With `whole_signals`, by the output's name.
 };
 
-/// Reads ONNX or IR text. Errors name the file, the node or size, and the flag that mends the fault.
+/// Reads ONNX, TFLite or IR text. Errors name the file, the node or size, and the flag that mends the fault.
 Model read_model(const std::string& path, const ReadOptions& options);
 
 /// As the user would type it: `1x576`.

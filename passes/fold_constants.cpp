@@ -27,11 +27,25 @@ struct Origin {
   bool narrow = false;
 };
 
+/// The widened operands of integer contractions, whose kernels load them narrow however few they are.
+std::unordered_set<Value> integer_factors(const Graph& graph) {
+  std::unordered_set<Value> factors;
+  for_each_node(graph.body, [&](const Node& node) {
+    if (node.op != Op::Contract || is_float(node.result()->dtype)) return;
+    for (Value x : node.inputs) {
+      for (; (made_by(x, Op::View) || made_by(x, Op::Map)) && size_of(x->dtype) >= 4; x = x->node->inputs[0])
+        factors.insert(x);
+    }
+  });
+  return factors;
+}
+
 }  // namespace
 
 void fold_constants(Graph& graph) {
   Constants constants;
   std::unordered_map<Value, Origin> origins;
+  const std::unordered_set<Value> factors = integer_factors(graph);
   rewrite(graph, [&](Builder& b, Node& node) -> Values {
     if (node.op == Op::Const || node.results.size() != 1 || !constants.is_constant(node.result())) return {};
     Origin& origin = origins[node.result()];
@@ -40,7 +54,7 @@ void fold_constants(Graph& graph) {
       origin = {origin.bytes + part.bytes, origin.narrow || part.narrow};
     }
     const int64_t room = node.op == Op::View || node.op == Op::Iota || origin.narrow ? kFreeBytes : kComputedBytes;
-    if (node.result()->max_bytes() > std::max(origin.bytes, room)) return {};
+    if (node.result()->max_bytes() > std::max(origin.bytes, factors.contains(node.result()) ? 0 : room)) return {};
     try {
       const std::optional<Tensor> folded = constants.value_of(node.result());
       return folded ? Values{b.constant(*folded)} : Values{};

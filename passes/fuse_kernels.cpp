@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "passes/passes.h"
+#include "passes/widening.h"
 
 namespace ingot {
 namespace {
@@ -46,6 +47,7 @@ Nest nest_of(const Kernel& kernel, int term) {
 // Appends the producer's expression for the element that `load` reads, and gives its last term.
 int splice(Kernel& reader, const Kernel& producer, const Term& load) {
   Bindings bindings = bind('i', load.access.index);
+  const std::optional<Tensor> fill = load.access.guard.empty() ? std::nullopt : fill_before(producer, load.literal);
   const int base = static_cast<int>(reader.terms.size());
   for (size_t k = 0; k + 1 < producer.terms.size(); ++k) {
     const int added = reader.add(producer.terms[k]);
@@ -58,8 +60,13 @@ int splice(Kernel& reader, const Kernel& producer, const Term& load) {
       reader.terms[added].axes.push_back(axis);
     }
   }
-  for (size_t k = base; k < reader.terms.size(); ++k)
-    reader.terms[k].access = reader.terms[k].access.substitute(bindings);
+  for (size_t k = base; k < reader.terms.size(); ++k) {
+    Term& term = reader.terms[k];
+    term.access = term.access.substitute(bindings);
+    if (!fill || term.kind != Kind::Load) continue;
+    term.access.guard = load.access.guard;
+    term.literal = *fill;
+  }
   return base + producer.store().operands[0];
 }
 
@@ -93,7 +100,8 @@ class Fuser {
         readers_(program.buffers.size()),
         writers_(program.buffers.size()),
         statistic_(program.buffers.size()),
-        unpacked_(program.buffers.size()) {
+        unpacked_(program.buffers.size()),
+        widened_(program.buffers.size()) {
     for (int now = 0; now < std::ssize(program.steps); ++now) {
       const Step& step = program.steps[now];
       if (step.buffer >= 0) readers_[step.buffer].insert(now);
@@ -102,13 +110,16 @@ class Fuser {
       writers_[step.kernel.store().buffer].push_back(now);
       statistic_[step.kernel.store().buffer] = makes_statistic(step.kernel);
       unpacked_[step.kernel.store().buffer] = unpacks_weights(step.kernel);
+      widened_[step.kernel.store().buffer] = widens(step.kernel);
     }
   }
 
   void run() {
     for (int now = static_cast<int>(program_.steps.size()); now-- > 0;) {
       if (!should_inline(now)) continue;
-      const Kernel producer = std::exchange(kernel(now), {});
+      Kernel producer = std::exchange(kernel(now), {});
+      // Layers that widen the same tensor have shared that step, but have no part in each other.
+      if (widened_[producer.store().buffer] && !producer.copied() && producer.sources.size() > 1) producer.sources = {};
       for (const Term& term : producer.terms) {
         if (term.kind == Kind::Load) readers_[term.buffer].erase(now);
       }
@@ -151,6 +162,13 @@ class Fuser {
            });
   }
 
+  // Narrow integers on their way to arithmetic. They too are better widened by each reader than stored wide.
+  bool widens(const Kernel& made) const {
+    const Term* source = made.copied() ? made.copied() : shifted_load(made);
+    if (!source || !is_integer(source->dtype) || size_of(made.store().dtype) < 4) return false;
+    return size_of(source->dtype) <= 2 || widened_[source->buffer];
+  }
+
   // Centring a row is cheap enough to do in each pass over it.
   bool applies_statistic(const Kernel& producer) const {
     const Term& last = producer.terms[producer.store().operands[0]];
@@ -169,7 +187,7 @@ class Fuser {
         producer.axes != make_axes('i', buffer.type.shape)) {
       return false;
     }
-    const bool free = producer.copied() || only_feeds_symbols(producer) || unpacked_[id] ||
+    const bool free = producer.copied() || only_feeds_symbols(producer) || unpacked_[id] || widened_[id] ||
                       (producer.terms.size() == 2 && !has(producer, Kind::Load));
     if (!free && readers_[id].size() > 1) return false;
     return std::ranges::all_of(readers_[id], [&](int reader) {
@@ -205,18 +223,24 @@ class Fuser {
 
   bool can_replace(const Term& load, const Kernel& producer) const {
     const Term* source = producer.copied();
-    if (!source) return load.access.guard.empty() && (load.operands.empty() || unpacked_[load.buffer]);
+    if (!source) {
+      return (load.access.guard.empty() || (widened_[load.buffer] && fill_before(producer, load.literal))) &&
+             (load.operands.empty() || unpacked_[load.buffer]);
+    }
     const bool one_fill = load.access.guard.empty() || source->access.guard.empty() || load.literal == source->literal;
     return one_fill && compose(load.access, source->access).complexity() <= kMaxComplexity;
   }
 
   bool pays(const Kernel& producer, const Kernel& reader, const std::vector<int>& loads) const {
-    if (reader.terms.size() > kMaxTerms || (loads.size() > 1 && (loads.size() > 3 || !applies_statistic(producer))))
-      return false;
+    // The passes over a row of narrow integers repeat their work rather than store a wider row.
+    const bool repeats =
+        applies_statistic(producer) || (producer.store().dtype == DType::I32 && has(reader, Kind::Reduce));
+    if (reader.terms.size() > kMaxTerms || (loads.size() > 1 && (loads.size() > 3 || !repeats))) return false;
     return std::ranges::all_of(loads, [&](int load) {
       const Nest nest = nest_of(reader, load);
       if (max_points(nest.outer) * max_points(nest.reduced) > max_points(producer.axes)) return false;
-      const bool reduces = has(producer, Kind::Reduce);
+      // A quantized layer ends where it narrows. Taking only that end away would leave its wide sums to be stored.
+      const bool reduces = has(producer, Kind::Reduce) || narrows(producer);
       if (!nest.reduced.empty()) return !reduces && reader.kind <= KernelKind::Pool;
       if (nest.outer == reader.axes) return !reduces || (!has(reader, Kind::Reduce) && !reader.is_ordered());
       return statistic_[producer.store().buffer] && shares_rows(reader, nest.outer);
@@ -235,7 +259,7 @@ class Fuser {
   const std::vector<int> regions_;
   std::vector<std::set<int>> readers_;
   std::vector<std::vector<int>> writers_;
-  std::vector<bool> statistic_, unpacked_;
+  std::vector<bool> statistic_, unpacked_, widened_;
 };
 
 }  // namespace

@@ -1,26 +1,57 @@
 #include "passes/index_bounds.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ingot {
+namespace {
 
-bool all_within(Value indices, int64_t extent, bool low, bool high) {
-  if (const Tensor* data = constant_in(indices)) {
-    return std::ranges::all_of(data->as_ints(),
-                               [&](int64_t index) { return (!low || index >= 0) && (!high || index < extent); });
+using enum ScalarOp;
+
+/// Operands may be shared, so that a full walk could take exponential time.
+constexpr int kMaxDepth = 8;
+
+bool is_modest(Interval range) { return range.lo >= INT32_MIN && range.hi <= UINT32_MAX; }
+
+/// Before any wrapping.
+std::optional<Interval> combined(ScalarOp op, Interval a, Interval b) {
+  if (op == Min) return Interval{std::min(a.lo, b.lo), std::min(a.hi, b.hi)};
+  if (op == Max) return Interval{std::max(a.lo, b.lo), std::max(a.hi, b.hi)};
+  if (op == And && b.lo >= 0) return Interval{0, b.hi};
+  if (!is_modest(a) || !is_modest(b)) return std::nullopt;
+  if (op == Cast) return a;
+  if (op == Add) return Interval{a.lo + b.lo, a.hi + b.hi};
+  if (op == Sub) return Interval{a.lo - b.hi, a.hi - b.lo};
+  if (op == ShiftRight && b.lo == b.hi && b.lo >= 0 && b.lo < 32) return Interval{a.lo >> b.lo, a.hi >> b.lo};
+  return std::nullopt;
+}
+
+Interval range_of(Value x, int depth) {
+  constexpr Interval kAny{INT64_MIN, INT64_MAX};
+  if (!is_integer(x->dtype)) return kAny;
+  if (const Tensor* data = constant_in(x)) {
+    if (data->size() == 0) return {0, -1};
+    const auto [lo, hi] = std::ranges::minmax(data->as_ints());
+    return {lo, hi};
   }
-  const Node* node = indices->node;
-  if (!node) return false;
-  const auto operand = [&](size_t k, bool lower, bool upper) {
-    return all_within(node->inputs[k], extent, lower, upper);
-  };
-  if (node->op == Op::Gather || (node->op == Op::View && node->accesses[0].guard.empty())) return operand(0, low, high);
-  if (node->op == Op::Sort) return node->inputs[0]->shape.back().range().hi <= extent;
-  const bool clamps = made_by(indices, ScalarOp::Min) || made_by(indices, ScalarOp::Max);
-  if (!clamps || !constant_in(node->inputs[1]) || !operand(1, low, high)) return false;
-  low = low && node->scalar == ScalarOp::Min;
-  high = high && node->scalar == ScalarOp::Max;
-  return (!low && !high) || operand(0, low, high);
+  if (x->dtype == DType::U64) return kAny;
+  const Interval limits{Tensor::scalar(x->dtype, -HUGE_VAL).as_int(), Tensor::scalar(x->dtype, HUGE_VAL).as_int()};
+  const Node* node = x->node;
+  if (!node || depth > kMaxDepth) return limits;
+  if (node->op == Op::Gather || (node->op == Op::View && node->accesses[0].guard.empty()))
+    return range_of(node->inputs[0], depth);
+  if (node->op == Op::Sort) return {0, node->inputs[0]->shape.back().range().hi - 1};
+  if (node->op != Op::Map) return limits;
+  const auto range =
+      combined(node->scalar, range_of(node->inputs[0], depth + 1), range_of(node->inputs.back(), depth + 1));
+  return range && range->lo >= limits.lo && range->hi <= limits.hi ? *range : limits;
+}
+
+}  // namespace
+
+bool all_within(Value indices, int64_t extent) {
+  const Interval range = range_of(indices, 0);
+  return range.lo >= 0 && range.hi < extent;
 }
 
 }  // namespace ingot

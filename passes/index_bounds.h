@@ -5,8 +5,8 @@
 
 namespace ingot {
 
-/// Whether indices are below `extent` and not negative for certain: constants, clamped, or read from a table whose
-/// entries all are. `low` and `high` say which of the two is still to be shown.
-bool all_within(Value indices, int64_t extent, bool low = true, bool high = true);
+/// Whether indices are below `extent` and not negative for certain: constants, clamped, masked, widened from a
+/// narrow type, or read from a table whose entries all are.
+bool all_within(Value indices, int64_t extent);
 
 }  // namespace ingot

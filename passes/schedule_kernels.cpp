@@ -3,6 +3,7 @@
 #include "passes/loops.h"
 #include "passes/passes.h"
 #include "passes/tiling.h"
+#include "passes/widening.h"
 
 namespace ingot {
 namespace {
@@ -40,18 +41,17 @@ Shape roll_shifts(const Kernel& kernel, const Program& program) {
 // Padding need not be read where it cannot change the result. Zero times an infinity would.
 void skip_padding(Kernel& kernel, Term& reduction, const Program& program) {
   const Term& body = kernel.terms[reduction.operands[0]];
-  const auto is_padded_with = [](const Term& term, const Tensor& fill) {
-    return term.kind == Kind::Load && term.operands.empty() && !term.access.guard.empty() && term.literal == fill;
-  };
-  if (is_padded_with(body, identity_of(reduction.op, reduction.dtype))) reduction.access.guard = body.access.guard;
+  if (const Term* padded = padded_load(kernel, reduction.operands[0], identity_of(reduction.op, reduction.dtype)))
+    reduction.access.guard = padded->access.guard;
   if (reduction.op != ScalarOp::Add || body.kind != Kind::Map || body.op != ScalarOp::Mul) return;
   for (const int side : {0, 1}) {
-    const Term &padded = kernel.terms[body.operands[side]], &other = kernel.terms[body.operands[1 - side]];
-    if (!is_padded_with(padded, Tensor(padded.dtype, {})) || !other.literal.all_finite()) continue;
+    const Term* padded = padded_load(kernel, body.operands[side], Tensor(body.dtype, {}));
+    const Term& other = kernel.terms[body.operands[1 - side]];
+    if (!padded || !other.literal.all_finite()) continue;
     const Buffer* buffer = other.kind == Kind::Load ? &program.buffers[other.buffer] : nullptr;
     if (other.kind == Kind::Literal || !is_float(other.dtype) ||
         (buffer && buffer->storage == Storage::Weight && buffer->data.all_finite())) {
-      reduction.access.guard = padded.access.guard;
+      reduction.access.guard = padded->access.guard;
     }
   }
 }

@@ -48,7 +48,8 @@ Value separate(Builder& b, Value x, const Node& node, size_t tap) {
 void separate_pools(Graph& graph) {
   rewrite(graph, [](Builder& b, const Node& node) -> Values {
     if (node.op != Op::Reduce || node.extents.size() < 2 || !symbols_used(node).empty()) return {};
-    const Value separated = separate(b, node.inputs[0], node, 0);
+    // Integer models are the ones that are short of memory.
+    const Value separated = is_float(node.result()->dtype) ? separate(b, node.inputs[0], node, 0) : nullptr;
     return separated ? Values{separated} : Values{};
   });
 }

@@ -1,5 +1,7 @@
 #include "frontend/ops/windows.h"
 
+#include <algorithm>
+
 #include "frontend/ops/activations.h"
 #include "frontend/ops/rearrange.h"
 
@@ -8,12 +10,23 @@ namespace {
 
 Shape spatial(const Shape& shape) { return part(shape, 2); }
 
-/// Reads, for the result at `i`, the element of x under these taps of its window.
-Access windowed(const Array& x, const Window& window, const Shape& i, const IndexExpr& channel, const Shape& taps) {
+/// Puts the entries of a shape or index that is laid out this way in the order batch, channels, spatial axes.
+Shape from_layout(Shape entries, Channels channels) {
+  if (channels == Channels::Last) std::rotate(entries.begin() + 1, entries.end() - 1, entries.end());
+  return entries;
+}
+
+Shape to_layout(Shape entries, Channels channels) {
+  if (channels == Channels::Last) std::rotate(entries.begin() + 1, entries.begin() + 2, entries.end());
+  return entries;
+}
+
+/// Reads, for the result at `i`, the element of a tensor of shape x under these taps of its window.
+Access windowed(const Shape& x, const Window& window, const Shape& i, const IndexExpr& channel, const Shape& taps) {
   Access access{{i[0], channel}};
   for (size_t axis = 0; axis < window.size(); ++axis) {
     access.index.push_back(window[axis].position(i[axis + 2], taps[axis]));
-    access.keep_within(access.index.back(), x.shape()[axis + 2]);
+    access.keep_within(access.index.back(), x[axis + 2]);
   }
   return access;
 }
@@ -30,8 +43,8 @@ Access covering_window(const Window& window, const Shape& counts, const Shape& p
   return access;
 }
 
-Shape pooled_shape(const Array& x, const Window& window) {
-  return joined({part(x.shape(), 0, 2), window_counts(window, spatial(x.shape()))});
+Shape pooled_shape(const Shape& x, const Window& window) {
+  return joined({part(x, 0, 2), window_counts(window, spatial(x))});
 }
 
 /// How many taps of a window lie from `lo` up to `end`.
@@ -78,15 +91,19 @@ IndexExpr group_start(const IndexExpr& output, const IndexExpr& outputs, int64_t
   return floor_div(output, max(exact_div(outputs, groups, "the number of output channels"), 1)) * inputs_per_group;
 }
 
-Array convolve(const Array& x, const Array& weights, const Window& window, int64_t groups) {
-  require(x.size(1) == weights.size(1) * groups, "the input has ", x.size(1), " channels, but the weights, ",
-          *weights.value(), ", take ", weights.size(1) * groups);
-  const Shape shape = replaced(pooled_shape(x, window), 1, weights.size(0));
+Array convolve(const Array& x, const Array& weights, const Window& window, int64_t groups, Channels channels) {
+  require_rank(x, std::max(weights.rank(), 2), "the input");
+  require_rank(weights, x.rank(), "the filter");
+  const Shape data = from_layout(x.shape(), channels), filter = from_layout(weights.shape(), channels);
+  require(data[1] == filter[1] * groups, "the input has ", data[1], " channels, but the weights, ", *weights.value(),
+          ", take ", filter[1] * groups);
+  const Shape shape = to_layout(replaced(pooled_shape(data, window), 1, filter[0]), channels);
   const Shape extents = part(weights.shape(), 1);
-  const Shape i = axes_of(shape);
-  const Shape r = reduction_axes_of(extents);
-  const IndexExpr channel = group_start(i[1], shape[1], groups, extents[0]) + r[0];
-  return contract(x, weights, shape, extents, windowed(x, window, i, channel, part(r, 1)), {joined({{i[1]}, r})});
+  const Shape i = from_layout(axes_of(shape), channels);
+  const Shape tap = joined({{i[1]}, reduction_axes_of(extents)}), r = from_layout(tap, channels);
+  Access access = windowed(data, window, i, group_start(i[1], filter[0], groups, filter[1]) + r[1], spatial(r));
+  access.index = to_layout(access.index, channels);
+  return contract(x, weights, shape, extents, access, {tap});
 }
 
 Array convolve_transposed(const Array& x, const Array& weights, const Window& window, int64_t groups) {
@@ -124,31 +141,38 @@ Array columns_to_image(const Array& columns, const Window& window, const Shape& 
   return columns.reshape(joined({part(shape, 0, 2), taps, counts})).reduce(ScalarOp::Add, shape, taps, access);
 }
 
-Array pool(ScalarOp op, const Array& x, const Window& window) {
-  const Shape shape = pooled_shape(x, window);
-  const Shape i = axes_of(shape);
-  return x.reduce(op, shape, sizes_of(window), windowed(x, window, i, i[1], reduction_axes_of(sizes_of(window))));
+Array pool(ScalarOp op, const Array& x, const Window& window, Channels channels) {
+  const Shape data = from_layout(x.shape(), channels), shape = to_layout(pooled_shape(data, window), channels);
+  const Shape i = from_layout(axes_of(shape), channels);
+  Access access = windowed(data, window, i, i[1], reduction_axes_of(sizes_of(window)));
+  access.index = to_layout(access.index, channels);
+  return x.reduce(op, shape, sizes_of(window), access);
 }
 
-Array average_pool(const Array& x, const Window& window, bool count_padding) {
-  const Array sums = pool(ScalarOp::Add, x, window);
-  const Shape counts = spatial(sums.shape());
+Array average_pool(const Array& x, const Window& window, bool count_padding, Channels channels) {
+  const Array sums = pool(ScalarOp::Add, x, window, channels);
+  const Shape lengths = spatial(from_layout(x.shape(), channels));
+  const Shape counts = joined({window_counts(window, lengths), Shape(channels == Channels::Last ? 1 : 0, 1)});
   const Shape i = axes_of(counts);
   IndexExpr divisor = 1;
   for (size_t axis = 0; axis < window.size(); ++axis) {
     const WindowAxis& each = window[axis];
-    const IndexExpr& length = x.shape()[axis + 2];
-    divisor = divisor * (count_padding ? taps_within(each, i[axis], -each.before, length + each.after)
-                                       : max(taps_within(each, i[axis], 0, length), 1));
+    divisor = divisor * (count_padding ? taps_within(each, i[axis], -each.before, lengths[axis] + each.after)
+                                       : max(taps_within(each, i[axis], 0, lengths[axis]), 1));
   }
-  return sums / (divisor.is_constant() ? number_like(x, divisor) : x.iota(x.dtype(), counts, divisor));
+  const auto number = [&](const IndexExpr& n) {
+    return n.is_constant() ? number_like(x, n) : x.iota(x.dtype(), counts, n);
+  };
+  if (is_float(x.dtype())) return sums / number(divisor);
+  const IndexExpr half = floor_div(divisor, 2);
+  return (sums + where(less(0, sums), number(half), number(-half))) / number(divisor);
 }
 
 Array max_pool_positions(const Array& x, const Array& maxima, const Window& window) {
   const Shape shape = joined({maxima.shape(), sizes_of(window)});
   const int rank = static_cast<int>(shape.size());
   const Shape i = axes_of(shape);
-  const Access access = windowed(x, window, i, i[1], part(i, x.rank()));
+  const Access access = windowed(x.shape(), window, i, i[1], part(i, x.rank()));
   const Array taps = x.view(shape, access);
   const Array positions = x.iota(DType::I64, x.shape(), flatten(axes_of(x.shape()), x.shape()))
                               .view(shape, access, Tensor::scalar(DType::I64, kInfinity));

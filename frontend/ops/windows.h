@@ -1,4 +1,4 @@
-// Convolutions and pools, on tensors laid out as [batch, channels, spatial axes...].
+// Convolutions and pools, on tensors laid out as [batch, channels, spatial axes...] unless noted.
 #pragma once
 
 #include "frontend/ops/array.h"
@@ -29,6 +29,9 @@ struct WindowAxis {
 };
 using Window = std::vector<WindowAxis>;
 
+/// Whether channels come before or after the spatial axes, in data and in weights.
+enum class Channels : uint8_t { First, Last };
+
 Shape sizes_of(const Window& window);
 Shape window_counts(const Window& window, const Shape& lengths);
 /// The first channel that `output` reads, when `outputs` channels in `groups` read `inputs_per_group` each.
@@ -36,7 +39,8 @@ IndexExpr group_start(const IndexExpr& output, const IndexExpr& outputs, int64_t
                       const IndexExpr& inputs_per_group);
 
 /// The weights are [output channels, input channels per group, window...].
-Array convolve(const Array& x, const Array& weights, const Window& window, int64_t groups);
+Array convolve(const Array& x, const Array& weights, const Window& window, int64_t groups,
+               Channels channels = Channels::First);
 /// The weights are [input channels, output channels per group, window...].
 Array convolve_transposed(const Array& x, const Array& weights, const Window& window, int64_t groups);
 Array add_channel_bias(const Array& x, const std::optional<Array>& bias);
@@ -44,8 +48,9 @@ Array add_channel_bias(const Array& x, const std::optional<Array>& bias);
 Array columns_to_image(const Array& columns, const Window& window, const Shape& lengths);
 
 /// Padding takes no part.
-Array pool(ScalarOp op, const Array& x, const Window& window);
-Array average_pool(const Array& x, const Window& window, bool count_padding);
+Array pool(ScalarOp op, const Array& x, const Window& window, Channels channels = Channels::First);
+/// Integers are rounded, ties away from zero.
+Array average_pool(const Array& x, const Window& window, bool count_padding, Channels channels = Channels::First);
 /// The row-major position in all of x of each window's first maximum.
 Array max_pool_positions(const Array& x, const Array& maxima, const Window& window);
 

@@ -24,7 +24,7 @@ TEST(File, SaysWhatItIsInstead) {
   EXPECT_REFUSED(read(""), "model.onnx: the file is empty");
   EXPECT_REFUSED(read("<!DOCTYPE html>"), "model.onnx: this is neither an ONNX model nor IR text");
   EXPECT_REFUSED(read("version https://git-lfs.github.com/spec/v1\noid sha256:00\n"), "git lfs pull");
-  EXPECT_REFUSED(read("1234TFL3"), "this is a TFLite model");
+  EXPECT_REFUSED(read("1234TFL3"), "this is not a whole TFLite model");
   EXPECT_REFUSED(read("PK\x03\x04"), "this is a zip archive");
 }
 

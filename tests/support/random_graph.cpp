@@ -208,8 +208,9 @@ class Generator {
     Shape shape = transposed ? Shape{channels, each} : Shape{groups * each, channels / groups};
     for (const IndexExpr& extent : frontend::sizes_of(taps)) shape.push_back(extent);
     require(max_elements(shape) * max_elements(x->shape) < 4'000'000 * channels, "it does not fit");
-    return (transposed ? frontend::convolve_transposed : frontend::convolve)(array(x), array(operand(shape)), taps,
-                                                                             groups)
+    const frontend::Array weights = array(operand(shape));
+    return (transposed ? convolve_transposed(array(x), weights, taps, groups)
+                       : frontend::convolve(array(x), weights, taps, groups))
         .value();
   }
 

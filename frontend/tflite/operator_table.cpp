@@ -1,0 +1,45 @@
+#include "frontend/tflite/operator_table.h"
+
+#include <llvm/ADT/SetVector.h>
+
+namespace ingot::frontend::tflite {
+namespace {
+
+Operators merged(std::initializer_list<Operators> groups) {
+  Operators all;
+  for (const Operators& group : groups) all.insert(group.begin(), group.end());
+  return all;
+}
+
+std::string describe(const OperatorDef& op) {
+  if (!op.is_custom) return op.type;
+  if (op.type.starts_with("Flex")) return cat(op.type, " (a Flex operator, which needs TensorFlow itself)");
+  if (op.type == "ethos-u" || op.type == "edgetpu-custom-op")
+    return cat(op.type, " (code for an accelerator; give the model as it was before it was compiled for one)");
+  return cat(op.type, " (a custom operator)");
+}
+
+}  // namespace
+
+const Operator* find_operator(const OperatorDef& op) {
+  static const Operators builtin =
+      merged({arithmetic_operators(), layer_operators(), shape_operators(), softmax_operators()});
+  static const Operators custom = merged({});
+  const Operators& table = op.is_custom ? custom : builtin;
+  return table.contains(op.type) ? &table.at(op.type) : nullptr;
+}
+
+void require_supported_operators(const ModelDef& model, int64_t subgraph) {
+  llvm::SetVector<int64_t> reached;
+  reached.insert(subgraph);
+  Names missing;
+  for (size_t k = 0; k < reached.size(); ++k) {
+    for (const OperatorDef& op : model.subgraphs[reached[k]].operators) {
+      reached.insert(op.subgraphs.begin(), op.subgraphs.end());
+      if (find_operator(op) == nullptr) missing.insert(describe(op));
+    }
+  }
+  require(missing.empty(), "unsupported operators:\n  ", join(missing, "\n  "));
+}
+
+}  // namespace ingot::frontend::tflite

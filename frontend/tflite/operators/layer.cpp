@@ -1,0 +1,178 @@
+// Convolutions, matrix products and pools.
+#include "frontend/ops/linear_algebra.h"
+#include "frontend/ops/rearrange.h"
+#include "frontend/ops/tables.h"
+#include "frontend/ops/windows.h"
+#include "frontend/tflite/operator_table.h"
+#include "frontend/tflite/quantized.h"
+
+namespace ingot::frontend::tflite {
+namespace {
+
+enum Padding : uint8_t { kSame, kValid };
+
+Window window_of(const Shape& lengths, const Shape& sizes, const Ints& strides, const Ints& dilations, int padding) {
+  require(padding == kSame || padding == kValid, "there is no padding number ", padding);
+  Window window;
+  for (size_t axis = 0; axis < sizes.size(); ++axis) {
+    require(strides[axis] > 0 && dilations[axis] > 0 && at_most(1, sizes[axis]),
+            "the window's sizes, strides and dilations must be positive");
+    WindowAxis& each = window.emplace_back(WindowAxis{sizes[axis], strides[axis], dilations[axis]});
+    if (padding == kSame) each.pad_to_same(lengths[axis], /*odd_one_before=*/false);
+  }
+  return window;
+}
+
+Shape spatial(const Array& x) { return part(x.shape(), 1, x.rank() - 1); }
+
+/// A sum of products of data and weights, whose last axis is the weights' channels.
+struct Layer {
+  size_t data = 0, weights = 1, bias = 2;  ///< Among the inputs.
+  int channel_axis = 0;                    ///< Of the weights as they are stored.
+  Ints order;                              ///< In which `multiply` takes the weights' axes, if not as they are stored.
+  int activation = 0;
+  int bias_type = 0;
+  bool is_matrix = false;
+  std::function<Array(const Array& x, const Array& weights)> multiply;
+};
+
+Array in_order(const Array& weights, const Layer& layer) {
+  return layer.order.empty() ? weights : weights.transpose(layer.order);
+}
+
+Array add_bias(const Array& sums, const Array& bias) {
+  require(element_count(bias.shape()) == sums.size(-1), "the bias is ", *bias.value(), ", but there are ",
+          sums.size(-1), " channels");
+  return sums + bias.reshape({sums.size(-1)});
+}
+
+Array float_layer(const Call& call, const Layer& layer) {
+  const Array sums = layer.multiply(call.real(layer.data), in_order(call.real(layer.weights), layer));
+  return activate(call.has(layer.bias) ? add_bias(sums, call.real(layer.bias)) : sums, fused(layer.activation));
+}
+
+DType sum_type(const Call& call, const Layer& layer) {
+  if (call.input(layer.data).dtype != DType::I16) return DType::I32;
+  const auto bias = call.has(layer.bias) ? call.input(layer.bias).dtype : dtype_numbered(layer.bias_type);
+  return bias == DType::I32 ? DType::I32 : DType::I64;
+}
+
+/// Matrix products with one scale, and all of uint8, are older kernels. They subtract the weights' zero point, and
+/// multiply the two scales as floats. The others ignore it, and use doubles.
+Array integer_layer(const Call& call, const Layer& layer) {
+  const TensorDef &data = call.input(layer.data), &weights = call.input(layer.weights);
+  const bool one_scale = weights.scales.size() <= 1;
+  require(one_scale || weights.scaled_axis == layer.channel_axis, "the weights have a scale for each position of axis ",
+          weights.scaled_axis, ", but their channels are axis ", layer.channel_axis);
+  const bool older = one_scale && (layer.is_matrix || data.dtype == DType::U8);
+  std::vector<double> factors;
+  for (size_t channel = 0; channel == 0 || channel < weights.scales.size(); ++channel) {
+    const float scale = weights.quantization(channel).scale;
+    factors.push_back((older ? data.quantization().scale * scale : scale_of(data) * scale) / scale_of(call.output()));
+  }
+  const DType wide = sum_type(call, layer);
+  const Array codes = in_order(call[layer.weights], layer);
+  Array sums =
+      layer.multiply(steps_of(call[layer.data], data, wide), older ? steps_of(codes, weights, wide) : codes.cast(wide));
+  if (call.has(layer.bias)) {
+    require(is_integer(call.input(layer.bias).dtype), "the bias of a quantized layer must hold integers");
+    sums = add_bias(sums, call[layer.bias].cast(wide));
+  }
+  return store_codes(rescale(sums, factors), call.output(), fused(layer.activation));
+}
+
+Array apply(const Call& call, const Layer& layer) {
+  return is_float(call.input(layer.data).dtype) ? float_layer(call, layer) : integer_layer(call, layer);
+}
+
+auto convolution(size_t axes, const Ints& strides, const Ints& dilations, int padding) {
+  return [=](const Array& x, const Array& weights) {
+    require_rank(x, static_cast<int>(axes) + 2, "the input");
+    require_rank(weights, x.rank(), "the filter");
+    const int64_t groups = exact_div(x.size(-1), weights.size(-1), "the number of input channels").constant();
+    return convolve(x, weights, window_of(spatial(x), spatial(weights), strides, dilations, padding), groups,
+                    Channels::Last);
+  };
+}
+
+Results conv_2d(const Call& call) {
+  const auto& o = call.options<flat::Conv>();
+  return apply(
+      call, {.activation = o.activation(),
+             .bias_type = o.bias_type(),
+             .multiply = convolution(2, {o.stride_y(), o.stride_x()}, {o.dilation_y(), o.dilation_x()}, o.padding())});
+}
+
+Results depthwise_conv_2d(const Call& call) {
+  const auto& o = call.options<flat::Depthwise>();
+  return apply(
+      call, {.channel_axis = 3,
+             .order = {3, 1, 2, 0},
+             .activation = o.activation(),
+             .multiply = convolution(2, {o.stride_y(), o.stride_x()}, {o.dilation_y(), o.dilation_x()}, o.padding())});
+}
+
+Results conv_3d(const Call& call) {
+  const auto& o = call.options<flat::Conv3>();
+  return apply(call, {.channel_axis = 4,
+                      .order = {4, 0, 1, 2, 3},
+                      .activation = o.activation(),
+                      .multiply = convolution(3, {o.stride_z(), o.stride_y(), o.stride_x()},
+                                              {o.dilation_z(), o.dilation_y(), o.dilation_x()}, o.padding())});
+}
+
+Results fully_connected(const Call& call) {
+  const auto& o = call.options<flat::Dense>();
+  require(o.shuffled() == 0, "weights in the shuffled order are not supported");
+  const auto multiply = [&](const Array& x, const Array& weights) {
+    require_rank(weights, 2, "the matrix of weights");
+    const Array rows = o.keeps_axes() && x.rank() > 1 ? x : reshape_inferring(x, {-1, weights.size(1)});
+    const Array product = matmul(rows, weights, /*transpose_a=*/false, /*transpose_b=*/true);
+    return o.keeps_axes() && x.rank() == 1 ? product.reshape({weights.size(0)}) : product;
+  };
+  return apply(call,
+               {.activation = o.activation(), .bias_type = o.bias_type(), .is_matrix = true, .multiply = multiply});
+}
+
+Window pool_window(const Call& call) {
+  const auto& o = call.options<flat::Pool>();
+  require_rank(call[0], 4, "the input");
+  return window_of(spatial(call[0]), {o.height(), o.width()}, {o.stride_y(), o.stride_x()}, {1, 1}, o.padding());
+}
+
+/// A pool's codes mean the same after it as before.
+Array finish_pool(const Call& call, const Array& pooled) {
+  const Fused activation = fused(call.options<flat::Pool>().activation());
+  if (is_float(pooled.dtype())) return activate(pooled, activation);
+  return clamp_to(pooled, code_range(call.output(), activation)).cast(call.input(0).dtype);
+}
+
+Results average_pool_2d(const Call& call) {
+  const Array x = call[0];
+  return finish_pool(call, average_pool(is_float(x.dtype()) ? x : x.cast(DType::I32), pool_window(call),
+                                        /*count_padding=*/false, Channels::Last));
+}
+
+Results max_pool_2d(const Call& call) {
+  return finish_pool(call, pool(ScalarOp::Max, call[0], pool_window(call), Channels::Last));
+}
+
+Results l2_pool_2d(const Call& call) {
+  const Array x = call[0];
+  return finish_pool(
+      call, average_pool(x * x, pool_window(call), /*count_padding=*/false, Channels::Last).map(ScalarOp::Sqrt));
+}
+
+}  // namespace
+
+Operators layer_operators() {
+  return {{"AVERAGE_POOL_2D", average_pool_2d},
+          {"CONV_2D", conv_2d},
+          {"CONV_3D", conv_3d},
+          {"DEPTHWISE_CONV_2D", depthwise_conv_2d},
+          {"FULLY_CONNECTED", fully_connected},
+          {"L2_POOL_2D", l2_pool_2d},
+          {"MAX_POOL_2D", max_pool_2d}};
+}
+
+}  // namespace ingot::frontend::tflite

@@ -1,0 +1,55 @@
+#include "passes/widening.h"
+
+#include "ir/arithmetic.h"
+
+namespace ingot {
+namespace {
+
+using Kind = Term::Kind;
+
+bool is_step(const Kernel& kernel, const Term& term) {
+  if (term.kind != Kind::Map || !is_integer(term.dtype)) return false;
+  const Term& last = kernel.terms[term.operands.back()];
+  if (term.op == ScalarOp::Sub) return last.kind == Kind::Literal;
+  return term.op == ScalarOp::Cast && is_integer(last.dtype) && size_of(last.dtype) < size_of(term.dtype);
+}
+
+/// The term that these steps start from, and the value that it must have for them to end in `fill`.
+std::pair<const Term*, std::optional<Tensor>> undo_steps(const Kernel& kernel, int last, Tensor fill) {
+  const Term* term = &kernel.terms[last];
+  for (; is_step(kernel, *term); term = &kernel.terms[term->operands[0]]) {
+    const Term& operand = kernel.terms[term->operands.back()];
+    const Tensor before = term->op == ScalarOp::Sub ? map_elements(ScalarOp::Add, term->dtype, {fill, operand.literal})
+                                                    : cast_elements(fill, operand.dtype);
+    if (term->op == ScalarOp::Cast && cast_elements(before, term->dtype) != fill) return {term, std::nullopt};
+    fill = before;
+  }
+  return {term, fill};
+}
+
+}  // namespace
+
+const Term* shifted_load(const Kernel& kernel) {
+  const Term& step = kernel.terms[kernel.store().operands[0]];
+  if (!is_step(kernel, step)) return nullptr;
+  const Term& load = kernel.terms[step.operands[0]];
+  return load.kind == Kind::Load && load.operands.empty() && load.access.guard.empty() ? &load : nullptr;
+}
+
+std::optional<Tensor> fill_before(const Kernel& kernel, const Tensor& fill) {
+  return shifted_load(kernel) ? undo_steps(kernel, kernel.store().operands[0], fill).second : std::nullopt;
+}
+
+const Term* padded_load(const Kernel& kernel, int term, const Tensor& fill) {
+  const auto [load, before] = undo_steps(kernel, term, fill);
+  const bool padded = load->kind == Kind::Load && load->operands.empty() && !load->access.guard.empty();
+  return padded && before == load->literal ? load : nullptr;
+}
+
+bool narrows(const Kernel& kernel) {
+  const Term& last = kernel.terms[kernel.store().operands[0]];
+  return last.kind == Kind::Map && last.op == ScalarOp::Cast && is_integer(last.dtype) && size_of(last.dtype) <= 2 &&
+         size_of(kernel.terms[last.operands[0]].dtype) > size_of(last.dtype);
+}
+
+}  // namespace ingot

@@ -1,0 +1,18 @@
+// Quantized data is loaded narrow, cast, and shifted by its zero point. Padding, which is zero after that, is the zero
+// point before it.
+#pragma once
+
+#include "ir/kernel.h"
+
+namespace ingot {
+
+/// The one load of a kernel that only widens it, or subtracts a number from it. Otherwise null.
+const Term* shifted_load(const Kernel& kernel);
+/// What such a kernel has to load to give `fill`, if there is such a number.
+std::optional<Tensor> fill_before(const Kernel& kernel, const Tensor& fill);
+/// The load behind a term that is `fill` wherever that load's guard fails. Otherwise null.
+const Term* padded_load(const Kernel& kernel, int term, const Tensor& fill);
+/// Whether the kernel ends in a cast to an integer of at most 16 bits, from something wider.
+bool narrows(const Kernel& kernel);
+
+}  // namespace ingot
