@@ -101,6 +101,9 @@ Array pad(const Array& x, const Shape& before, const Shape& after, PadMode mode,
     switch (mode) {
       case PadMode::Reflect: index = cropped + reflect(position, kept, overhang); break;
       case PadMode::Edge: index = cropped + clamp(position, 0, kept - 1); break;
+      case PadMode::Symmetric:
+        index = cropped + clamp(min(max(position, -1 - position), 2 * kept - 1 - position), 0, kept - 1);
+        break;
       default: index = cropped + mod(position, kept);
     }
   }

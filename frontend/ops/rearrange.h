@@ -21,7 +21,8 @@ Array slice(const Array& x, const std::vector<AxisSlice>& slices);
 /// No length may turn out negative at run time.
 Arrays split(const Array& x, int axis, const Shape& lengths);
 
-enum class PadMode : uint8_t { Constant, Reflect, Edge, Wrap };
+/// `Symmetric` reflects with the edge repeated.
+enum class PadMode : uint8_t { Constant, Reflect, Edge, Wrap, Symmetric };
 /// One amount per axis on each side. A negative amount crops, before anything is added.
 Array pad(const Array& x, const Shape& before, const Shape& after, PadMode mode = PadMode::Constant,
           const std::optional<Tensor>& fill = {});

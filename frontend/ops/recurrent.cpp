@@ -98,18 +98,20 @@ Arrays gru(const Recurrence& layer, bool reset_after_product) {
   return reset_after_product ? gru_reset_after(layer) : gru_reset_before(layer);
 }
 
-Arrays lstm(const Recurrence& layer, const std::optional<Array>& peepholes, bool coupled) {
+Arrays lstm(const Recurrence& layer, const std::optional<Array>& peepholes, bool coupled, const LstmVariant& variant) {
   const Arrays peeps = peepholes ? split_gates(*peepholes, 3) : Arrays{};
   return run(layer, both_biases(layer), [&](const Array& from_input, const Arrays& states) {
     const Arrays gates = split_gates(project(factor(layer, states[0]), layer.hidden_weights, from_input), 4);
     const auto gate = [&](size_t which, const Array& cell) {
-      return activate(layer, 0, peepholes ? gates[which] + peeps[which] * cell : gates[which]);
+      const bool candidate = which == 3;
+      const Array sum = peepholes && !candidate ? gates[which] + peeps[which] * cell : gates[which];
+      return activate(layer, candidate ? 1 : 0, variant.gate ? variant.gate(which, sum) : sum);
     };
     const Array input = gate(0, states[1]);
     const Array kept = (coupled ? 1 - input : gate(2, states[1])) * states[1];
-    const Array cell = kept + input * activate(layer, 1, gates[3]);
-    const Array output = gate(1, cell);
-    return Arrays{output * layer.activations[2](cell), cell};
+    const Array sum = kept + input * gate(3, states[1]), cell = variant.cell ? variant.cell(sum) : sum;
+    const Array open = gate(1, cell), output = open * layer.activations[2](cell);
+    return Arrays{variant.output ? variant.output(output) : output, cell};
   });
 }
 

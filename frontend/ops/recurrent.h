@@ -28,8 +28,14 @@ struct Recurrence {
 Arrays simple_rnn(const Recurrence& layer);
 /// The gates are update, reset and candidate; the activations are those of the gates and of the candidate.
 Arrays gru(const Recurrence& layer, bool reset_after_product);
+/// What some LSTMs do besides. Each may be empty.
+struct LstmVariant {
+  std::function<Array(size_t which, const Array&)> gate;  ///< Before a gate's activation.
+  Activation cell, output;                                ///< Before they become the next states.
+};
 /// The gates are input, output, forget and candidate, and the peepholes are the first three's. The activations are
 /// those of the gates, of the candidate and of the cell. A coupled cell forgets as much as it takes in.
-Arrays lstm(const Recurrence& layer, const std::optional<Array>& peepholes, bool coupled);
+Arrays lstm(const Recurrence& layer, const std::optional<Array>& peepholes, bool coupled,
+            const LstmVariant& variant = {});
 
 }  // namespace ingot::frontend

@@ -50,18 +50,24 @@ Arrays Call::arrays() const {
   return all;
 }
 
-Array Call::real(size_t k) const {
-  const Array x = (*this)[k];
+Array Call::real(size_t k, const Array& codes) const {
   const TensorDef& tensor = input(k);
-  if (!tensor.is_quantized()) return widen(x);
+  if (!tensor.is_quantized()) return widen(codes);
   std::vector<double> scales;
   for (size_t channel = 0; channel < tensor.scales.size(); ++channel)
     scales.push_back(tensor.quantization(channel).scale);
   const auto spread = [&](const Array& numbers) {
-    return scales.size() == 1 ? numbers.reshape({}) : numbers.along(tensor.scaled_axis, x.rank());
+    return scales.size() == 1 ? numbers.reshape({}) : numbers.along(tensor.scaled_axis, codes.rank());
   };
-  const Array zero_point = spread(integer_table(x, tensor.zero_points, DType::I32));
-  return Quantized{x, spread(array(tensor_of(DType::F32, scales))), zero_point}.real();
+  const Array zero_point = spread(integer_table(codes, tensor.zero_points, DType::I32));
+  return Quantized{codes, spread(array(tensor_of(DType::F32, scales))), zero_point}.real();
+}
+
+Array Call::row_scales(size_t k) const {
+  const TensorDef& tensor = input(k);
+  require(tensor.scaled_axis == 0 && std::ranges::count(tensor.zero_points, 0) == std::ssize(tensor.zero_points),
+          "tensor '", tensor.name, "' must have the zero point 0, and one scale or one for each row");
+  return real(k, array(Tensor::scalar(DType::I32, 1)).broadcast({std::ssize(tensor.scales), 1}));
 }
 
 void Call::update(size_t k, const Array& value) const {
@@ -90,6 +96,22 @@ int64_t Call::integer(size_t k) const {
 Shape Call::sizes(size_t k) const {
   const std::optional<Shape> known = importer.integers.known((*this)[k].value());
   return known ? *known : to_shape(ints(k));
+}
+
+IndexExpr Call::index(size_t k, int64_t position, Interval range) const {
+  const Array x = (*this)[k];
+  require(is_integer(x.dtype()) && position < max_elements(x.shape()), "tensor '", input(k).name, "' is ", *x.value(),
+          ", but must hold at least ", position + 1, " integers");
+  return importer.integers.clamped(x.value(), position, range);
+}
+
+Array Call::kept(const char* part, const Type& type, int64_t start) const {
+  importer.variables.declare(state_name(part), type, start);
+  return {builder(), importer.variables.read(state_name(part))};
+}
+
+void Call::keep(const char* part, const Array& value) const {
+  importer.variables.write(state_name(part), value.value());
 }
 
 std::string Call::state_name(const char* part) const {

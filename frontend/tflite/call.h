@@ -18,6 +18,7 @@ struct Results {
   // NOLINTEND(google-explicit-constructor)
 
   Data data;
+  Value goes_on = nullptr;  ///< If set, the operators after this one run only where it is true.
 };
 
 class Call {
@@ -46,7 +47,13 @@ class Call {
   Array operator[](size_t k) const { return {importer.builder, tensor_in(datum(k))}; }
   Arrays arrays() const;
   /// The numbers that an input stands for, as f32 if they are quantized or narrow.
-  Array real(size_t k) const;
+  Array real(size_t k) const { return real(k, (*this)[k]); }
+  /// Of other codes at the same scales.
+  Array real(size_t k, const Array& codes) const;
+  /// The weights of a layer that works in floats. Old converters called their signed bytes uint8.
+  Array weight_codes(size_t k) const { return input(k).dtype == DType::U8 ? (*this)[k].cast(DType::I8) : (*this)[k]; }
+  /// The scales of a matrix whose zero points are 0, as a column.
+  Array row_scales(size_t k) const;
   /// Changes an input that is a variable tensor.
   void update(size_t k, const Array& value) const;
 
@@ -59,15 +66,23 @@ class Call {
   /// They may depend on run-time sizes.
   Shape sizes(size_t k) const;
 
+  /// One element, clamped to `range`. If it is data, it becomes a symbol.
+  IndexExpr index(size_t k, int64_t position, Interval range) const;
+
   /// Whether the first input is quantized, so that the operator works in fixed point.
   bool is_quantized() const { return input(0).is_quantized() && size_of(input(0).dtype) <= 2; }
   /// A constant in the operator's graph.
   Array array(const Tensor& tensor) const { return {importer.builder, importer.builder.constant(tensor)}; }
-  /// A name for what this operator alone keeps between calls.
-  std::string state_name(const char* part) const;
+  Builder& builder() const { return importer.builder; }
+  Frame& frame() const { return frame_; }
+
+  /// What this operator alone keeps between calls, under the name `part`.
+  Array kept(const char* part, const Type& type, int64_t start = 0) const;
+  void keep(const char* part, const Array& value) const;
 
  private:
   static const void* empty_table();
+  std::string state_name(const char* part) const;
 
   Frame& frame_;
 };

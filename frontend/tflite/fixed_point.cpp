@@ -1,7 +1,6 @@
 #include "frontend/tflite/fixed_point.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "frontend/ops/tables.h"
@@ -69,6 +68,10 @@ Array rescale(const Array& x, const std::vector<double>& factors) {
   return rescale_each(x, multipliers);
 }
 
+Array rescale(const Array& x, const Multipliers& factors) {
+  return round_shift(mul_high(x << maximum(factors.shift, 0), factors.fraction), maximum(-factors.shift, 0));
+}
+
 Array saturating_shift(const Array& x, int count) {
   const double most = INT32_MAX >> count;
   return where(less(most, x), INT32_MAX, maximum(x, -most - 1) << count);
@@ -78,9 +81,9 @@ Array half_sum(const Array& a, const Operand& b) {
   return combine(ScalarOp::Or, a, b) - (combine(ScalarOp::Xor, a, b) >> 1);
 }
 
-Array bit_length(const Array& x, int64_t most) {
+Array bit_length(const Array& x) {
   Array top = x.like(0);
-  for (unsigned step = std::bit_floor<unsigned>(std::bit_width<uint64_t>(most) - 1); step > 0; step /= 2) {
+  for (int step = 16; step > 0; step /= 2) {
     const Array next = top + step;
     top = where(less(0, x >> next), next, top);
   }
@@ -109,6 +112,40 @@ Array twice_reciprocal_of_one_plus(const Array& x) {
 
 Array reciprocal(const Array& x, const Array& length) {
   return reciprocal_of_one_plus((x << (32 - length)) & INT32_MAX);
+}
+
+// Five steps of Newton's method in Q3, once pairs of bits have brought x to 28 or 29 bits.
+Multipliers inverse_square_root(const Array& x) {
+  const Array pairs = ((31 - bit_length(x)) >> 1) - 1;
+  const Array half = round_shift((x << maximum(pairs * 2, 0)) >> (maximum(pairs * -2, 0) + 1), 1);
+  Array root = x.like(fixed(1, 3));
+  for (int step = 0; step < 5; ++step) {
+    const Array cube = saturating_shift(mul_high(mul_high(root, root), root), 6);
+    root = saturating_shift(mul_high(root, fixed(1.5, 3)) - mul_high(half, cube), 3);
+  }
+  const Array shift = pairs - 11, small = less(x, 2);
+  return {where(small, INT32_MAX, mul_high(root, fixed(std::sqrt(0.5))) << maximum(shift, 0)),
+          where(small, 0, minimum(shift, 0))};
+}
+
+// x is a power of the square root of 2, times a number near the fourth root of a half. That number's logarithm is a
+// ratio of two cubics.
+Array logarithm(const Array& x) {
+  constexpr int kIn = 12, kSum = 6;
+  const double root_half = fixed(std::sqrt(0.5)), root = std::pow(2, 0.25), centre = fixed(1 / root);
+  const Array length = bit_length(x), other_length = bit_length(mul_high(x, root_half));
+  const Array room = 31 - other_length;
+  const Array near = minimum(saturating_shift(mul_high(x << (31 - length), root_half), 1),
+                             where(less(x.like(INT32_MAX) >> room, x), INT32_MAX, x << room));
+  const Array power = maximum(((length + (kIn - 32)) << (31 - kSum)) + fixed(0.25, kSum),
+                              ((kIn - room) << (31 - kSum)) - fixed(0.25, kSum));
+  const Array q = (near - centre) << 1, square = mul_high(q, q);
+  const Array above = mul_high(q, near) + mul_high(mul_high(q, square), fixed(11 * root / 240));
+  const Array below =
+      mul_high(half_sum(near, centre), q + mul_high(square, fixed(root / 20)) + fixed(2 / root - root)) +
+      mul_high(q, fixed(root / 4));
+  return saturating_shift(
+      mul_high(power, fixed(std::log(2))) + mul_high(round_shift(above, kSum), reciprocal_of_one_plus(below)), 1);
 }
 
 }  // namespace ingot::frontend::tflite

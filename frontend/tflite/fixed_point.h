@@ -26,12 +26,18 @@ inline Array rescale(const Array& x, double factor) { return rescale(x, multipli
 /// With one factor for each position along the last axis.
 Array rescale(const Array& x, const std::vector<double>& factors);
 
+/// A multiplier that is worked out at run time.
+struct Multipliers {
+  Array fraction, shift;
+};
+Array rescale(const Array& x, const Multipliers& factors);
+
 /// x times 2 to the `count`, saturating.
 Array saturating_shift(const Array& x, int count);
 /// (a + b) / 2, rounded up, for numbers that are not negative.
 Array half_sum(const Array& a, const Operand& b);
-/// How many bits x takes, if it is from 1 to `most`.
-Array bit_length(const Array& x, int64_t most = INT32_MAX);
+/// How many bits an x of 32 takes. 0 takes one.
+Array bit_length(const Array& x);
 /// e to the x in Q0, for x in Q`bits` that is not positive.
 Array exp_of_negative(const Array& x, int bits);
 /// 2 / (1 + x) in Q2, for x in Q0 that is not negative.
@@ -40,6 +46,11 @@ Array twice_reciprocal_of_one_plus(const Array& x);
 inline Array reciprocal_of_one_plus(const Array& x) { return saturating_shift(twice_reciprocal_of_one_plus(x), 1); }
 /// 1 / x in Q0, once a positive x of `length` bits has been shifted to lie from 1 up to 2.
 Array reciprocal(const Array& x, const Array& length);
+
+/// 1 / sqrt(x) for an integer x, and 1 for an x below that.
+Multipliers inverse_square_root(const Array& x);
+/// The natural logarithm in Q5, for x in Q12 that is at least 1.
+Array logarithm(const Array& x);
 
 /// The number in Q`bits`.
 double fixed(double number, int bits = 0);

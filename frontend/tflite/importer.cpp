@@ -14,6 +14,13 @@ std::string name_of(const OperatorDef& op, const Subgraph& subgraph) {
   return name.empty() ? cat(op.type, "_", &op - subgraph.operators.data()) : name.split(';').first.str();
 }
 
+/// The others would take the two parts for one more axis.
+void check_complex(const Call& call) {
+  if (Names{"COMPLEX_ABS", "IMAG", "REAL", "RESHAPE", "RFFT2D", "SQUEEZE"}.contains(call.op.type)) return;
+  for (const int64_t tensor : llvm::concat<const int64_t>(call.op.inputs, call.op.outputs))
+    require(tensor < 0 || !call.frame().subgraph.tensors[tensor].is_complex, "it does not take complex numbers");
+}
+
 }  // namespace
 
 Value tensor_in(const Datum& datum) {
@@ -29,12 +36,53 @@ Data Importer::run(int64_t subgraph, const Data& inputs) {
   for (const auto& [tensor, input] : llvm::zip(frame.subgraph.inputs, inputs)) frame.data[tensor] = input;
   const std::vector<std::string> sources = builder.sources;
   running_.push_back(subgraph);
-  for (const OperatorDef& op : frame.subgraph.operators) apply(frame, op);
+  run_from(frame, 0);
   running_.pop_back();
   builder.sources = sources;
   Data outputs;
-  for (const int64_t tensor : frame.subgraph.outputs) outputs.push_back(read(frame, tensor));
+  for (const int64_t tensor : frame.subgraph.outputs)
+    outputs.push_back(frame.held.contains(tensor) ? variables.read(declare_variable(frame, tensor))
+                                                  : read(frame, tensor));
   return outputs;
+}
+
+void Importer::run_from(Frame& frame, size_t first) {
+  for (size_t k = first; k < frame.subgraph.operators.size(); ++k) {
+    const Value goes_on = apply(frame, frame.subgraph.operators[k]);
+    if (goes_on == nullptr) continue;
+    frame.may_have_stopped = true;
+    const auto rest = [&] {
+      run_from(frame, k + 1);
+      return Values{};
+    };
+    branch(frame.subgraph.operators[k], goes_on, rest, [] { return Values{}; });
+    return;
+  }
+}
+
+Values Importer::branch(const OperatorDef& owner, Value condition, const std::function<Values()>& if_true,
+                        const std::function<Values()>& if_false) {
+  Values results;
+  variables.within(owner, [&](const Names& carried) {
+    const Values before = variables.read(carried);
+    const auto carrying = [&](const std::function<Values()>& build) {
+      variables.write(carried, before);
+      Values values = build();
+      llvm::append_range(values, variables.read(carried));
+      return values;
+    };
+    results = builder.branch(condition, [&] { return carrying(if_true); }, [&] { return carrying(if_false); });
+    variables.write(carried, results);
+    results.resize(results.size() - carried.size());
+  });
+  return results;
+}
+
+void Importer::aside(const std::function<void(Region&)>& build) {
+  Region& region = asides_.emplace_back();
+  const Builder outer = std::exchange(builder, Builder(region, builder));
+  build(region);
+  builder = outer;
 }
 
 std::string Importer::declare_variable(const Frame& frame, int64_t tensor) {
@@ -60,6 +108,9 @@ void Importer::write(Frame& frame, int64_t tensor, const Datum& datum) {
   } else {
     frame.data[tensor] = datum;
   }
+  if (!frame.may_have_stopped || !llvm::is_contained(frame.subgraph.outputs, tensor)) return;
+  frame.held.insert(tensor);
+  variables.write(declare_variable(frame, tensor), tensor_in(datum));
 }
 
 // TFLite Micro computes no shapes, and so runs models whose operators reshape their results along the way.
@@ -73,16 +124,18 @@ Datum Importer::as_declared(const Datum& datum, const TensorDef& tensor) {
   return holds && element_count(shape) == element_count(value->shape) ? builder.reshape(value, shape) : value;
 }
 
-void Importer::apply(Frame& frame, const OperatorDef& op) {
+Value Importer::apply(Frame& frame, const OperatorDef& op) {
   const std::string name = name_of(op, frame.subgraph);
   builder.sources = {name};
   const auto located = [&](const Error& error) { return cat("node '", name, "' (", op.type, "): ", error.what()); };
   try {
     Call call(*this, frame, op);
-    const Data results = (*find_operator(op))(call).data;
+    check_complex(call);
+    const auto [results, goes_on] = (*find_operator(op))(call);
     require(results.size() >= op.outputs.size(), "it has ", op.outputs.size(), " outputs, but gives ", results.size());
     for (const auto& [tensor, result] : llvm::zip(op.outputs, results))
       write(frame, tensor, as_declared(result, frame.subgraph.tensors[tensor]));
+    return goes_on;
   } catch (const NeedsConstant& need) {
     throw NeedsConstant(located(need), need.inputs);
   } catch (const Error& error) {

@@ -1,6 +1,8 @@
 // Walks TFLite subgraphs, handing each operator to its function.
 #pragma once
 
+#include <deque>
+
 #include "frontend/ops/integers.h"
 #include "frontend/read_model.h"
 #include "frontend/tflite/variables.h"
@@ -15,7 +17,9 @@ using Data = std::vector<Datum>;
 struct Frame {
   int64_t index;
   const Subgraph& subgraph;
-  Data data;  ///< By tensor.
+  Data data;                      ///< By tensor.
+  bool may_have_stopped = false;  ///< An operator has been passed that may end the call.
+  std::set<int64_t> held;         ///< The outputs that come after one, and so keep their values between calls.
 };
 
 class Importer {
@@ -35,16 +39,27 @@ class Importer {
   Data run(int64_t subgraph, const Data& inputs);
   Datum read(Frame& frame, int64_t tensor);
   void write(Frame& frame, int64_t tensor, const Datum& datum);
+  /// Makes the tensor a variable, and gives its name.
+  std::string declare_variable(const Frame& frame, int64_t tensor);
+  /// As Builder's, with the variables carried through.
+  Values branch(const OperatorDef& owner, Value condition, const std::function<Values()>& if_true,
+                const std::function<Values()>& if_false);
+  /// What `build` makes is no part of the graph, and is there only to be looked at.
+  void aside(const std::function<void(Region&)>& build);
+  const Subgraph& subgraph(int64_t index) const { return model_.subgraphs[index]; }
+  bool in_first_subgraph() const { return running_.size() == 1; }
   /// Throws NeedsConstant for the inputs behind this value.
   [[noreturn]] void needs_constant(const std::string& message, Value value) const;
 
  private:
-  void apply(Frame& frame, const OperatorDef& op);
+  void run_from(Frame& frame, size_t first);
+  /// Gives the condition on which the call goes on, if there is one.
+  Value apply(Frame& frame, const OperatorDef& op);
   Datum as_declared(const Datum& datum, const TensorDef& tensor);
-  std::string declare_variable(const Frame& frame, int64_t tensor);
 
   const ModelDef& model_;
-  Ints running_;  // The subgraphs that have been entered.
+  std::deque<Region> asides_;  // `integers` remembers values by their addresses.
+  Ints running_;               // The subgraphs that have been entered.
 };
 
 /// Throws unless it is a tensor.

@@ -23,8 +23,11 @@ std::string describe(const OperatorDef& op) {
 
 const Operator* find_operator(const OperatorDef& op) {
   static const Operators builtin =
-      merged({arithmetic_operators(), layer_operators(), shape_operators(), softmax_operators()});
-  static const Operators custom = merged({});
+      merged({activation_operators(), arithmetic_operators(), control_operators(), fourier_operators(),
+              indexing_operators(), layer_operators(), recurrent_operators(), reduction_operators(), resize_operators(),
+              shape_operators(), softmax_operators()});
+  static const Operators custom =
+      merged({compression_operators(), detection_operators(), signal_operators(), stream_operators()});
   const Operators& table = op.is_custom ? custom : builtin;
   return table.contains(op.type) ? &table.at(op.type) : nullptr;
 }

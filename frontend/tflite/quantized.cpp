@@ -55,6 +55,31 @@ Array store_codes(const Array& steps, const TensorDef& tensor, Fused activation)
   return clamp_to(codes, code_range(tensor, activation)).cast(tensor.dtype);
 }
 
+Array store_real(const Array& steps, const TensorDef& tensor) {
+  // With a whole half, the float just below a half would round up.
+  const double half = std::nextafter(0.5F, 0.0F);
+  const Array bounded = clip(steps, -0x1p30, 0x1p30);
+  return store_codes((bounded + where(less(bounded, 0), bounded.like(-half), half)).cast(DType::I32), tensor);
+}
+
+// TFLite Micro starts the sum as though there were one more code of 0.
+Array store_running_sum(const Call& call, const Array& sum) {
+  constexpr int kMoreBits = 19;
+  const Quantization in = call.input(0).quantization();
+  const double factor = std::ldexp(in.scale / scale_of(call.output()), -kMoreBits);
+  return store_codes(rescale((sum - static_cast<double>(in.zero_point)) << kMoreBits, factor), call.output());
+}
+
+void require_output(const Call& call, double scale, int64_t zero_point) {
+  const Quantization q = call.output().quantization();
+  require(std::abs(q.scale / scale - 1) < 0.01 && q.zero_point == zero_point, "its output must have the scale 1/",
+          std::lround(1 / scale), " and the zero point ", zero_point);
+}
+
+void require_plain(const Call& call) {
+  require(!call.is_quantized(), "it does not take quantized tensors, such as '", call.input(0).name, "'");
+}
+
 Tensor precompute(const Tensor& x, const std::function<Array(const Array&)>& function) {
   Region aside;
   Builder builder(aside);

@@ -22,6 +22,15 @@ Array clamp_to(const Array& x, Interval range);
 /// Adds the zero point, clamps, and narrows to the tensor's type.
 Array store_codes(const Array& steps, const TensorDef& tensor, Fused activation = Fused::None);
 
+/// Rounds a real number of steps, ties away from zero, and stores it.
+Array store_real(const Array& steps, const TensorDef& tensor);
+/// Stores the sum of steps of ADD_N or CUMSUM.
+Array store_running_sum(const Call& call, const Array& sum);
+/// For kernels that give their results at one scale, whatever the file says.
+void require_output(const Call& call, double scale, int64_t zero_point);
+/// Throws if the first input is quantized.
+void require_plain(const Call& call);
+
 /// An elementwise function of x. If x has 8 bits, it is worked out for all 256 values now, and looked up later.
 Array tabulate(const Array& x, const std::function<Array(const Array&)>& function);
 /// Works out a constant without leaving its steps in the graph.

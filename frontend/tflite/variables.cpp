@@ -16,7 +16,7 @@ Variables::Current& Variables::current(const std::string& name) {
   if (states_.contains(name)) return states_.at(name);
   const VariableUses::Declared& declared = uses_.declared.at(name);
   const Value value = graph_.add_state(name, declared.type, declared.start);
-  return states_[name] = {value, graph_.states.back().output};
+  return states_[name] = {value, graph_.states.back().input, graph_.states.back().output};
 }
 
 Value Variables::read(const std::string& name) {
@@ -61,6 +61,13 @@ void Variables::within(const OperatorDef& owner, const std::function<void(const 
   owners_.push_back(&owner);
   build(Names(uses_.written_within[&owner]));
   owners_.pop_back();
+}
+
+void Variables::without_effect(const std::function<void()>& build) {
+  const std::map<std::string, Current> before = states_;
+  build();
+  for (auto& [name, state] : states_)
+    state.value = before.contains(name) ? before.at(name).value : graph_.input(state.input);
 }
 
 void Variables::finish() {

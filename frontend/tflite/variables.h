@@ -36,13 +36,15 @@ class Variables {
   void initialize(const std::function<void()>& build);
   /// `build` makes the regions of `owner`, and is given the variables that it has to carry through them.
   void within(const OperatorDef& owner, const std::function<void(const Names&)>& build);
+  /// Forgets what `build` writes.
+  void without_effect(const std::function<void()>& build);
   /// Makes the last values the states' outputs.
   void finish();
 
  private:
   struct Current {
     Value value;
-    std::string output;
+    std::string input, output;
   };
   Current& current(const std::string& name);
 

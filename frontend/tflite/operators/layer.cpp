@@ -33,6 +33,7 @@ struct Layer {
   int activation = 0;
   int bias_type = 0;
   bool is_matrix = false;
+  bool is_always_long = false;  ///< With 16-bit data, its sums have 64 bits whatever the bias has.
   std::function<Array(const Array& x, const Array& weights)> multiply;
 };
 
@@ -47,14 +48,30 @@ Array add_bias(const Array& sums, const Array& bias) {
 }
 
 Array float_layer(const Call& call, const Layer& layer) {
-  const Array sums = layer.multiply(call.real(layer.data), in_order(call.real(layer.weights), layer));
+  const Array sums = layer.multiply(call.real(layer.data),
+                                    in_order(call.real(layer.weights, call.weight_codes(layer.weights)), layer));
   return activate(call.has(layer.bias) ? add_bias(sums, call.real(layer.bias)) : sums, fused(layer.activation));
 }
 
 DType sum_type(const Call& call, const Layer& layer) {
   if (call.input(layer.data).dtype != DType::I16) return DType::I32;
+  if (layer.is_always_long) return DType::I64;
   const auto bias = call.has(layer.bias) ? call.input(layer.bias).dtype : dtype_numbered(layer.bias_type);
   return bias == DType::I32 ? DType::I32 : DType::I64;
+}
+
+/// Whether no channel's sum can overflow, with the weights that it really has. Sums of 32 bits are far quicker.
+bool fits_32_bits(const Call& call, const Layer& layer) {
+  const TensorDef &data = call.input(layer.data), &weights = call.input(layer.weights);
+  if (data.dtype != DType::I16 || !weights.data || weights.data->size() == 0) return false;
+  const Ints& shape = weights.shape;
+  const int axis = resolve_axis(layer.channel_axis, std::ssize(shape));
+  const int64_t inner = max_elements({shape.begin() + axis + 1, shape.end()});
+  const int64_t offset = std::abs(weights.quantization(0).zero_point);
+  Ints sums(shape[axis]);
+  for (int64_t k = 0; k < weights.data->size(); ++k)
+    sums[k / inner % shape[axis]] += std::abs(weights.data->as_int(k)) + offset;
+  return std::ranges::max(sums) * (0x8000 + std::abs(data.quantization().zero_point)) <= INT32_MAX;
 }
 
 /// Matrix products with one scale, and all of uint8, are older kernels. They subtract the weights' zero point, and
@@ -72,8 +89,9 @@ Array integer_layer(const Call& call, const Layer& layer) {
   }
   const DType wide = sum_type(call, layer);
   const Array codes = in_order(call[layer.weights], layer);
-  Array sums =
-      layer.multiply(steps_of(call[layer.data], data, wide), older ? steps_of(codes, weights, wide) : codes.cast(wide));
+  const DType product = fits_32_bits(call, layer) ? DType::I32 : wide;
+  const Array steps = steps_of(call[layer.data], data, product);
+  Array sums = layer.multiply(steps, older ? steps_of(codes, weights, product) : codes.cast(product)).cast(wide);
   if (call.has(layer.bias)) {
     require(is_integer(call.input(layer.bias).dtype), "the bias of a quantized layer must hold integers");
     sums = add_bias(sums, call[layer.bias].cast(wide));
@@ -134,6 +152,41 @@ Results fully_connected(const Call& call) {
                {.activation = o.activation(), .bias_type = o.bias_type(), .is_matrix = true, .multiply = multiply});
 }
 
+Results batch_matmul(const Call& call) {
+  const auto& o = call.options<flat::BatchMatMul>();
+  require(!call.has(2), "it takes two inputs");
+  const auto multiply = [&](const Array& a, const Array& b) {
+    return matmul(a, b, o.transposes_left(), o.transposes_right());
+  };
+  return apply(call, {.channel_axis = call[1].rank() - (o.transposes_right() ? 2 : 1),
+                      .is_matrix = true,
+                      .is_always_long = true,
+                      .multiply = multiply});
+}
+
+/// The padding is that of the convolution that leads from the output back to the input.
+Results transpose_conv(const Call& call) {
+  const auto& o = call.options<flat::TransposeConv>();
+  const Shape wanted = call.importer.integers.known(call[0].value()) || call.importer.resized
+                           ? call.sizes(0)
+                           : to_shape(call.output().shape);
+  require(wanted.size() == 4, "the output's shape must have 4 axes");
+  const auto multiply = [&](const Array& x, const Array& weights) {
+    require_rank(x, 4, "the input");
+    Window window =
+        window_of(part(wanted, 1, 3), part(weights.shape(), 2), {o.stride_y(), o.stride_x()}, {1, 1}, o.padding());
+    for (int axis = 0; axis < 2; ++axis)
+      window[axis].after = window[axis].after + window[axis].covered(x.size(axis + 1)) - wanted[axis + 1];
+    return convolve_transposed(x.transpose({0, 3, 1, 2}), weights, window, 1).transpose({0, 2, 3, 1});
+  };
+  return apply(call, {.data = 2,
+                      .bias = 3,
+                      .order = {3, 0, 1, 2},
+                      .activation = o.activation(),
+                      .is_always_long = true,
+                      .multiply = multiply});
+}
+
 Window pool_window(const Call& call) {
   const auto& o = call.options<flat::Pool>();
   require_rank(call[0], 4, "the input");
@@ -158,6 +211,7 @@ Results max_pool_2d(const Call& call) {
 }
 
 Results l2_pool_2d(const Call& call) {
+  require_plain(call);
   const Array x = call[0];
   return finish_pool(
       call, average_pool(x * x, pool_window(call), /*count_padding=*/false, Channels::Last).map(ScalarOp::Sqrt));
@@ -167,12 +221,14 @@ Results l2_pool_2d(const Call& call) {
 
 Operators layer_operators() {
   return {{"AVERAGE_POOL_2D", average_pool_2d},
+          {"BATCH_MATMUL", batch_matmul},
           {"CONV_2D", conv_2d},
           {"CONV_3D", conv_3d},
           {"DEPTHWISE_CONV_2D", depthwise_conv_2d},
           {"FULLY_CONNECTED", fully_connected},
           {"L2_POOL_2D", l2_pool_2d},
-          {"MAX_POOL_2D", max_pool_2d}};
+          {"MAX_POOL_2D", max_pool_2d},
+          {"TRANSPOSE_CONV", transpose_conv}};
 }
 
 }  // namespace ingot::frontend::tflite
