@@ -84,21 +84,23 @@ void for_each_trial(Case& each, llvm::function_ref<void(Trial, Graph)> visit) {
 }
 
 /// Halves a batch that does not build, until the cases at fault stand alone.
-void build_and_run(std::span<Trial> trials, const Words& flags) {
+void build_and_run(std::span<Trial> trials, const Target& target) {
   if (trials.empty()) return;
   std::vector<EmittedModel> models;
   for (const Trial& trial : trials) models.push_back(trial.emitted);
   std::optional<Harness> harness;
   try {
-    harness.emplace(std::move(models), flags);
+    const Board* board = board_for(target);
+    // The time limit is an alarm, which two threads cannot share.
+    harness.emplace(std::move(models), board != nullptr || runs_here(target) ? target.flags : Words{}, board, 0);
   } catch (const Error& error) {
     if (trials.size() == 1) {
       trials[0].owner->failure = "the emitted code does not build";
       trials[0].owner->detail = error.what();
       return;
     }
-    build_and_run(trials.first(trials.size() / 2), flags);
-    return build_and_run(trials.subspan(trials.size() / 2), flags);
+    build_and_run(trials.first(trials.size() / 2), target);
+    return build_and_run(trials.subspan(trials.size() / 2), target);
   }
   for (size_t k = 0; k < trials.size(); ++k) {
     attempt(*trials[k].owner, [&] {
@@ -120,7 +122,7 @@ void run_batch(std::span<Case> cases, const PipelineOptions& options) {
       trials.push_back(std::move(trial));
     });
   }
-  build_and_run(trials, runs_here(options.target) ? options.target.flags : Words{});
+  build_and_run(trials, options.target);
 }
 
 }  // namespace
