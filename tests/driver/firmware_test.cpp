@@ -16,6 +16,7 @@ using testing::HasSubstr;
 using testing::Not;
 
 constexpr const char* kDigits = INGOT_SOURCE_DIR "/samples/digits/model.onnx";
+constexpr const char* kGestures = INGOT_SOURCE_DIR "/samples/gestures/model.tflite";
 
 constexpr const char* kRunningSum = R"(ingot-ir 1
 input %x: i32[4] "x"
@@ -138,6 +139,22 @@ TEST_F(ForFirmware, IndicesWidenWhereTheyMust) {
                      npz("in.npz", {{"x", Tensor::of_ints({1, 2, 3})}}), "--expected",
                      npz("out.npz", {{"y", Tensor::of_ints({1, 2'000'000'002, 4'000'000'003})}})}),
               succeeds());
+}
+
+TEST_F(ForFirmware, AnIntegerModelNeedsNoLibraryHeaderAndNoFloatingPoint) {
+  // Without a floating-point unit, any use of a float is a call.
+  const std::pair<const char*, Words> builds[] = {{"cortex-m0", target_named("cortex-m0").flags},
+                                                  {"cortex-m4", {"-mcpu=cortex-m4", "-mfloat-abi=soft"}},
+                                                  {"cortex-m55", {"-mcpu=cortex-m55+nofp", "-mfloat-abi=hard"}},
+                                                  {"rv32", target_named("rv32").flags}};
+  for (const auto& [target, flags] : builds) {
+    const std::string prefix = target == std::string("rv32") ? "riscv64-unknown-elf-" : "arm-none-eabi-";
+    const std::string object = build_bare(prefix, flags, compile(kGestures, {"--target", target, "--self-test"}));
+    const std::string needed = succeed({{prefix + "nm", "--undefined-only", "--format=just-symbols", object}});
+    const std::regex allowed(
+        R"(((mem(cpy|move|set)|__aeabi_(u?[il]div\w*|l(mul|lsl|lsr|asr))|__\w+[sd]i[23]|__gnu_thumb1_\w+)\n)*)");
+    EXPECT_TRUE(std::regex_match(needed, allowed)) << target << " needs\n" << needed;
+  }
 }
 
 TEST_F(ForFirmware, WeightsAndArenaGoToTheirSections) {
