@@ -1,6 +1,6 @@
 #include <array>
 
-#include "ir/program.h"
+#include "ir/layer.h"
 #include "ir/text.h"
 
 namespace ingot {
@@ -40,6 +40,8 @@ std::string print_kernel(const Kernel& kernel, const std::string& indent) {
   std::string text = cat(name_of(kernel.kind), " ", print_axes(kernel.axes), print_schedule(kernel.schedule));
   if (const std::optional<Band>& band = kernel.band)
     text += cat(" band ", band->axis, " from ", band->first, " to ", band->end);
+  if (const Layer* layer = kernel.layer.get())
+    text += cat(" in tiles of ", layer->tile_pixels, "x", layer->tile_channels, " with b", kernel.scratch());
   if (kernel.in_place) text += " in place";
   if (!kernel.sources.empty()) text += " from " + join(kernel.sources, ", ", quote);
   for (size_t k = 0; k < kernel.terms.size(); ++k) {

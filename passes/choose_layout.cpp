@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "passes/layers.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
 #include "passes/tiling.h"
@@ -126,6 +127,8 @@ class Chooser {
     }
     const auto [entry, added] = estimates_.try_emplace(key);
     if (!added) return entry->second;
+    if (const auto layer = find_layer(*kernels_[position], program_, options_))
+      return entry->second = layer->instructions;
     Kernel kernel = normalize_loops(*kernels_[position], program_);
     return entry->second = choose_tiling(kernel, program_, options_);
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ir/evaluate.h"
+#include "passes/layers.h"
 #include "passes/passes.h"
 #include "passes/tiling.h"
 
@@ -64,7 +65,12 @@ class Packer {
       }
     }
     for (Kernel* kernel : program_.all_kernels()) {
-      for (int k = 0; k < std::ssize(kernel->terms); ++k) pack(*kernel, k);
+      if (kernel->layer) {
+        const PackedLayer packed = pack_layer(*kernel, program_);
+        for (const int load : packed.loads) replace(kernel->terms[load], {packed.constants, 0});
+      } else {
+        for (int k = 0; k < std::ssize(kernel->terms); ++k) pack(*kernel, k);
+      }
     }
   }
 

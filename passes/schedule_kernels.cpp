@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "passes/layers.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
 #include "passes/tiling.h"
@@ -94,7 +95,13 @@ void schedule_kernel(Kernel& kernel, const Program& program, const PipelineOptio
 }
 
 void schedule_kernels(Program& program, const PipelineOptions& options) {
-  for (Kernel* kernel : program.all_kernels()) schedule_kernel(*kernel, program, options);
+  for (Step& step : program.steps) {
+    const auto layer = step.kind == Step::Kind::Call ? find_layer(step.kernel, program, options) : std::nullopt;
+    if (layer) adopt_layer(step.kernel, *layer, program);
+  }
+  for (Kernel* kernel : program.all_kernels()) {
+    if (!kernel->layer) schedule_kernel(*kernel, program, options);
+  }
 }
 
 }  // namespace ingot

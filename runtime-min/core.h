@@ -35,7 +35,7 @@
 #elif defined(__SSE2__)
 #define INGOT_LANES 4
 #include <emmintrin.h>
-#elif defined(__ARM_NEON)
+#elif defined(__ARM_NEON) || (defined(__ARM_FEATURE_MVE) && __ARM_FEATURE_MVE >= 3)
 #define INGOT_LANES 4
 #else
 #define INGOT_LANES 1
@@ -43,6 +43,29 @@
 #pragma pop_macro("abs")
 #pragma pop_macro("max")
 #pragma pop_macro("min")
+
+// What a Cortex-M has: loads from any address, the DSP extension, Helium; or only 16-bit instructions.
+#if defined(__ARM_FEATURE_UNALIGNED) || defined(__x86_64__)
+#define INGOT_UNALIGNED 1
+#else
+#define INGOT_UNALIGNED 0
+#endif
+#if defined(__GNUC__) && !defined(INGOT_PLAIN) && defined(__thumb2__) && defined(__ARM_FEATURE_SIMD32) && \
+    INGOT_UNALIGNED
+#define INGOT_DSP 1
+#else
+#define INGOT_DSP 0
+#endif
+#if INGOT_DSP && defined(__ARM_FEATURE_MVE)
+#define INGOT_HELIUM 1
+#else
+#define INGOT_HELIUM 0
+#endif
+#if defined(__thumb__) && !defined(__thumb2__)
+#define INGOT_THUMB_1 1
+#else
+#define INGOT_THUMB_1 0
+#endif
 
 #if defined(__GNUC__) && defined(__OPTIMIZE__)
 #define INGOT_INLINE inline __attribute__((always_inline))
@@ -57,6 +80,16 @@
 #define INGOT_UNROLL _Pragma("unroll")
 #else
 #define INGOT_UNROLL _Pragma("GCC unroll 32")
+#endif
+
+#if defined(__GNUC__)
+#define INGOT_ROLLED _Pragma("GCC unroll 1")
+#define INGOT_UNROLL_4 _Pragma("GCC unroll 4")
+#define INGOT_ALIGNED(pointer) __builtin_assume_aligned(pointer, 4)
+#else
+#define INGOT_ROLLED
+#define INGOT_UNROLL_4
+#define INGOT_ALIGNED(pointer) (pointer)
 #endif
 
 // Kernels stay apart: that builds faster, and lets them use the same arena bytes as different types.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "codegen/cpu/layer.h"
 #include "codegen/cpu/routines.h"
 #include "codegen/cpu/terms.h"
 #include "codegen/segments.h"
@@ -276,6 +277,11 @@ void return_if_empty(const Kernel& kernel, Code& code) {
   }
 }
 
+std::vector<int> print_body(const Kernel& kernel, const Program& program, Code& code) {
+  if (kernel.layer) return print_layer(kernel, program, code);
+  return is_routine(kernel) ? call_routine(kernel, program, code) : NestPrinter(kernel, code).print();
+}
+
 }  // namespace
 
 Function print_function(const Kernel& kernel, const Program& program) {
@@ -283,9 +289,7 @@ Function print_function(const Kernel& kernel, const Program& program) {
   body.open();
   return_if_empty(kernel, body);
   if (kernel.can_fail()) body.line("bool valid = true;");
-  Function function{kernel.can_fail() ? "bool" : "void", "",
-                    is_routine(kernel) ? call_routine(kernel, program, body) : NestPrinter(kernel, body).print(),
-                    kernel.symbols()};
+  Function function{kernel.can_fail() ? "bool" : "void", "", print_body(kernel, program, body), kernel.symbols()};
   if (kernel.can_fail()) body.line("return valid;");
   body.close();
 
@@ -294,8 +298,9 @@ Function print_function(const Kernel& kernel, const Program& program) {
     const int result = kernel.store().buffer;
     const bool overlaps =
         kernel.in_place && (program.owner(id) == program.owner(result) || id == program.buffers[result].behind);
-    parameters.push_back(cat(parameters.empty() ? "" : "const ", c_name_of(program.buffers[id].type.dtype),
-                             overlaps ? "* " : "* __restrict ", TermPrinter::pointer_name(parameters.size())));
+    parameters.push_back(cat(parameters.empty() || id == kernel.scratch() ? "" : "const ",
+                             c_name_of(program.buffers[id].type.dtype), overlaps ? "* " : "* __restrict ",
+                             TermPrinter::pointer_name(parameters.size())));
   }
   for (const std::string& symbol : function.symbols)
     parameters.push_back("[[maybe_unused]] Index " + c_variable(symbol));
