@@ -1,5 +1,5 @@
-// The estimates are of an out-of-order core that starts one widest load and one widest multiply-add per cycle. They
-// need only rank the choices.
+// The estimates are of an out-of-order core that starts one widest load and one widest multiply-add per cycle, or of a
+// microcontroller that does one thing at a time. They need only rank the choices.
 #include "passes/tiling.h"
 
 #include <algorithm>
@@ -16,6 +16,7 @@ constexpr double kLatency = 4;  // Of one step of an accumulator.
 constexpr double kTileOverhead = 12;
 constexpr int64_t kPageFloats = 1024;
 constexpr int kMaxVectors = 8, kMaxRows = 16;
+constexpr int kFloatRegisters = 20;  // Of the 32 in a microcontroller's floating-point unit.
 
 struct Work {
   double loads = 0, arithmetic = 0;
@@ -24,7 +25,6 @@ struct Work {
     loads += other.loads * times;
     arithmetic += other.arithmetic * times;
   }
-  double cycles() const { return std::max(loads, arithmetic) + 0.2 * std::min(loads, arithmetic); }
 };
 
 /// The work of a tile, by whether it repeats for each row and for each vector.
@@ -80,6 +80,10 @@ class Tiler {
       if (!can_vectorize(axis)) continue;
       for (int lanes = target_.lanes; lanes >= 4; lanes /= 2) try_vector_axis(axis, lanes);
     }
+    // Single numbers, too, share their loads best in a tile with two sides.
+    for (const Axis& axis : kernel_.axes) {
+      if (target_.is_microcontroller() && anchor_ >= 0 && !kernel_.is_ordered()) try_vector_axis(axis, 1);
+    }
     kernel_.schedule = best_;
     for (int k = 0; k < std::ssize(kernel_.terms); ++k) {
       if (kernel_.terms[k].kind == Kind::Reduce && !needs_[k].contains(best_.vector_axis))
@@ -89,6 +93,27 @@ class Tiler {
   }
 
  private:
+  double cycles_of(const Work& work) const {
+    const double overlapped = target_.is_microcontroller() ? 1 : 0.2;
+    return std::max(work.loads, work.arithmetic) + overlapped * std::min(work.loads, work.arithmetic);
+  }
+
+  // For one trip of a reduction's loop.
+  double step_cycles(const Work& work, double latency = kLatency) const {
+    return target_.is_microcontroller() ? cycles_of(work) + 1.5 : std::max(cycles_of(work), latency);
+  }
+
+  // How many registers a tile's accumulators and the operands that its rows share may take.
+  int room_for(const TileWork& step, int lanes) const {
+    // Where each accumulator has a load of its own, neighbouring taps want to keep those in registers too.
+    if (!target_.is_microcontroller())
+      return step.parts[1][1].loads > 0 ? target_.registers / 2 : target_.registers - (target_.lanes > 4 ? 1 : 2);
+    const DType dtype = kernel_.terms[anchor_].dtype;
+    if (lanes > 1) return target_.registers - (dtype == DType::F32 && step.parts[1][1].loads == 0 ? 0 : 2);
+    if (!is_float(dtype)) return target_.registers * 4 / static_cast<int>(std::max<int64_t>(size_of(dtype), 4));
+    return dtype == DType::F32 && target_.core != Core::Plain ? kFloatRegisters : 1;
+  }
+
   // The reduction in whose loops a term is computed, or -1.
   int owner_of(size_t term) const {
     for (size_t k = term + 1; k < kernel_.terms.size(); ++k) {
@@ -159,7 +184,8 @@ class Tiler {
     }
     // Rows that lie far apart and share no loads are so many more streams to fetch.
     for (size_t k = 0; k < kernel_.terms.size(); ++k) {
-      if (owner < 0 || owners_[k] != owner || kernel_.terms[k].kind != Kind::Load || !needs_[k].contains(vector.name))
+      if (target_.is_microcontroller() || owner < 0 || owners_[k] != owner || kernel_.terms[k].kind != Kind::Load ||
+          !needs_[k].contains(vector.name))
         continue;
       const IndexExpr& address = kernel_.terms[k].access.index[0];
       const int64_t apart = std::abs(address.stride(row).value_or(0));
@@ -183,7 +209,7 @@ class Tiler {
     const double latency = lanes > 1 && rows == 1 && length >= 8 * lanes ? 1 : kLatency;
     Work step = tile_work(reduction, axes.back(), lanes, row).total(rows, 1);
     step.loads *= 1.3;  // No load is shared between lanes, and few are aligned.
-    return steps * (std::max(step.cycles(), latency) + 0.3) + (lanes > 1 ? rows * 2 * std::log2(lanes) : 0);
+    return steps * (step_cycles(step, latency) + 0.3) + (lanes > 1 ? rows * 2 * std::log2(lanes) : 0);
   }
 
   int own_lanes(int reduction) const {
@@ -209,10 +235,10 @@ class Tiler {
     Work each = tile_work(-1, vector, lanes, "").total(1, 1);
     // Vectors along an outer axis take only a part of each cache line at a time.
     if (lanes > 1 && vector != kernel_.axes.back()) each.loads += 2;
-    double cycles = repeats(needs_.back(), vector, lanes) * (each.cycles() + 0.5);
+    double cycles = repeats(needs_.back(), vector, lanes) * (cycles_of(each) + 0.5);
     for (int k = 0; k < std::ssize(kernel_.terms); ++k) {
       if (kernel_.terms[k].kind != Kind::Reduce) continue;
-      const double step = std::max(tile_work(k, vector, lanes, "").total(1, 1).cycles(), kLatency);
+      const double step = step_cycles(tile_work(k, vector, lanes, "").total(1, 1));
       cycles += repeats(needs_[k], vector, lanes) * (needs_[k].contains(vector.name)
                                                          ? max_points(kernel_.terms[k].axes) * step
                                                          : own_axis_cycles(k, own_lanes(k), "", 1));
@@ -230,7 +256,7 @@ class Tiler {
   // makes that rare, which matters where there is little else to do.
   int streamed_vectors(const Axis& vector, int lanes) const {
     const bool streams = lanes > 1 && vector == kernel_.axes.back() && vector.max_extent() >= kPageFloats &&
-                         tile_work(-1, vector, lanes, "").total(1, 1).cycles() <= 6 * slots(lanes);
+                         cycles_of(tile_work(-1, vector, lanes, "").total(1, 1)) <= 6 * slots(lanes);
     return streams ? 4 : 1;
   }
 
@@ -250,7 +276,7 @@ class Tiler {
       any = any || transposed;
     }
     if (any)
-      offer({vector.name, lanes, 1, row.name, rows}, repeats(needs_.back(), vector, lanes) * (each.cycles() + 0.5));
+      offer({vector.name, lanes, 1, row.name, rows}, repeats(needs_.back(), vector, lanes) * (cycles_of(each) + 0.5));
   }
 
   void try_vector_axis(const Axis& vector, int lanes) {
@@ -274,7 +300,7 @@ class Tiler {
       if (term.kind != Kind::Load || owners_[k] != anchor_ || packed_[k]) continue;
       if (last.max_extent() > 16 && distance_along(term.access.index[0], last) >= 256) ++count;
     }
-    return count;
+    return target_.is_microcontroller() ? 0 : count;
   }
 
   void try_row_axis(const Axis& vector, int lanes, const Axis& row) {
@@ -282,18 +308,16 @@ class Tiler {
                    epilogue = tile_work(-1, vector, lanes, row.name);
     const double steps = max_points(kernel_.terms[anchor_].axes), stray = stray_loads();
     const double others = max_points(kernel_.axes) / static_cast<double>(vector.max_extent() * row.max_extent());
-    const int own = lanes == 1 ? own_lanes(anchor_) : 0;
+    const int own = vector.name.empty() ? own_lanes(anchor_) : 0;
     const auto tile_cycles = [&](double rows, double vectors) {
       const double reduce = own ? own_axis_cycles(anchor_, own, row.name, rows)
-                                : steps * (std::max(step.total(rows, vectors).cycles(), kLatency) + 0.5 + 2 * stray);
-      return reduce + epilogue.total(rows, vectors).cycles() + kTileOverhead;
+                                : steps * (step_cycles(step.total(rows, vectors)) + 0.5 + 2 * stray);
+      return reduce + cycles_of(epilogue.total(rows, vectors)) + kTileOverhead;
     };
-    // Where each accumulator has a load of its own, neighbouring taps want to keep those in registers too.
-    const int room =
-        step.parts[1][1].loads > 0 ? target_.registers / 2 : target_.registers - (target_.lanes > 4 ? 1 : 2);
+    const int room = room_for(step, lanes);
     const Schedule narrowing{.lanes = lanes};
     for (int vectors = 1;
-         vectors <= (lanes == 1 ? 1 : kMaxVectors) && (vectors - 1) * int64_t{lanes} < vector.max_extent(); ++vectors) {
+         vectors <= (vector.name.empty() ? 1 : kMaxVectors) && (vectors - 1) * int64_t{lanes} < vector.max_extent(); ++vectors) {
       for (int rows = row.name.empty() ? 1 : 2; rows <= std::min<int64_t>(row.max_extent(), own ? 8 : kMaxRows);
            ++rows) {
         if (rows * vectors + (rows > 1 ? vectors : 0) > room) break;

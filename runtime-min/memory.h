@@ -5,15 +5,29 @@
 
 namespace ingot::rt {
 
+/// InMemory: a vector that is aligned only as its elements are, which lets Helium reach it by longer offsets.
+#if INGOT_HELIUM
+template <class T>
+struct InMemory {
+  typedef T Type __attribute__((vector_size(16), aligned(4), may_alias));  // NOLINT(modernize-use-using)
+};
+#endif
+
 /// load: N consecutive floats.
 template <int N>
 INGOT_INLINE Vec<N> load(const float* from) {
+#if INGOT_HELIUM
+  if constexpr (is_native<N>) return *reinterpret_cast<const InMemory<float>::Type*>(from);
+#endif
   return read<Vec<N>>(from);
 }
 
 /// store: to consecutive floats.
 template <class V>
 INGOT_INLINE void store(float* to, V x) {
+#if INGOT_HELIUM
+  if constexpr (is_native<lanes_of<V>>) return static_cast<void>(*reinterpret_cast<InMemory<float>::Type*>(to) = x);
+#endif
   copy_memory(to, &x, sizeof x);
 }
 
@@ -91,6 +105,20 @@ INGOT_INLINE Vec<N> load_alternate(const float* base, Index offset, Index first,
 /// load_ints: the first `count` of N consecutive integers or bools, and 0 in the other lanes.
 template <int N, class T>
 INGOT_INLINE Ints<N> load_ints(const T* from, Index count) {
+#if INGOT_HELIUM
+  if constexpr (is_native<N> && sizeof(T) == 4) {
+    if (count >= N) return *reinterpret_cast<const InMemory<int32_t>::Type*>(from);
+  } else if constexpr (is_native<N> && !is_same_v<T, bool>) {
+    if (count >= N) {
+      Ints<N> x;
+      __asm__(".if %c3 == 0\n vldrb.u32 %q0, [%1]\n .elseif %c3 == 1\n vldrb.s32 %q0, [%1]\n"
+              ".elseif %c3 == 2\n vldrh.u32 %q0, [%1]\n .else\n vldrh.s32 %q0, [%1]\n .endif"
+              : "=t"(x)
+              : "l"(from), "m"(*reinterpret_cast<const T(*)[4]>(from)), "n"(2 * sizeof(T) - 2 + is_signed_v<T>));
+      return x;
+    }
+  }
+#endif
   using Narrow = conditional_t<is_same_v<T, bool>, uint8_t, T>;
   Narrow elements[static_cast<size_t>(N)] = {};
   copy_memory(elements, from, static_cast<size_t>(lesser(count, N)) * sizeof(T));
@@ -128,6 +156,18 @@ template <class T, class V>
 INGOT_INLINE void store_ints(T* to, V x, Index count) {
   constexpr int kLanes = lanes_of<V>;
   if constexpr (is_same_v<T, bool>) x = x & 1;
+#if INGOT_HELIUM
+  if constexpr (is_native<kLanes> && sizeof(T) == 4) {
+    if (count >= kLanes) return static_cast<void>(*reinterpret_cast<InMemory<int32_t>::Type*>(to) = x);
+  } else if constexpr (is_native<kLanes>) {
+    if (count >= kLanes) {
+      __asm__(".if %c3 == 1\n vstrb.32 %q1, [%2]\n .else\n vstrh.32 %q1, [%2]\n .endif"
+              : "=m"(*reinterpret_cast<T(*)[4]>(to))
+              : "t"(x), "l"(to), "n"(sizeof(T)));
+      return;
+    }
+  }
+#endif
   const auto put = [&](const auto& narrow) {
     copy_memory(to, &narrow, static_cast<size_t>(lesser(count, kLanes)) * sizeof(T));
   };

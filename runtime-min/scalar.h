@@ -178,6 +178,11 @@ template <class V>
 INGOT_INLINE V round_even(V x) {
   if constexpr (is_same_v<V, double>) {
     return INGOT_LIBC(nearbyint)(x);
+#if INGOT_HELIUM
+  } else if constexpr (is_native<lanes_of<V>>) {
+    __asm__("vrintn.f32 %q0, %q1" : "=t"(x) : "t"(x));
+    return x;
+#endif
   } else {
     // From 2^23 on, a float has no fraction, and its low bits count in ones.
     const V whole = splat<V>(8388608.0f), size = magnitude(x);
@@ -247,6 +252,34 @@ INGOT_INLINE V shift_right(V a, V count) {
 /// mul_high: the product of two fractions from -1 up to 1. A tie rounds up, and -1 times -1 saturates.
 template <class V>
 INGOT_INLINE V mul_high(V a, V b) {
+#if INGOT_HELIUM
+  if constexpr (is_native<lanes_of<V>>) {
+    if (is_known_splat(b)) {
+      __asm__("vqrdmulh.s32 %q0, %q1, %2" : "=t"(a) : "t"(a), "r"(b[0]));
+    } else {
+      __asm__("vqrdmulh.s32 %q0, %q1, %q2" : "=t"(a) : "t"(a), "t"(b));
+    }
+    return a;
+  }
+#endif
+#if INGOT_DSP
+  // This keeps the high word, so b is doubled. Where that wraps it loses 2^32, which adding a makes up for.
+  if constexpr (is_same_v<V, int32_t>) {
+    if (INGOT_LIKELY(b >= 0)) {
+      __asm__("smmlar %0, %1, %2, %3" : "=r"(a) : "r"(a), "r"(add(b, b)), "r"(b >= 1 << 30 ? a : 0));
+      return a;
+    }
+  }
+#elif INGOT_THUMB_1
+  // By halves, as a 64-bit product would be a call.
+  if constexpr (is_same_v<V, int32_t>) {
+    if (a == lowest_of<V> && b == a) return highest_of<V>;
+    const int32_t one = (a >> 16) * (b & 0xFFFF), other = (a & 0xFFFF) * (b >> 16);
+    const auto carried = static_cast<int32_t>(wrapping(a & 0xFFFF) * wrapping(b & 0xFFFF) >> 16);
+    const int32_t low = ((one & 0x7FFF) + (other & 0x7FFF) + carried + 0x4000) >> 15;
+    return add(mul<V>((a >> 16) * (b >> 16), 2), (one >> 15) + (other >> 15) + low);
+  }
+#endif
   if constexpr (lanes_of<V> > 1) {
     return each_lane<V>([&](int k) { return mul_high<int32_t>(a[k], b[k]); });
   } else {
@@ -260,6 +293,26 @@ INGOT_INLINE V mul_high(V a, V b) {
 /// round_shift: a / 2^count, with a tie rounded away from zero. The count is taken modulo the type's width.
 template <class V>
 INGOT_INLINE V round_shift(V a, V count) {
+  // Arm's shifts round ties up, so a negative number first loses 1.
+#if INGOT_HELIUM
+  if constexpr (is_native<lanes_of<V>>) {
+    if (is_known_splat(count)) {
+      const int32_t left = -(count[0] & 31);
+      if (left != 0) __asm__("vqdmlah.s32 %q0, %q0, %1\n vrshl.s32 %q0, %2" : "+t"(a) : "r"(1), "r"(left));
+    } else {
+      const V left = -(count & 31);
+      __asm__("vqadd.s32 %q0, %q0, %q1\n vrshl.s32 %q0, %q0, %q2" : "+&t"(a) : "t"((a & left) >> 31), "t"(left));
+    }
+    return a;
+  }
+#endif
+#if INGOT_DSP
+  if constexpr (is_same_v<V, int32_t>) {
+    if ((count & 31) == 0) return a;
+    __asm__("qadd %0, %0, %1\n asrs %0, %0, %2\n adc %0, %0, #0" : "+&r"(a) : "r"(a >> 31), "rI"(count & 31) : "cc");
+    return a;
+  }
+#endif
   constexpr int kLast = 8 * sizeof(Element<V>) - 1;
   const V one = splat<V>(1), by = static_cast<V>(count & kLast), mask = sub(shift_left(one, by), one);
   const V threshold = static_cast<V>((mask >> 1) - (a >> kLast));
@@ -269,6 +322,12 @@ INGOT_INLINE V round_shift(V a, V count) {
 /// cast: floats truncate and saturate to integers, with NaN as 0. Integers wrap.
 template <class To, class From>
 INGOT_INLINE To cast(From x) {
+#if INGOT_DSP && defined(__ARM_FP)
+  if constexpr (is_same_v<To, int32_t> && is_same_v<From, float>) {
+    __asm__("vcvt.s32.f32 %0, %0" : "+t"(x));
+    return bits_as<To>(x);
+  }
+#endif
   if constexpr (is_same_v<To, bool>) {
     return x != From{};
   } else {
@@ -290,6 +349,12 @@ INGOT_INLINE auto cast_lanes(V x) {
     return cast_lanes<To, int32_t>(x & 1);
   } else if constexpr (is_same_v<To, float>) {
     return convert<float>(x);
+#if INGOT_HELIUM
+  } else if constexpr (is_same_v<From, float> && is_native<lanes_of<V>>) {
+    Ints<4> whole;
+    __asm__("vcvt.s32.f32 %q0, %q1" : "=t"(whole) : "t"(x));
+    return at_most(at_least(whole, splat<Ints<4>>(lowest_of<To>)), splat<Ints<4>>(highest_of<To>));
+#endif
   } else if constexpr (is_same_v<From, float>) {
     constexpr To kHighest = highest_of<To>;
     const V number = at_least(select(equal(x, x), x, V{}), splat<V>(lowest_of<To>));

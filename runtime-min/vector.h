@@ -150,7 +150,40 @@ INGOT_INLINE V mul_add(V a, V b, V c) {
   if constexpr (floats_in<V> == 8) return _mm256_fmadd_ps(a, b, c);
   if constexpr (floats_in<V> == 4) return _mm_fmadd_ps(a, b, c);
 #endif
+#if INGOT_HELIUM
+  if constexpr (is_native<floats_in<V>>) {
+    __asm__("vfma.f32 %q0, %q1, %q2" : "+t"(c) : "t"(a), "t"(b));
+    return c;
+  }
+#endif
   return a * b + c;
+}
+
+/// scale_add: as `mul_add`, where b is one number. Helium multiplies by it without filling a vector.
+template <class V>
+INGOT_INLINE V scale_add(V a, Element<V> b, V c) {
+#if INGOT_HELIUM
+  if constexpr (is_native<floats_in<V>>) {
+    __asm__("vfma.f32 %q0, %q1, %2" : "+t"(c) : "t"(a), "r"(b));
+    return c;
+  }
+#endif
+  return mul_add(a, splat<V>(b), c);
+}
+
+/// is_known_splat: whether the compiler knows that every lane holds one number.
+template <class V>
+INGOT_INLINE bool is_known_splat([[maybe_unused]] V x) {
+#if INGOT_DSP
+  if constexpr (lanes_of<V> == 1) {
+    return __builtin_constant_p(x);
+  } else {
+    const auto a = x[0], b = x[1], c = x[2], d = x[3];
+    return __builtin_constant_p(a + b + c + d) && a == b && a == c && a == d;
+  }
+#else
+  return false;
+#endif
 }
 
 /// at_least: the greater of x and `limit`. A NaN in x stays; one in `limit` is ignored.

@@ -64,7 +64,7 @@ class NestPrinter {
     const IndexExpr offset = counter(each, vectors) * lanes;
     scope.vector_axis = axis.name;
     scope.lanes = lanes;
-    scope.one_lane = false;
+    scope.one_lane = lanes == 1;
     scope.active = min(lanes, segment.ragged ? axis.extent - start : segment.size - offset);
     scope.axes[axis.name] = start + offset + counter("lane", std::min<int64_t>(lanes, segment.size));
     return vectors;
@@ -242,8 +242,10 @@ class NestPrinter {
     const bool partial = reduction.lanes > 1 && scope.active != scope.lanes;
     if (!partial && reduction.op == ScalarOp::Add && body.kind == Kind::Map && body.op == ScalarOp::Mul &&
         is_float(body.dtype)) {
-      const std::string a = terms_.spread(body.operands[0], scope), b = terms_.spread(body.operands[1], scope);
-      return code_.line(sum, " = mul_add(", a, ", ", b, ", ", sum, ");");
+      const int side = terms_.varies(body.operands[0], scope) ? 0 : 1;
+      const bool scales = scope.lanes > 1 && !terms_.varies(body.operands[1 - side], scope);
+      const std::string a = terms_.spread(body.operands[side], scope), b = terms_.value(body.operands[1 - side], scope);
+      return code_.line(sum, scales ? " = scale_add(" : " = mul_add(", a, ", ", b, ", ", sum, ");");
     }
     std::string next = terms_.spread(reduction.operands[0], scope);
     if (partial)
