@@ -91,6 +91,7 @@ std::vector<Sweep> sweeps_of(const Kernel& kernel, const Program& program) {
   // A product after a flatten finds its rows only once its axis is split.
   Kernel split = kernel;
   split_axes(split);
+  if (split.anchor() < 0) return sweeps;
   for (const Axis& axis : split.terms[split.anchor()].axes) sweeps.push_back(sweep_along(split, axis, -1, program));
   return sweeps;
 }
