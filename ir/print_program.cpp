@@ -32,7 +32,8 @@ std::string print_schedule(const Schedule& schedule) {
   std::string text;
   if (!schedule.roll_shifts.empty()) text += cat(" by [", join(schedule.roll_shifts), "]");
   if (!schedule.row_axis.empty()) text += cat(" rows ", schedule.row_axis, ":", schedule.rows);
-  if (!schedule.vector_axis.empty()) text += cat(" vectors ", schedule.vector_axis, ":", schedule.vectors, "x", schedule.lanes);
+  if (!schedule.vector_axis.empty())
+    text += cat(" vectors ", schedule.vector_axis, ":", schedule.vectors, "x", schedule.lanes);
   return text;
 }
 

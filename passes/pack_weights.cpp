@@ -66,8 +66,7 @@ class Packer {
     }
     for (Kernel* kernel : program_.all_kernels()) {
       if (kernel->layer) {
-        const PackedLayer packed = pack_layer(*kernel, program_);
-        for (const int load : packed.loads) replace(kernel->terms[load], {packed.constants, 0});
+        pack_for_routines(*kernel);
       } else {
         for (int k = 0; k < std::ssize(kernel->terms); ++k) pack(*kernel, k);
       }
@@ -75,6 +74,15 @@ class Packer {
   }
 
  private:
+  // The routines find their own way through the constants. An index only says which axes its load follows.
+  void pack_for_routines(Kernel& kernel) {
+    const PackedLayer packed = pack_layer(kernel, program_);
+    for (const int position : packed.loads) {
+      Term& load = kernel.terms[position];
+      replace(load, {packed.constants, program_.buffers[load.buffer].address(load.access.index)});
+    }
+  }
+
   void pack(Kernel& kernel, int position) {
     Term& load = kernel.terms[position];
     std::optional<Axes> axes =

@@ -317,7 +317,8 @@ class Tiler {
     const int room = room_for(step, lanes);
     const Schedule narrowing{.lanes = lanes};
     for (int vectors = 1;
-         vectors <= (vector.name.empty() ? 1 : kMaxVectors) && (vectors - 1) * int64_t{lanes} < vector.max_extent(); ++vectors) {
+         vectors <= (vector.name.empty() ? 1 : kMaxVectors) && (vectors - 1) * int64_t{lanes} < vector.max_extent();
+         ++vectors) {
       for (int rows = row.name.empty() ? 1 : 2; rows <= std::min<int64_t>(row.max_extent(), own ? 8 : kMaxRows);
            ++rows) {
         if (rows * vectors + (rows > 1 ? vectors : 0) > room) break;

@@ -111,10 +111,11 @@ INGOT_INLINE Ints<N> load_ints(const T* from, Index count) {
   } else if constexpr (is_native<N> && !is_same_v<T, bool>) {
     if (count >= N) {
       Ints<N> x;
-      __asm__(".if %c3 == 0\n vldrb.u32 %q0, [%1]\n .elseif %c3 == 1\n vldrb.s32 %q0, [%1]\n"
-              ".elseif %c3 == 2\n vldrh.u32 %q0, [%1]\n .else\n vldrh.s32 %q0, [%1]\n .endif"
-              : "=t"(x)
-              : "l"(from), "m"(*reinterpret_cast<const T(*)[4]>(from)), "n"(2 * sizeof(T) - 2 + is_signed_v<T>));
+      __asm__(
+          ".if %c3 == 0\n vldrb.u32 %q0, [%1]\n .elseif %c3 == 1\n vldrb.s32 %q0, [%1]\n"
+          ".elseif %c3 == 2\n vldrh.u32 %q0, [%1]\n .else\n vldrh.s32 %q0, [%1]\n .endif"
+          : "=t"(x)
+          : "l"(from), "m"(*reinterpret_cast<const T(*)[4]>(from)), "n"(2 * sizeof(T) - 2 + is_signed_v<T>));
       return x;
     }
   }

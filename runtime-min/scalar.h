@@ -134,22 +134,32 @@ inline T power(T a, T b) {
   }
 }
 
+/// as_bools: a comparison's result. Its lanes are `int`, which on some processors `int32_t` is not.
+template <class V>
+INGOT_INLINE auto as_bools(V compared) {
+  if constexpr (is_native<lanes_of<V>>) {
+    return bits_as<Like<int32_t, V>>(compared);
+  } else {
+    return compared;
+  }
+}
+
 /// equal: a == b.
 template <class V>
 INGOT_INLINE auto equal(V a, V b) {
-  return a == b;
+  return as_bools(a == b);
 }
 
 /// less: a < b.
 template <class V>
 INGOT_INLINE auto less(V a, V b) {
-  return a < b;
+  return as_bools(a < b);
 }
 
 /// less_equal: a <= b.
 template <class V>
 INGOT_INLINE auto less_equal(V a, V b) {
-  return a <= b;
+  return as_bools(a <= b);
 }
 
 /// maximum: NaN if either is.
@@ -344,7 +354,7 @@ INGOT_INLINE To cast(From x) {
 template <class To, class From, class V>
 INGOT_INLINE auto cast_lanes(V x) {
   if constexpr (is_same_v<To, bool>) {
-    return bit_not(x == V{});
+    return bit_not(equal(x, V{}));
   } else if constexpr (is_same_v<From, bool>) {
     return cast_lanes<To, int32_t>(x & 1);
   } else if constexpr (is_same_v<To, float>) {
