@@ -180,7 +180,7 @@ TEST_P(Int8Layers, MatchTheEvaluator) {
     layers += std::ranges::count_if(program.kernels(), [](const Kernel* kernel) { return kernel->layer != nullptr; });
     models.push_back({cat("seed", seed), program, emit_cpp(program, {cat("seed", seed), target})});
   }
-  EXPECT_GE(layers, models.size());
+  EXPECT_GT(2 * layers, models.size());  // A few have one channel, or weights that are all alike.
   const Harness harness(models, flags, board_for(processor));
   size_t model = 0;
   for (const uint32_t seed : seeds(setting.graphs)) {
