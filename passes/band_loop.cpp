@@ -164,7 +164,16 @@ Buffer BandLoop::narrowed(int id, const Program& program) const {
   if (!saves) return buffer;
   buffer.held_axis = stream.axis;
   buffer.held_rows = stream.held_rows;
+  if (const int inner = inner_axis_beside(buffer, stream.axis); inner < stream.axis || buffer.inner_axis == stream.axis)
+    buffer.inner_axis = inner;
   return buffer;
+}
+
+int inner_axis_beside(const Buffer& buffer, int rows) {
+  if (buffer.inner_axis >= 0 && buffer.inner_axis != rows) return buffer.inner_axis;
+  int axis = buffer.type.rank() - 1;
+  while (axis >= 0 && (axis == rows || buffer.type.shape[axis] == 1)) --axis;
+  return axis;
 }
 
 bool is_private(int id, Interval span, const std::vector<std::optional<Interval>>& lives, const Program& program) {

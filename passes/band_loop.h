@@ -67,6 +67,10 @@ class BandLoop {
 std::vector<Step> make_steps(const BandLoop& loop, int first, const std::vector<std::optional<Interval>>& lives,
                              Program& program);
 
+/// The axis to have innermost in a buffer that is taken in bands of `rows`. With none, given as -1, the wrap is in the
+/// innermost loop, and little runs in vectors.
+int inner_axis_beside(const Buffer& buffer, int rows);
+
 /// Whether only the steps in `span` use the buffer.
 bool is_private(int id, Interval span, const std::vector<std::optional<Interval>>& lives, const Program& program);
 

@@ -47,13 +47,6 @@ double pixels(const Kernel& kernel, const Program& program) {
   return max_points(axes);
 }
 
-// Bands of such an axis put a wrap into the innermost loop, and leave little to run in vectors.
-bool is_innermost(const Buffer& buffer, int axis) {
-  const Shape& shape = buffer.type.shape;
-  return buffer.inner_axis >= 0 ? axis == buffer.inner_axis
-                                : element_count({shape.begin() + axis + 1, shape.end()}) == 1;
-}
-
 // 0 unless the rows lie one after another in memory.
 int64_t row_bytes(const Buffer& buffer, int axis) {
   const Shape& shape = buffer.type.shape;
@@ -113,7 +106,8 @@ class Survey::Tally {
     const Buffer &made = program_.buffers[result], &read = program_.buffers[operand.buffer];
     const BandLoop::Stream& stream = loop_.streams().at(result);
     const int64_t made_row = row_bytes(made, stream.axis), read_row = row_bytes(read, operand.axis);
-    if (!program_.in_arena(operand.buffer) || life(operand.buffer).hi > span_.hi || made_row == 0 || read_row == 0 ||
+    if (!program_.in_arena(operand.buffer) || life(operand.buffer).hi > span_.hi ||
+        loop_.streams().contains(operand.buffer) || made_row == 0 || read_row == 0 ||
         !may_alias(made.type.dtype, read.type.dtype))
       return 0;
     const BandLoop::Member& writer = loop_.members()[stream.writers[0]];
@@ -188,7 +182,7 @@ double Survey::delay(int step, const BandLoop::Member& member) const {
   const Kernel& kernel = program_.steps[step].kernel;
   const double calls = static_cast<double>(member.sweep->rows) / static_cast<double>(member.pace.height);
   double more = calls * (kInstructionsPerCall + kInstructionsPerTrip * static_cast<double>(member.pace.period));
-  if (!member.sweep->sums() && is_innermost(program_.buffers[member.result], member.sweep->stored_axis))
+  if (!member.sweep->sums() && inner_axis_beside(program_.buffers[member.result], member.sweep->stored_axis) < 0)
     more += products_[step] * kInstructionsPerPlainProduct;
   if (member.sweep->sums()) {
     more += calls * max_points(kernel.axes) * kInstructionsPerElement / options_.target.lanes;

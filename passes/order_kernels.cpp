@@ -1,8 +1,9 @@
 // Where a graph branches, the order of its kernels decides how much is alive at once. A beam search tries the orders
-// that keep every kernel within a window of its place. The model's own order stays wherever it is not at the peak.
+// that keep every kernel within a window of its place. The model's own order stays wherever nothing is gained.
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <span>
 
 #include "passes/passes.h"
 
@@ -38,7 +39,7 @@ struct Done {
 struct Path {
   Done done;
   int64_t live = 0;           ///< In bytes, after the last step.
-  int64_t use = 0, peak = 0;  ///< In the last step, and in any.
+  int64_t use = 0, peak = 0;  ///< In the last step, and in any since all orders met.
   int step = -1;
   size_t before = 0;  ///< In the beam of one step fewer.
 };
@@ -59,17 +60,20 @@ class Orderer {
     }
   }
 
-  void run() {
+  /// With `everywhere`, lesser peaks are lowered too, since bands and overlaps may yet make them the highest.
+  void run(bool everywhere) {
     const std::vector<Path> found = search();
     std::vector<Path> own = {{.live = given_}};
     for (int now = 0; now < std::ssize(program_.steps); ++now) own.push_back(extend(own.back(), now));
-    const int64_t peak = found.back().peak;
-    if (peak >= own.back().peak) return;
+    const auto peak = [](std::span<const Path> paths) { return std::ranges::max(paths, {}, &Path::use).use; };
+    const int64_t harmless = everywhere ? 0 : peak(found);
     std::vector<Step> steps;
     for (size_t start = 1, end = 1; end < own.size(); ++end) {
       if (found[end].done != own[end].done) continue;
-      const bool fits = std::all_of(&own[start], &own[end] + 1, [&](const Path& path) { return path.use <= peak; });
-      for (; start <= end; ++start) steps.push_back(std::move(program_.steps[(fits ? own : found)[start].step]));
+      const std::span<const Path> before(&own[start], end + 1 - start), after(&found[start], end + 1 - start);
+      for (const Path& path : peak(before) > std::max(peak(after), harmless) ? after : before)
+        steps.push_back(std::move(program_.steps[path.step]));
+      start = end + 1;
     }
     program_.steps = std::move(steps);
   }
@@ -158,6 +162,8 @@ class Orderer {
     for (const Path& path : grown) {
       if (best.size() < kBeamWidth && seen.insert(path.done).second) best.push_back(path);
     }
+    // Where all orders meet, what came before no longer counts.
+    if (best.size() == 1) best[0].peak = 0;
     return best;
   }
 
@@ -180,6 +186,8 @@ class Orderer {
 
 }  // namespace
 
-void order_kernels(Program& program, const PipelineOptions&) { Orderer(program).run(); }
+void order_kernels(Program& program, const PipelineOptions& options) {
+  Orderer(program).run(options.target.is_microcontroller() || options.max_ram);
+}
 
 }  // namespace ingot

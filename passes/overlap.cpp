@@ -83,13 +83,21 @@ std::optional<int64_t> margin_in_kernel(const Kernel& kernel, int operand) {
   return gap.margin();
 }
 
-int64_t margin_in_loop(const Program& program, size_t loop, int result, int operand) {
+// With `same_place`, it is left to the kernel to read each element before it replaces that very one.
+int64_t margin_in_loop(const Program& program, size_t loop, int result, int operand, bool same_place) {
   const Step& head = program.steps[loop];
   std::vector<Kernel> kernels;
   for (size_t now = loop + 1; program.steps[now].kernel.band; ++now) {
     const Kernel& kernel = program.steps[now].kernel;
     if (kernel.store().buffer == result || std::ranges::count(kernel.terms, operand, &Term::buffer) > 0)
       kernels.push_back(with_addresses(kernel, program));
+  }
+  for (Kernel& kernel : kernels) {
+    const Term& store = kernel.store();
+    for (Term& load : kernel.terms) {
+      const bool replaced = load.buffer == operand && store.buffer == result && load.access.index == store.access.index;
+      if (same_place && replaced && load.dtype == store.dtype) load.buffer = -1;
+    }
   }
   Gap gap(result, operand);
   for (int64_t trip = 0; trip < head.trips.constant(); ++trip) {
@@ -107,8 +115,11 @@ Overlap measure(const Program& program, int64_t start, int result, int operand) 
   const Buffer &made = program.buffers[result], &read = program.buffers[operand];
   if (made.over >= 0 || !may_alias(made.type.dtype, read.type.dtype)) return {};
   const Step& step = program.steps[start];
+  // That is best, since every margin in a chain takes the next result further down the arena.
+  if (step.over_bands && made.bytes() <= read.bytes() && margin_in_loop(program, start, result, operand, true) == 0)
+    return {result, operand, 0, made.bytes(), true};
   const std::optional<int64_t> least = step.over_bands
-                                           ? margin_in_loop(program, start, result, operand)
+                                           ? margin_in_loop(program, start, result, operand, false)
                                            : margin_in_kernel(with_addresses(step.kernel, program), operand);
   // A larger result may as well end where the operand does. Then its margin is all that it adds.
   const int64_t margin = std::max(least.value_or(made.bytes()), made.bytes() - read.bytes());
@@ -125,15 +136,18 @@ bool may_alias(DType a, DType b) {
 Overlap find_overlap(const Program& program, const std::vector<std::optional<Interval>>& lives, int64_t start) {
   int64_t end = start;
   while (program.steps[start].over_bands && program.steps[end].kind != Step::Kind::End) ++end;
-  std::set<int> results, operands;
+  std::set<int> results, operands, written;
   for (int64_t now = start; now <= end; ++now) {
     for (const Term& term : program.steps[now].kernel.terms) {
       if (!term.touches_memory() || !program.in_arena(term.buffer)) continue;
       const Interval life = lives[term.buffer].value_or(Interval{});
       if (term.kind == Term::Kind::Load && life.lo < start && life.hi == end) operands.insert(term.buffer);
+      if (term.kind == Term::Kind::Store) written.insert(term.buffer);
       if (term.kind == Term::Kind::Store && life.lo == start && life.hi > end) results.insert(term.buffer);
     }
   }
+  // The rest of a concat may still be on its way.
+  std::erase_if(operands, [&](int id) { return written.contains(id); });
   Overlap best;
   for (const int result : results) {
     for (const int operand : operands)

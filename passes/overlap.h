@@ -8,6 +8,7 @@ namespace ingot {
 struct Overlap {
   int result = -1, operand = -1;
   int64_t margin = 0, saved = 0;  ///< In bytes.
+  bool same_place = false;        ///< The two must start at one address.
 };
 
 /// The overlap that saves most in the scheduled kernel, or the loop over bands, that starts at step `start`.

@@ -34,8 +34,9 @@ void overlap_buffers(Program& program, const PipelineOptions& options) {
     const Overlap overlap = find_overlap(program, lives, now);
     peak = std::max(peak, use[now] - overlap.saved);
     if (overlap.saved == 0) continue;
-    program.buffers[overlap.result].behind = overlap.operand;
-    program.buffers[overlap.result].margin = overlap.margin;
+    Buffer& result = program.buffers[overlap.result];
+    (overlap.same_place ? result.over : result.behind) = overlap.operand;
+    result.margin = overlap.margin;
   }
 }
 

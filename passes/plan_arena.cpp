@@ -135,26 +135,27 @@ void lay_out_state(Program& program, const Target& target) {
   program.state_bytes = ceil_div(end, widest).constant() * widest;
 }
 
-// An overlap that the plan has no use for is forgotten, so that the kernel keeps its `__restrict`.
+void forget_overlap(Buffer& buffer) {
+  buffer.behind = -1;
+  buffer.margin = 0;
+}
+
+// A kernel whose overlap the plan has no use for keeps its `__restrict`.
 void settle_overlaps(Program& program) {
   for (Buffer& buffer : program.buffers) {
     if (buffer.behind < 0) continue;
     const int64_t distance = program.buffers[buffer.behind].offset - buffer.offset;
-    if (distance >= 0 && distance < buffer.bytes()) continue;
-    buffer.behind = -1;
-    buffer.margin = 0;
+    if (distance < 0 || distance >= buffer.bytes()) forget_overlap(buffer);
   }
   for (Kernel* kernel : program.all_kernels()) {
-    const int ahead = program.buffers[kernel->store().buffer].behind;
-    if (ahead >= 0 && std::ranges::count(kernel->terms, ahead, &Term::buffer) > 0) kernel->in_place = true;
+    const Buffer& result = program.buffers[kernel->store().buffer];
+    const int under = kernel->band ? std::max(result.behind, result.over) : result.behind;
+    if (under >= 0 && std::ranges::count(kernel->terms, under, &Term::buffer) > 0) kernel->in_place = true;
   }
 }
 
-}  // namespace
-
-void plan_arena(Program& program, const PipelineOptions& options) {
-  lay_out_state(program, options.target);
-  const std::vector<Slot> slots = find_slots(program, options.target);
+void place_buffers(Program& program, const Target& target) {
+  const std::vector<Slot> slots = find_slots(program, target);
   const int64_t bound = arena_lower_bound(program);
   int64_t work = 200;
   for (const Slot& slot : slots) work += 1 + std::ssize(slot.clashes);
@@ -172,6 +173,24 @@ void plan_arena(Program& program, const PipelineOptions& options) {
   for (size_t k = 0; k < slots.size(); ++k) program.buffers[slots[k].owner].offset = best.offsets[k];
   for (int id = 0; id < std::ssize(program.buffers); ++id)
     program.buffers[id].offset = program.buffers[program.owner(id)].offset;
+}
+
+// The margins of a long chain can add up to more than the overlaps save.
+void try_without_overlaps(Program& program, const Target& target) {
+  Program apart = program;
+  std::ranges::for_each(apart.buffers, forget_overlap);
+  if (arena_lower_bound(apart) > program.arena_bytes) return;
+  place_buffers(apart, target);
+  if (apart.arena_bytes <= program.arena_bytes) program = std::move(apart);
+}
+
+}  // namespace
+
+void plan_arena(Program& program, const PipelineOptions& options) {
+  lay_out_state(program, options.target);
+  place_buffers(program, options.target);
+  if (std::ranges::any_of(program.buffers, [](const Buffer& buffer) { return buffer.behind >= 0; }))
+    try_without_overlaps(program, options.target);
   settle_overlaps(program);
 }
 

@@ -87,12 +87,13 @@ std::vector<Sweep> sweeps_of(const Kernel& kernel, const Program& program) {
     if (can_be_rows(kernel, axis, program))
       sweeps.push_back(sweep_along(kernel, axis, follower(kernel.store(), axis), program));
   }
-  if (kernel.anchor() < 0 || std::ranges::count(kernel.terms, Kind::Reduce, &Term::kind) > 1) return sweeps;
+  if (std::ranges::count(kernel.terms, Kind::Reduce, &Term::kind) != 1) return sweeps;
   // A product after a flatten finds its rows only once its axis is split.
   Kernel split = kernel;
   split_axes(split);
-  if (split.anchor() < 0) return sweeps;
-  for (const Axis& axis : split.terms[split.anchor()].axes) sweeps.push_back(sweep_along(split, axis, -1, program));
+  const int anchor = split.anchor();
+  if (anchor < 0) return sweeps;
+  for (const Axis& axis : split.terms[anchor].axes) sweeps.push_back(sweep_along(split, axis, -1, program));
   return sweeps;
 }
 

@@ -17,9 +17,17 @@ int64_t end_of(const Term& term, const Ranges& box, const Program& program) {
   return program.buffers[term.buffer].offset + (term.access.index[0].range(box).hi + 1) * size_of(term.dtype);
 }
 
+// An element is always read before it is itself replaced.
+bool is_replaced(const Term& load, const Term& store, const Program& program) {
+  return program.buffers[store.buffer].over == load.buffer && load.dtype == store.dtype &&
+         program.buffers[load.buffer].offset == program.buffers[store.buffer].offset &&
+         load.access.index == store.access.index;
+}
+
 bool reads_from(int64_t spoiled, const Kernel& kernel, int operand, const Ranges& box, const Program& program) {
   return std::ranges::all_of(kernel.terms, [&](const Term& term) {
-    return term.kind != Term::Kind::Load || term.buffer != operand || start_of(term, box, program) >= spoiled;
+    return term.kind != Term::Kind::Load || term.buffer != operand || is_replaced(term, kernel.store(), program) ||
+           start_of(term, box, program) >= spoiled;
   });
 }
 

@@ -79,8 +79,7 @@ class Validator {
               "internal error: b", id, " is written over b", term.buffer, " while that is read");
     }
     write(id, step);
-    // A band adds to those before it.
-    if (kernel.band && (result.held_axis < 0 || result.carried)) return;
+    if (kernel.band) return;
     // What an inner loop left there on an earlier trip no longer matters once all of the buffer is written anew.
     const bool whole = kernel.store().operands.size() == 1 &&
                        max_points(kernel.axes) >= static_cast<double>(max_elements(result.type.shape));
@@ -88,16 +87,26 @@ class Validator {
     spoiled_[id].erase(step);
   }
 
+  // `validate_bands` has shown that no trip reads what an earlier one left in such a buffer.
+  void forget_unless_carried(int id) {
+    if (program_.buffers[id].held_axis < 0 || program_.buffers[id].carried) return;
+    intact_.erase(id);
+    spoiled_[id].clear();
+  }
+
   // Gives the loop's last step.
   size_t run_bands(size_t loop) {
     size_t end = loop + 1;
     for (; program_.steps[end].kind != Step::Kind::End; ++end) {
-      const int id = program_.steps[end].kernel.store().buffer, ahead = program_.buffers[id].behind;
+      const int id = program_.steps[end].kernel.store().buffer;
+      const int ahead = std::max(program_.buffers[id].behind, program_.buffers[id].over);
       // What an earlier run of the loop wrote is all written anew.
       std::erase_if(spoiled_[id], [&](size_t step) { return step == end || step == loop; });
-      if (ahead >= 0 && stays_behind(loop, id, ahead, program_)) following_.insert({id, ahead});
+      if (ahead >= 0 && program_.in_arena(id) && stays_behind(loop, id, ahead, program_))
+        following_.insert({id, ahead});
     }
     for (int trip = 0; trip < 2; ++trip) {
+      for (size_t now = loop + 1; now < end; ++now) forget_unless_carried(program_.steps[now].kernel.store().buffer);
       for (size_t now = loop + 1; now < end; ++now) call(program_.steps[now].kernel, static_cast<int>(now));
     }
     for (const auto& [id, ahead] : std::exchange(following_, {})) write(id, static_cast<int>(loop));

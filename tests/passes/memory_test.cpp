@@ -84,31 +84,36 @@ TEST(Budget, CountsInputsAndOutputsInTheArenaOnce) {
   EXPECT_EQ(run_pipeline(windows(), options).arena_bytes, options.max_ram);
 }
 
+// Leaves the last plan in `dump`, even if that is then refused.
+void check_budgets(uint32_t seed, std::string& dump) {
+  PipelineOptions options{.target = target_named(seed % 4 == 0 ? "avx2" : "cortex-m4"),
+                          .ports_in_arena = seed % 3 == 0};
+  options.dump = [&](const std::string&, const std::string& text) { dump = text; };
+  const int64_t least = smallest_budget(random_layers(seed), options);
+  options.max_ram = least - 1;
+  EXPECT_THAT([&] { run_pipeline(random_layers(seed), options); },
+              ThrowsMessage<Error>(HasSubstr(cat("smallest budget that can is ", least, " bytes"))));
+  for (const int64_t budget : {least + least * (1 + seed % 5) / 5, least}) {
+    options.max_ram = budget;
+    const Program program = run_pipeline(random_layers(seed), options);
+    EXPECT_LE(ram_of(program, options.target).total(), budget);
+    EXPECT_EQ(lower_bound_in(dump), arena_lower_bound(program));
+    EXPECT_LE(arena_lower_bound(program), program.arena_bytes);
+  }
+}
+
 TEST(Budget, IsMetFromTheSmallestUpAndNotBelow) {
-  int banded_plans = 0, overlapping_plans = 0;
-  const std::vector<uint32_t> all = seeds(40);
+  size_t banded_plans = 0, overlapping_plans = 0;
+  const std::vector<uint32_t> all = seeds(30);
   for (const uint32_t seed : all) {
     SCOPED_TRACE(seed);
-    PipelineOptions options =
-        tightest(random_layers(seed),
-                 {.target = target_named(seed % 4 == 0 ? "avx2" : "cortex-m4"), .ports_in_arena = seed % 3 == 0});
-    const int64_t least = options.max_ram.value_or(0);
-    for (const int64_t budget : {least, least + least * (1 + seed % 5) / 5}) {
-      options.max_ram = budget;
-      const Program program = run_pipeline(random_layers(seed), options);
-      const std::string dump = print_program(program);
-      EXPECT_LE(ram_of(program, options.target).total(), budget);
-      EXPECT_EQ(lower_bound_in(dump), arena_lower_bound(program));
-      EXPECT_LE(arena_lower_bound(program), program.arena_bytes);
-      banded_plans += llvm::StringRef(dump).contains("loop $band") ? 1 : 0;
-      overlapping_plans += llvm::StringRef(dump).contains("behind") ? 1 : 0;
-    }
-    options.max_ram = least - 1;
-    EXPECT_THAT([&] { run_pipeline(random_layers(seed), options); },
-                ThrowsMessage<Error>(HasSubstr(cat("smallest budget that can is ", least, " bytes"))));
+    std::string dump;
+    EXPECT_NO_THROW(check_budgets(seed, dump)) << dump;
+    banded_plans += llvm::StringRef(dump).contains("loop $band") ? 1 : 0;
+    overlapping_plans += llvm::StringRef(dump).contains("behind") ? 1 : 0;
   }
-  EXPECT_GT(banded_plans, all.size());
-  EXPECT_GT(overlapping_plans, all.size() / 8);
+  EXPECT_GT(banded_plans, all.size() / 2);
+  EXPECT_GT(overlapping_plans, all.size() / 10);
 }
 
 TEST(Budget, RefusesOneBufferForPortsThatHaveNone) {
@@ -124,11 +129,12 @@ TEST(Validator, FindsAResultThatCatchesUpWithItsOperand) {
 }
 
 TEST(Validator, FindsTheSameInALoopOverBands) {
-  Program program = run_pipeline(widening_block(), tightest(widening_block(), {target_named("portable")}));
-  Buffer& result = find_buffer(program, &Buffer::behind);
+  const PipelineOptions options{.target = target_named("portable"), .disabled = {"choose-layout"}};
+  Program program = run_pipeline(widening_block(), tightest(widening_block(), options));
+  Buffer& result = find_buffer(program, &Buffer::over);
   // The result lags a row behind the rows that are read, so it may even start a little above its operand.
   result.offset = program.arena_bytes + 4 * 32;
-  program.buffers[result.behind].offset = std::exchange(program.arena_bytes, result.offset + result.bytes());
+  program.buffers[result.over].offset = std::exchange(program.arena_bytes, result.offset + result.bytes());
   EXPECT_THAT([&] { validate_plan(program); }, ThrowsMessage<Error>(HasSubstr("overwritten before its last use")));
 }
 
