@@ -14,6 +14,18 @@ void describe_labels(Code& code, const std::string& prefix, const Labels& labels
   code.line("#define ", prefix, "_LABELS { \\\n  ", join(labels.names, ", \\\n  ", c_string), "}");
 }
 
+void describe_stream(Code& code, const std::string& prefix, const Buffer& buffer, const Stream& stream) {
+  const IndexExpr& hop = buffer.type.shape[stream.axis];
+  code.line("// Each call ", buffer.storage == Storage::Input ? "takes" : "gives", " the next ", hop,
+            " positions of a signal along axis ", stream.axis, ".");
+  code.line("#define ", prefix, "_STREAM_AXIS ", stream.axis);
+  code.line("#define ", prefix, "_HOP ", hop);
+  if (buffer.storage == Storage::Input) return;
+  code.line("// Its delay is ", stream.delay, " positions: counted from the reset, position n",
+            stream.delay > 0 ? cat(" + ", stream.delay) : "", " is position n of the offline result.");
+  code.line("#define ", prefix, "_DELAY ", stream.delay);
+}
+
 std::string describe_storage(DType dtype) {
   if (is_float(dtype)) return cat("the ", bit_width(dtype), " bits of one ", dtype);
   return cat("one value from ", print_element(Tensor::scalar(dtype, -128)), " to ",
@@ -88,6 +100,8 @@ std::string Interface::describe_port(int id) const {
     code.line("#define ", prefix, "_SCALE (", c_literal(Tensor::scalar(DType::F32, found->second.scale)), ")");
     code.line("#define ", prefix, "_ZERO_POINT (", found->second.zero_point, ")");
   }
+  if (const auto found = program_.streams.find(buffer.name); found != program_.streams.end())
+    describe_stream(code, prefix, buffer, found->second);
   const auto labels = program_.labels.find(buffer.name);
   if (buffer.storage == Storage::Output && labels != program_.labels.end())
     describe_labels(code, prefix, labels->second);

@@ -47,6 +47,11 @@ int64_t parse_size(llvm::StringRef text) {
   return size;
 }
 
+int64_t parse_hop(llvm::StringRef text) {
+  require(parse_size(text) > 0, "a hop is at least 1");
+  return parse_size(text);
+}
+
 Interval parse_range(llvm::StringRef text) {
   const auto [lo, hi] = text.split("..");
   const Interval range{parse_size(lo), parse_size(hi)};
@@ -331,6 +336,8 @@ class Parser {
     add_pair(app, "--in-place", "The caller passes one buffer for both", arguments_.in_place);
     add_pair(app, "--state", "OUT is the next call's IN, which starts at zero or, as a cache, empty",
              arguments_.read.states);
+    add_value(app, "--stream", "DIM=HOP", "Make a step function that takes HOP new positions along the size DIM",
+              [this](const std::string& text) { add_setting(arguments_.read.hops, text, parse_hop); });
     add_value(app, "--disable-pass", "NAME", "Skip a pass",
               [this](const std::string& name) { arguments_.disabled.insert(checked_pass(name)); });
   }
@@ -361,6 +368,7 @@ std::string print_options(const Arguments& arguments) {
   if (arguments.read.max_trips) add("--max-trips", cat(*arguments.read.max_trips));
   for (const std::string& pair : arguments.in_place) add("--in-place", pair);
   for (const std::string& pair : arguments.read.states) add("--state", pair);
+  for (const auto& [name, hop] : arguments.read.hops) add("--stream", cat(name, '=', hop));
   const FirmwareOptions& firmware = arguments.firmware;
   if (arguments.self_test) text += " --self-test";
   if (firmware.profile) text += " --profile";

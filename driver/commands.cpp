@@ -13,6 +13,7 @@
 #include "driver/state_report.h"
 #include "driver/steps.h"
 #include "driver/test_data.h"
+#include "driver/whole_signals.h"
 #include "ir/text.h"
 #include "passes/passes.h"
 
@@ -27,6 +28,7 @@ void note(const Parts&... parts) {
 Model read(const Arguments& arguments, std::optional<std::vector<NamedTensor>> examples = std::nullopt) {
   ReadOptions options = arguments.read;
   options.examples = std::move(examples);
+  options.whole_signals = options.examples && !options.hops.empty() && !arguments.steps;
   Model model = read_model(arguments.model, options);
   for (const std::string& text : model.notes) note(text);
   return model;
@@ -83,11 +85,15 @@ Harness build(const Arguments& arguments, Model& model) {
 struct Job {
   Model model;
   Steps steps;
+  std::optional<WholeSignals> signals;
 };
 
 Job read_job(const Arguments& arguments, const std::vector<NamedTensor>& arrays) {
   Job job{read(arguments, arguments.steps ? first_step(arrays) : arrays)};
   job.steps = arguments.steps ? all_steps(job.model, arrays) : Steps{job.model.inputs};
+  if (arguments.steps || arguments.read.hops.empty()) return job;
+  job.steps = job.signals.emplace(job.model).steps();
+  for (const std::string& text : job.signals->notes()) note(text);
   return job;
 }
 
@@ -126,7 +132,7 @@ void inspect(const Arguments& arguments) {
 
 std::vector<NamedTensor> run_job(const Arguments& arguments, Job& job) {
   const auto outputs = build(arguments, job.model).run_steps(0, job.steps);
-  return arguments.steps ? stack_steps(outputs) : outputs[0];
+  return job.signals ? job.signals->join(outputs) : arguments.steps ? stack_steps(outputs) : outputs[0];
 }
 
 void run(const Arguments& arguments) {
@@ -143,8 +149,11 @@ bool verify_one(const Arguments& arguments, const DataSet& data) {
   const std::vector<NamedTensor> outputs = run_job(arguments, job);
   bool all_match = true;
   for (const auto& [output, answer] : llvm::zip(outputs, expected)) {
-    const auto [matches, summary] =
-        compare_tensors(output.tensor, from_storage(answer, output.tensor.dtype()), arguments.tolerance);
+    const auto compared = [&job, &name = output.name](const Tensor& x) {
+      return job.signals ? job.signals->settled_part(name, x) : x;
+    };
+    const auto [matches, summary] = compare_tensors(
+        compared(output.tensor), compared(from_storage(answer, output.tensor.dtype())), arguments.tolerance);
     llvm::outs() << (matches ? "ok       " : "MISMATCH ") << quote(output.name) << ": " << summary << '\n';
     all_match &= matches;
   }

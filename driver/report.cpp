@@ -54,6 +54,10 @@ json::Array buffers_as_json(const Program& program, const std::vector<int>& buff
       entry["scale"] = found->second.scale;
       entry["zero_point"] = found->second.zero_point;
     }
+    if (const auto found = program.streams.find(buffer.name); found != program.streams.end()) {
+      entry["stream_axis"] = found->second.axis;
+      if (buffer.storage == Storage::Output) entry["delay"] = found->second.delay;
+    }
     if (const Labels* labels = labels_of(program, buffer)) {
       entry[labels->of_columns ? "columns" : "labels"] = json::Array(llvm::map_range(labels->names, to_utf8));
     }
@@ -80,6 +84,13 @@ json::Value program_as_json(const Program& program, const std::vector<LikelyStat
   return report;
 }
 
+std::string stream_as_text(const Program& program, const Buffer& buffer) {
+  const auto found = program.streams.find(buffer.name);
+  if (found == program.streams.end()) return "";
+  return cat(", streamed along axis ", found->second.axis,
+             buffer.storage == Storage::Output ? cat(" with a delay of ", found->second.delay) : "");
+}
+
 std::string buffers_as_text(const Program& program, const std::vector<int>& buffers) {
   return join(buffers, "", [&](int id) {
     const Buffer* input = input_under(program, id);
@@ -88,6 +99,7 @@ std::string buffers_as_text(const Program& program, const std::vector<int>& buff
     const char* lead = labels != nullptr && labels->of_columns ? ", with the columns " : ", positions in the labels ";
     return cat("  ", quote(program.buffers[id].name), ": ", type,
                is_static(type.shape) ? "" : cat(", at most [", join(largest_shape(type.shape)), "]"),
+               stream_as_text(program, program.buffers[id]),
                input != nullptr ? ", in place of " + quote(input->name) : "",
                program.in_arena(id) ? cat(", in the arena at ", program.buffers[id].offset) : "",
                labels != nullptr ? lead + join(labels->names, ", ", quote) : "", '\n');

@@ -6,6 +6,7 @@
 
 #include <cstring>
 
+#include "frontend/stream/stream.h"
 #include "ir/verify.h"
 
 namespace ingot::frontend {
@@ -353,10 +354,8 @@ void settle_seed(Input& seed, const ReadOptions& options, Model& model) {
   }
 }
 
-}  // namespace
-
-Model bind_inputs(const std::vector<DeclaredInput>& declared, const ReadOptions& options,
-                  const GraphMaker& make_graph) {
+Model bind_offline(const std::vector<DeclaredInput>& declared, const ReadOptions& options,
+                   const GraphMaker& make_graph) {
   Model model;
   std::vector<Size> sizes;
   std::vector<Input> inputs = settle(declared, with_empty_caches(declared, options), sizes, model);
@@ -375,6 +374,35 @@ Model bind_inputs(const std::vector<DeclaredInput>& declared, const ReadOptions&
     if (input.example) model.inputs.push_back(*input.example);
   }
   return model;
+}
+
+/// The inputs are settled for one hop, or for the whole signals, and the graph is made for other lengths.
+Model bind_streamed(std::vector<DeclaredInput> declared, ReadOptions options, const GraphMaker& make_graph) {
+  const std::vector<StreamedInput> streamed = take_streamed_axes(declared, options);
+  std::map<std::string, std::string> unused;
+  const Examples signals = options.whole_signals ? match_examples(declared, options, unused) : Examples{};
+  for (const StreamedInput& input : llvm::reverse(streamed)) {
+    const Ints shape = signals.contains(input.name) ? signals.at(input.name).shape() : Ints{};
+    options.dims[input.size] = input.axis < std::ssize(shape) ? shape[input.axis] : input.hop;
+  }
+  std::map<std::string, Reach> reach;
+  Model model = bind_offline(declared, options, [&](const std::vector<Input>& inputs, const std::vector<Size>&) {
+    return stream_graph(inputs, streamed, make_graph, signals.empty() ? nullptr : &reach);
+  });
+  for (const State& state : model.graph.states) {
+    require(!model.graph.streams.contains(state.input) && !model.graph.streams.contains(state.output), "the state '",
+            state.input, "' runs along the streamed axis; a model that keeps its own history needs no --stream");
+  }
+  model.reach = std::move(reach);
+  return model;
+}
+
+}  // namespace
+
+Model bind_inputs(const std::vector<DeclaredInput>& declared, const ReadOptions& options,
+                  const GraphMaker& make_graph) {
+  return options.hops.empty() ? bind_offline(declared, options, make_graph)
+                              : bind_streamed(declared, options, make_graph);
 }
 
 }  // namespace ingot::frontend

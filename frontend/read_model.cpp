@@ -6,6 +6,7 @@
 #include <llvm/Support/Path.h>
 
 #include "frontend/onnx/containers.h"
+#include "frontend/stream/copier.h"
 #include "frontend/tflite/read_tflite.h"
 #include "ir/scanner.h"
 #include "ir/text.h"
@@ -73,27 +74,33 @@ void make_argument_constant(Graph& graph, size_t position, const Tensor& tensor)
 }
 
 Model bind_parsed_graph(Graph graph, ReadOptions options) {
-  require(options.dims.empty() && options.ranges.empty(), "--dim does not apply to IR text, which states its sizes");
+  const bool streams = !options.hops.empty();
+  require(streams || (options.dims.empty() && options.ranges.empty()),
+          "--dim does not apply to IR text, which states its sizes");
   require(options.items.empty(), "--items does not apply to IR text, whose inputs are all tensors");
   std::map<std::string, std::string> size_names;
   for (const Size& size : graph.sizes) size_names[size.symbol] = size.name;
   for (const State& state : graph.states) options.states.push_back(cat(state.input, "=", state.output));
   std::vector<DeclaredInput> declared;
   for (const auto& [name, argument] : llvm::zip(graph.input_names, graph.body.arguments)) {
-    require(is_static(argument->shape) || !(options.shapes.contains(name) || options.constants.contains(name)),
-            "input '", name, "' has run-time sizes, which IR text cannot have fixed");
+    require(
+        streams || is_static(argument->shape) || !(options.shapes.contains(name) || options.constants.contains(name)),
+        "input '", name, "' has run-time sizes, which IR text cannot have fixed");
     std::vector<DeclaredSize> sizes;
     for (const IndexExpr& size : argument->shape) {
-      if (size.is_variable()) options.ranges[size_names[size.name()]] = size.range();
+      if (size.is_variable() && !streams) options.ranges[size_names[size.name()]] = size.range();
       sizes.push_back(size.is_variable() ? DeclaredSize{{}, size_names[size.name()]} : DeclaredSize{size.constant()});
     }
     declared.push_back({name, argument->dtype, sizes});
   }
   return bind_inputs(declared, options, [&](const std::vector<Input>& inputs, const std::vector<Size>&) {
+    std::vector<Type> types;
+    for (const Input& input : inputs) types.push_back({input.dtype, input.shape});
+    Graph made = streams ? with_input_types(graph, types) : std::move(graph);
     for (size_t i = inputs.size(); i-- > 0;) {
-      if (const std::optional<Tensor>& constant = inputs[i].constant) make_argument_constant(graph, i, *constant);
+      if (const std::optional<Tensor>& constant = inputs[i].constant) make_argument_constant(made, i, *constant);
     }
-    return std::move(graph);
+    return made;
   });
 }
 

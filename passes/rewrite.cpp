@@ -1,7 +1,6 @@
 #include "passes/rewrite.h"
 
 #include <algorithm>
-#include <ranges>
 
 namespace ingot {
 namespace {
@@ -34,19 +33,6 @@ void rewrite_region(Builder& b, const Rule& rule, Replacements& replacements, Re
   replace(region.results, replacements);
 }
 
-void find_dead(const Region& region, std::unordered_set<Value>& needed, std::unordered_set<const Node*>& dead) {
-  needed.insert(region.results.begin(), region.results.end());
-  for (const auto& node : std::views::reverse(region.nodes)) {
-    if (node->op != Op::Symbol &&
-        std::ranges::none_of(node->results, [&](auto& r) { return needed.contains(r.get()); })) {
-      dead.insert(node.get());
-      continue;
-    }
-    needed.insert(node->inputs.begin(), node->inputs.end());
-    for (const Region& inner : node->regions) find_dead(inner, needed, dead);
-  }
-}
-
 }  // namespace
 
 void rewrite(Graph& graph, const Rule& rule) {
@@ -73,29 +59,6 @@ void replace_uses(Region& region, const Replacements& replacements) {
     for (Region& inner : node->regions) replace_uses(inner, replacements);
   }
   replace(region.results, replacements);
-}
-
-Values values_read(const Node& node) {
-  Values values = node.inputs;
-  for (const Region& region : node.regions) {
-    for (const auto& inner : region.nodes) std::ranges::copy(values_read(*inner), std::back_inserter(values));
-    std::ranges::copy(region.results, std::back_inserter(values));
-  }
-  return values;
-}
-
-std::unordered_set<const Node*> dead_nodes(const Graph& graph) {
-  std::unordered_set<Value> needed;
-  std::unordered_set<const Node*> dead;
-  find_dead(graph.body, needed, dead);
-  return dead;
-}
-
-void erase_nodes(Region& region, const std::unordered_set<const Node*>& nodes) {
-  std::erase_if(region.nodes, [&](const auto& node) { return nodes.contains(node.get()); });
-  for (const auto& node : region.nodes) {
-    for (Region& inner : node->regions) erase_nodes(inner, nodes);
-  }
 }
 
 }  // namespace ingot

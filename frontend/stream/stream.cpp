@@ -1,0 +1,319 @@
+// The axis is followed through a graph of fixed sizes, in which crops and paddings are plain numbers. A model that
+// takes any length is read at two, and must give the same step at both.
+#include "frontend/stream/stream.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <exception>
+#include <numeric>
+
+#include "frontend/stream/step_graph.h"
+#include "ir/uses.h"
+
+namespace ingot::frontend {
+namespace {
+
+/// The lengths that are tried, as each may be too short for the model's windows.
+constexpr std::array<int64_t, 3> kLengths = {1 << 12, 1 << 16, 1 << 20};
+/// Lengths are multiples of this, so that a model is read even if the hop does not suit its strides.
+constexpr int64_t kCommonStrides = 720;
+/// How many lengths between two multiples of the hop are tried, for a model that takes none of those.
+constexpr int64_t kMaxRemainder = 256;
+constexpr int64_t kMaxHop = int64_t{1} << 24;
+constexpr const char* kDependsOnLength = " depends on the length of the signal, which a stream does not have";
+
+/// The model cannot be read at some length.
+class WrongLength : public Error {
+ public:
+  using Error::Error;
+};
+
+std::vector<const Node*> all_nodes(const Graph& graph) {
+  std::vector<const Node*> nodes;
+  for_each_node(graph.body, [&](const Node& node) { nodes.push_back(&node); });
+  return nodes;
+}
+
+void require_same_steps(const Graph& a, const Graph& b) {
+  const std::vector<const Node*> first = all_nodes(a), second = all_nodes(b);
+  for (const auto& [x, y] : llvm::zip(first, second)) {
+    const bool same = static_cast<const Attributes&>(*x) == *y &&
+                      std::ranges::equal(x->result_values(), y->result_values(),
+                                         [](const Type* p, const Type* q) { return *p == *q; });
+    require(same, describe(*x), kDependsOnLength);
+  }
+  require(first.size() == second.size(), "the number of nodes", kDependsOnLength);
+}
+
+/// Each signal must be longer by what `steps` steps add, and at the same delay.
+void require_even_growth(const Timeline& shorter, const Timeline& longer, int64_t steps) {
+  const auto streamed = [](const Timeline& timeline) {
+    return llvm::make_filter_range(timeline.signals(), [](const Signal& signal) { return !signal.generated; });
+  };
+  for (const auto& [a, b] : llvm::zip(streamed(shorter), streamed(longer))) {
+    const int64_t more = steps * a.track.rate;
+    if (a.track == b.track && a.delay == b.delay && b.length() - a.length() == more && b.settled - a.settled == more)
+      continue;
+    fail(a.value->node != nullptr ? describe(*a.value->node) : "an input", kDependsOnLength);
+  }
+}
+
+class Streamer {
+ public:
+  Streamer(const std::vector<Input>& inputs, const std::vector<StreamedInput>& streamed, const GraphMaker& make_graph)
+      : inputs_(inputs), streamed_(streamed), make_graph_(make_graph) {
+    for (const StreamedInput& input : streamed) {
+      common_ = std::gcd(common_, input.hop);
+      longest_ = std::max(longest_, input.hop);
+    }
+  }
+
+  Graph step() {
+    if (!llvm::all_of(streamed_, [](const StreamedInput& input) { return input.length.has_value(); })) return search();
+    const Ints lengths = each([](const StreamedInput& input) { return *input.length; });
+    if (!llvm::any_of(streamed_, std::mem_fn(&StreamedInput::is_fixed))) return at_two_lengths(lengths, lengths[0]);
+    try {
+      return at_own_length(lengths);
+    } catch (const NeedsConstant&) {
+      throw;
+    } catch (const Error&) {
+      // The signal may be too short to show the axis, as when it is one window long.
+      const std::exception_ptr own = std::current_exception();
+      try {
+        return search();
+      } catch (const Error&) {
+        std::rethrow_exception(own);
+      }
+    }
+  }
+
+  /// For signals as long as the inputs are.
+  std::map<std::string, Reach> reach() const {
+    const Ints lengths = each([&](const StreamedInput& input) { return input_of(input).shape[input.axis].constant(); });
+    try {
+      const Graph graph = read(lengths);
+      return reach_of(Timeline(graph, tracks(common_)), nullptr);
+    } catch (const Error&) {
+      // The model does not take that length, so what it gives is extrapolated.
+      const Graph graph = read(read_lengths_);
+      return reach_of(Timeline(graph, tracks(least_hop(graph))), &lengths);
+    }
+  }
+
+ private:
+  Ints each(const std::function<int64_t(const StreamedInput&)>& number) const {
+    Ints numbers;
+    for (const StreamedInput& input : streamed_) numbers.push_back(number(input));
+    return numbers;
+  }
+
+  const Input& input_of(const StreamedInput& input) const {
+    return *std::ranges::find(inputs_, input.name, &Input::name);
+  }
+
+  Graph read(const Ints& lengths) const {
+    std::vector<Input> inputs = inputs_;
+    for (const auto& [input, length] : llvm::zip(streamed_, lengths))
+      std::ranges::find(inputs, input.name, &Input::name)->shape[input.axis] = length;
+    try {
+      Graph graph = make_graph_(inputs, {});
+      erase_nodes(graph.body, dead_nodes(graph));
+      return graph;
+    } catch (const NeedsConstant&) {
+      throw;
+    } catch (const Error& error) {
+      throw WrongLength(error.what());
+    }
+  }
+
+  /// With the hops scaled so that their greatest common divisor is `common`.
+  std::map<std::string, Track> tracks(int64_t common) const {
+    std::map<std::string, Track> all;
+    for (const StreamedInput& input : streamed_)
+      all[input.name] = {.axis = input.axis, .rate = input.hop / common_ * common};
+    return all;
+  }
+
+  int64_t least_hop(const Graph& graph) const {
+    for (int64_t common = 1;;) {
+      try {
+        Timeline(graph, tracks(common));
+        return common;
+      } catch (const NeedsLongerHop& need) {
+        common *= need.factor;
+        require(common <= kMaxHop, need.what(), " that are too long for any hop");
+      }
+    }
+  }
+
+  [[noreturn]] void refuse_hop(const NeedsLongerHop& need, int64_t least) const {
+    const int64_t next = ceil_div(common_, least).constant() * least;
+    Names multiples, flags;
+    for (const StreamedInput& input : streamed_) {
+      multiples.insert(cat(input.hop / common_ * least, streamed_.size() > 1 ? cat(" for '", input.size, "'") : ""));
+      flags.insert(cat("--stream ", input.size, "=", input.hop / common_ * next));
+    }
+    fail(need.what(), " in strides that do not divide the hop; it must be a multiple of ", join(multiples, " and "),
+         ", as in ", join(flags, " "));
+  }
+
+  Graph at_own_length(const Ints& lengths) {
+    const Graph graph = read(lengths);
+    read_lengths_ = lengths;
+    try {
+      return step_graph(Timeline(graph, tracks(common_)), /*with_starts=*/true);
+    } catch (const NeedsLongerHop& need) {
+      refuse_hop(need, least_hop(graph));
+    }
+  }
+
+  /// Whole steps that make the longest input at least this long.
+  int64_t steps_for(int64_t length) const {
+    int64_t steps = kCommonStrides / std::gcd(kCommonStrides, common_);
+    while (steps < 4 || steps * longest_ < length) steps *= 2;
+    return steps;
+  }
+
+  /// The second is longer by at least `more`.
+  Graph at_two_lengths(const Ints& lengths, int64_t more) {
+    const int64_t steps = steps_for(more);
+    Ints longer = lengths;
+    for (const auto& [length, input] : llvm::zip(longer, streamed_)) length += steps * input.hop;
+    const Graph first = read(lengths), second = read(longer);
+    read_lengths_ = lengths;
+    try {
+      const Timeline a(first, tracks(common_)), b(second, tracks(common_));
+      require_even_growth(a, b, steps);
+      Graph step = step_graph(a, /*with_starts=*/true);
+      require_same_steps(step, step_graph(b, /*with_starts=*/false));
+      return step;
+    } catch (const NeedsLongerHop& need) {
+      const int64_t least = least_hop(first);
+      require(least == least_hop(second), need.what(), " in a way that", kDependsOnLength);
+      refuse_hop(need, least);
+    }
+  }
+
+  Graph at_about(int64_t length, int64_t remainder) {
+    const auto length_of = [&](const StreamedInput& input) {
+      const int64_t rest = input.length ? *input.length % input.hop : input.hop == longest_ ? remainder : 0;
+      return steps_for(length) * input.hop + rest;
+    };
+    return at_two_lengths(each(length_of), length);
+  }
+
+  Graph search() {
+    std::optional<Error> refusal;
+    std::vector<std::string> faults;
+    for (const int64_t length : kLengths) {
+      try {
+        return at_about(length, 0);
+      } catch (const NeedsConstant&) {
+        throw;
+      } catch (const WrongLength& error) {
+        faults.emplace_back(error.what());
+      } catch (const Error& error) {
+        // The first may come of a signal that is too short.
+        if (refusal) throw;
+        refusal = error;
+      }
+    }
+    if (refusal) fail(refusal->what());
+    // A fault that reads the same at all lengths has nothing to do with them.
+    if (faults[0] == faults[1] && faults[1] == faults[2]) throw WrongLength(faults[0]);
+    for (int64_t remainder = 1; remainder < std::min(longest_, kMaxRemainder) && !streamed_[0].length; ++remainder) {
+      try {
+        return at_about(kLengths[1], remainder);
+      } catch (const WrongLength&) {
+        continue;
+      }
+    }
+    fail("the model takes none of the lengths that were tried; give one that it takes with --dim ", streamed_[0].size,
+         "=N. At one of them: ", faults[1]);
+  }
+
+  /// With `lengths`, for inputs of those lengths rather than the timeline's.
+  std::map<std::string, Reach> reach_of(const Timeline& timeline, const Ints* lengths) const {
+    const Track input = timeline.signals()[0].track;
+    const size_t first = std::ranges::min_element(streamed_, {}, &StreamedInput::name) - streamed_.begin();
+    std::map<std::string, Reach> all;
+    for (const auto& [k, name] : llvm::enumerate(timeline.graph().output_names)) {
+      const Signal* output = timeline.output(k);
+      if (output == nullptr) continue;
+      Reach reach{output->length(), output->settled};
+      if (lengths != nullptr) {
+        const int64_t length = (*lengths)[first], rate = output->track.rate;
+        reach.length += floor_div((length - read_lengths_[first]) * rate, input.rate).constant();
+        reach.settled = std::min(reach.length, length / input.rate * rate - output->delay);
+      }
+      require(reach.length > 0, "the signal is too short to give any of output '", name, "'");
+      all[name] = {reach.length, std::max<int64_t>(reach.settled, 0)};
+    }
+    return all;
+  }
+
+  const std::vector<Input>& inputs_;
+  const std::vector<StreamedInput>& streamed_;
+  const GraphMaker& make_graph_;
+  int64_t common_ = 0, longest_ = 1;  ///< Of the hops.
+  Ints read_lengths_;
+};
+
+/// What the axis is called, by --shape or else by the model.
+std::string name_of_axis(const DeclaredInput& input, size_t axis, const ReadOptions& options) {
+  const auto shape = options.shapes.find(input.name);
+  const std::string* given = shape != options.shapes.end() && axis < shape->second.size()
+                                 ? std::get_if<std::string>(&shape->second[axis])
+                                 : nullptr;
+  const DeclaredSize& own = (*input.shape)[axis];
+  return given != nullptr ? *given : own.value ? "" : own.name;
+}
+
+}  // namespace
+
+std::vector<StreamedInput> take_streamed_axes(std::vector<DeclaredInput>& declared, const ReadOptions& options) {
+  require(options.ranges.empty(), "with --stream, every size is fixed; give --dim ",
+          options.ranges.empty() ? "" : options.ranges.begin()->first, " one value");
+  std::vector<StreamedInput> streamed;
+  Names names;
+  for (DeclaredInput& input : declared) {
+    if (options.constants.contains(input.name)) continue;
+    if (!input.shape && options.shapes.contains(input.name)) input.shape.emplace(options.shapes.at(input.name).size());
+    for (size_t axis = 0; input.shape && axis < input.shape->size(); ++axis) {
+      const std::string name = name_of_axis(input, axis, options);
+      if (!name.empty()) names.insert(cat("'", name, "'"));
+      if (!options.hops.contains(name)) continue;
+      require(streamed.empty() || streamed.back().name != input.name, "input '", input.name,
+              "' has two axes that --stream names, but a signal runs along one");
+      const std::optional<int64_t> own = std::exchange((*input.shape)[axis], {{}, name}).value;
+      const std::optional<int64_t> given = options.dims.contains(name) ? options.dims.at(name) : own;
+      streamed.push_back({input.name, static_cast<int>(axis), name, options.hops.at(name), given, own && own == given});
+    }
+  }
+  for (const auto& [name, hop] : options.hops) {
+    require(names.contains(cat("'", name, "'")), "--stream names '", name,
+            "', which is no symbolic size; the model has ", names.empty() ? "none" : join(names),
+            ". A fixed or unnamed axis gets a name from --shape, as in --shape x=1x1xT");
+    require(hop > 0 && hop <= kMaxHop, "--stream ", name, "=", hop, " needs a hop from 1 to ", kMaxHop);
+  }
+  return streamed;
+}
+
+Graph stream_graph(const std::vector<Input>& inputs, const std::vector<StreamedInput>& streamed,
+                   const GraphMaker& make_graph, std::map<std::string, Reach>* reach) {
+  Streamer streamer(inputs, streamed, make_graph);
+  Graph step;
+  try {
+    step = streamer.step();
+  } catch (const NeedsConstant&) {
+    throw;
+  } catch (const WrongLength&) {
+    throw;
+  } catch (const Error& error) {
+    fail("cannot stream along '", streamed[0].size, "': ", error.what());
+  }
+  if (reach != nullptr) *reach = streamer.reach();
+  return step;
+}
+
+}  // namespace ingot::frontend
