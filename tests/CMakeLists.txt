@@ -24,6 +24,8 @@ target_include_directories(random_graphs PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(random_graphs PUBLIC ingot_driver)
 ingot_tests(passes random_graphs LLVMFileCheck)
 ingot_tests(emitted random_graphs)
+ingot_tests(stream random_graphs)
+target_sources(stream_tests PRIVATE frontend/onnx_builder.cpp)
 target_compile_definitions(passes_tests PRIVATE INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_definitions(emitted_tests PRIVATE INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

@@ -77,7 +77,7 @@ std::optional<int64_t> find_slope(const Tensor& x, const Track& track) {
   return track.blocks == 1 && x.dtype() != DType::Bool ? std::optional(static_cast<int64_t>(slope)) : std::nullopt;
 }
 
-std::optional<IndexExpr> find_formula(const Tensor& subscripts, const Shape& shape, int64_t extent) {
+std::optional<IndexExpr> find_formula(const Tensor& subscripts, const Shape& shape) {
   if (subscripts.size() <= 1) return std::nullopt;
   const Ints& sizes = subscripts.shape();
   const Ints values = subscripts.as_ints();
@@ -96,7 +96,7 @@ std::optional<IndexExpr> find_formula(const Tensor& subscripts, const Shape& sha
     if (axis == longest || sizes[axis] == 1) continue;
     formula = formula + (values[first * stride + elements_after(sizes, axis)] - at(first)) * own[axis];
   }
-  formula = clamp(formula, 0, extent - 1);
+  formula = clamp(formula, std::ranges::min(values), std::ranges::max(values));
 
   Region scratch;
   if (Constants().value_of(Builder(scratch).iota(DType::I64, to_shape(sizes), formula))->as_ints() != values) return {};

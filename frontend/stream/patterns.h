@@ -14,7 +14,7 @@ struct Repetition {
 std::optional<Repetition> find_repetition(const Tensor& x, const Track& track);
 /// The whole number by which every element grows from one position to the next.
 std::optional<int64_t> find_slope(const Tensor& x, const Track& track);
-/// The formula, over `axes_of(shape)`, of subscripts below `extent` that advance evenly, as in resizing and framing.
-std::optional<IndexExpr> find_formula(const Tensor& subscripts, const Shape& shape, int64_t extent);
+/// The formula, over `axes_of(shape)`, of subscripts that advance evenly, as in resizing and framing.
+std::optional<IndexExpr> find_formula(const Tensor& subscripts, const Shape& shape);
 
 }  // namespace ingot::frontend

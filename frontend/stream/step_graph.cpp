@@ -32,6 +32,7 @@ class StepBuilder : private WindowBuilder {
       graph_.body.results[k] = signal != nullptr ? newest_.at(signal) : timeless(offline.body.results[k]);
       if (signal != nullptr) graph_.streams[name] = {signal->track.axis, signal->delay};
     }
+    if (count_ != nullptr) count_steps();
   }
 
  private:
@@ -108,20 +109,27 @@ class StepBuilder : private WindowBuilder {
 
   // It would take centuries to overflow.
   Value step_count() override {
-    if (count_ != nullptr) return count_;
-    count_ = graph_.add_state("step_count", {DType::I64}, {DType::I64, {}});
-    graph_.set_output(graph_.states.back().output, b_.add(count_, b_.like(count_, 1)));
+    if (count_ == nullptr) count_ = graph_.add_state("step_count", {DType::I64}, {DType::I64, {}});
     return count_;
   }
 
   IndexExpr step_up_to(int64_t most) override {
-    const IndexExpr step = IndexExpr::variable(cat("$step_to_", most), {0, most});
+    IndexExpr step = IndexExpr::variable(cat("$step_to_", most), {0, most});
     if (limits_.insert(most).second) {
-      const Value count = step_count();
-      const Value limited = b_.map(ScalarOp::Min, {count, b_.like(count, static_cast<double>(most))});
-      b_.append({{.op = Op::Symbol, .symbol = step.name(), .range = {0, most}}, {limited}}, {});
+      Builder b(prologue_);
+      b.sources = b_.sources;
+      const Value limited = b.map(ScalarOp::Min, {step_count(), b.scalar(DType::I64, static_cast<double>(most))});
+      b.append({{.op = Op::Symbol, .symbol = step.name(), .range = {0, most}}, {limited}}, {});
     }
     return step;
+  }
+
+  /// Symbols come first, as no state is updated in place before a check that may fail.
+  void count_steps() {
+    auto& nodes = graph_.body.nodes;
+    nodes.insert(nodes.begin(), std::move_iterator(prologue_.nodes.begin()), std::move_iterator(prologue_.nodes.end()));
+    b_.sources.clear();
+    std::ranges::replace(graph_.body.results, count_, b_.add(count_, b_.like(count_, 1)));
   }
 
   /// Starting from the total so far keeps the offline order of the sums.
@@ -202,6 +210,7 @@ class StepBuilder : private WindowBuilder {
   std::set<const Node*> made_;
   std::set<int64_t> limits_;
   Value count_ = nullptr;
+  Region prologue_;
 };
 
 }  // namespace

@@ -219,7 +219,7 @@ Value Timeline::respell_gather(const Node& node) {
       node.extents.size() == 1 ? constants_.value_of(node.inputs[1]) : std::nullopt;
   require(subscripts.has_value(), "picks positions along the axis by data");
   require(subscripts->size() > 1, "takes a fixed position of the axis");
-  const std::optional<IndexExpr> formula = find_formula(*subscripts, shape, node.extents[0].constant());
+  const std::optional<IndexExpr> formula = find_formula(*subscripts, shape);
   require(formula.has_value(), "picks positions that do not move forward along the axis at an even pace");
   return b_.view(node.inputs[0], shape, node.accesses[0].substitute({{"g0", *formula}}));
 }
