@@ -24,6 +24,8 @@ extern "C" [[gnu::visibility("default")]] int entry(void* arena, void* const* bu
   return model_run(arena{arguments});
 }}
 """
+RESET = """extern "C" [[gnu::visibility("default")]] void reset(model_state* state) { model_reset(state); }
+"""
 
 
 def dtype_of(port: dict[str, Any]) -> np.dtype[np.generic]:
@@ -31,17 +33,25 @@ def dtype_of(port: dict[str, Any]) -> np.dtype[np.generic]:
     return np.dtype(name if name == "bool" else f"{name[0]}{int(name[1:]) // 8}")
 
 
+def arguments_of(workload: Workload, target: str) -> list[object]:
+    shapes = [f"--shape={name}={'x'.join(map(str, array.shape))}" for name, array in workload.inputs.items()]
+    return [workload.model, "--target", target, *shapes, *workload.flags]
+
+
+def describe(workload: Workload, target: str) -> dict[str, Any]:
+    return dict(json.loads(output_of(INGOT, "inspect", *arguments_of(workload, target), "--json")))
+
+
 class Emitted:
     def __init__(self, workload: Workload, target: str) -> None:
-        shapes = [f"--shape={name}={'x'.join(map(str, array.shape))}" for name, array in workload.inputs.items()]
-        arguments = [workload.model, "--target", target, *shapes, *workload.flags]
-        report = json.loads(output_of(INGOT, "inspect", *arguments, "--json"))
+        self.report = report = describe(workload, target)
+        self._state = [aligned_zeros([report["state_bytes"]], np.uint8)] if report["state_bytes"] else []
         self.inputs = {
             port["name"]: aligned_copy(workload.inputs.get(port["name"], made_up(port["shape"], dtype_of(port))))
             for port in report["inputs"]
         }
         self.outputs = {}
-        buffers = list(self.inputs.values())
+        buffers = [*self._state, *self.inputs.values()]
         for port in report["outputs"]:
             if "in_place_of" in port:
                 self.outputs[port["name"]] = self.inputs[port["in_place_of"]].reshape(port["shape"])
@@ -50,15 +60,20 @@ class Emitted:
                 self.outputs[port["name"]] = buffers[-1]
         self._arena = aligned_zeros([report["arena_bytes"]], np.uint8)
         self._buffers = (ctypes.c_void_p * len(buffers))(*map(address, buffers))
-        self._library = self._build(arguments, report["compiler_flags"])
+        self._library = self._build(arguments_of(workload, target), report["compiler_flags"])
+        self.reset()
 
     def _build(self, arguments: list[object], flags: list[str]) -> ctypes.CDLL:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             output_of(INGOT, "compile", *arguments, "-o", folder, "--name", "model")
             pointers = "".join(f", Pointer{{buffers[{i}]}}" for i in range(len(self._buffers)))
-            (folder / "entry.cpp").write_text(ENTRY.format(arguments=pointers))
+            (folder / "entry.cpp").write_text(ENTRY.format(arguments=pointers) + (RESET if self._state else ""))
             return build_library(sorted(folder.glob("*.cpp")), flags)
+
+    def reset(self) -> None:
+        for state in self._state:
+            self._library.reset(address(state))
 
     def __call__(self, count: int) -> float:
         return time_natively("time_emitted", count, self._library.entry, address(self._arena), self._buffers)

@@ -1,4 +1,4 @@
-"""Time Ingot's emitted code beside ONNX Runtime, or its rolls beside memcpy, and print a Markdown table.
+"""Time Ingot's emitted code beside ONNX Runtime and OpenVINO, or its rolls beside memcpy, and print a Markdown table.
 
 The contenders take turns in one process, on one thread, once their outputs are checked. The emitted code is built
 with $CXX and $CXXFLAGS, as by `ingot run`.
@@ -11,11 +11,12 @@ import sys
 from pathlib import Path
 
 from emitted import INGOT
-from models import compare_with_peer
+from models import compare_with_peers
 from native import ROOT, BenchError, compiler, output_of
 from operators import operator_workloads
 from roll import compare_rolls
-from workloads import find_workloads
+from streaming import compare_streaming
+from workloads import find_workloads, streamed
 
 SAMPLE = ROOT / "samples" / "digits" / "model.onnx"
 
@@ -38,11 +39,21 @@ def main() -> int:
         metavar="TEXT",
         help="time single operators, or those with TEXT in their name",
     )
+    parser.add_argument(
+        "--streaming",
+        action="store_true",
+        help="after the models, time recurrent cells, histories of several lengths, and silence",
+    )
+    parser.add_argument(
+        "--stream",
+        metavar="DIM=HOP",
+        help="time a step of each model that has no state, beside the peers computing that hop from its window",
+    )
     parser.add_argument("--target", default="native", help="as for ingot (default: native)")
     parser.add_argument("--rounds", type=int, default=51, help="turns for each contender (default: 51)")
     arguments = parser.parse_args()
-    if arguments.roll + bool(arguments.paths) + (arguments.operators is not None) > 1:
-        parser.error("give only one of models, --roll and --operators")
+    if arguments.roll + bool(arguments.paths or arguments.streaming) + (arguments.operators is not None) > 1:
+        parser.error("give only one of models or --streaming, --roll and --operators")
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
     try:
@@ -50,11 +61,14 @@ def main() -> int:
         if arguments.roll:
             compare_rolls(arguments.target, arguments.rounds)
             return 0
-        if arguments.operators is None:
-            workloads = iter([workload for path in arguments.paths or [SAMPLE] for workload in find_workloads(path)])
-        else:
-            workloads = operator_workloads(arguments.operators)
-        return 0 if compare_with_peer(workloads, arguments.target, arguments.rounds) else 1
+        paths = arguments.paths or ([] if arguments.streaming else [SAMPLE])
+        given = [workload for path in paths for workload in find_workloads(path)]
+        if arguments.stream:
+            given = [streamed(workload, arguments.stream) for workload in given]
+        if arguments.streaming:
+            return 0 if compare_streaming(given, arguments.target, arguments.rounds) else 1
+        workloads = given if arguments.operators is None else operator_workloads(arguments.operators)
+        return 0 if compare_with_peers(workloads, arguments.target, arguments.rounds) else 1
     except (BenchError, OSError) as error:
         print(f"bench: {error}", file=sys.stderr)
         return 1

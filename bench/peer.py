@@ -1,117 +1,45 @@
-"""ONNX Runtime as a contender: fully optimized, on one thread, through its C API, with outputs allocated beforehand.
+"""What the peers share: the memory that they are bound to."""
 
-Its wheel has the library but not the header. The C API is a table of functions that only ever grows at the end, so
-the few that are needed here are known by their positions.
-"""
-
-import ctypes
-import functools
-from collections.abc import Iterable
-from ctypes import c_char_p, c_int, c_int64, c_size_t, c_void_p
-from enum import IntEnum
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import onnx
-import onnxruntime
+from native import Array, aligned_copy, aligned_zeros
 
-from native import Array, BenchError, address, aligned_copy, aligned_zeros
-from timing import time_natively
-
-VERSION: str = onnxruntime.__version__
-API_VERSION = 17
-LOG_ERRORS_ONLY = 3
-ENABLE_ALL = 99
+Arrays = dict[str, Array]
 
 
-class Api(IntEnum):
-    GET_ERROR_MESSAGE = 2
-    CREATE_ENV = 3
-    DISABLE_TELEMETRY_EVENTS = 6
-    CREATE_SESSION = 7
-    RUN = 9
-    CREATE_SESSION_OPTIONS = 10
-    SET_SESSION_GRAPH_OPTIMIZATION_LEVEL = 23
-    SET_INTRA_OP_NUM_THREADS = 24
-    SET_INTER_OP_NUM_THREADS = 25
-    CREATE_TENSOR_WITH_DATA_AS_ORT_VALUE = 49
-    CREATE_CPU_MEMORY_INFO = 69
-    ADD_FREE_DIMENSION_OVERRIDE_BY_NAME = 124
+@dataclass(frozen=True)
+class Task:
+    """A model with an example of each input and output. The states are among the inputs, but not the outputs."""
+
+    model: Path
+    inputs: Arrays
+    outputs: Arrays
+    # The output that each state input takes its next value from.
+    states: dict[str, str] = field(default_factory=dict)
 
 
-@functools.cache
-def function_address(function: Api) -> int:
-    library = ctypes.CDLL(str(Path(onnxruntime.__file__).parent / "capi" / f"libonnxruntime.so.{VERSION}"))
-    library.OrtGetApiBase.restype = ctypes.POINTER(c_void_p)
-    get_api = ctypes.CFUNCTYPE(ctypes.POINTER(c_void_p), ctypes.c_uint32)(library.OrtGetApiBase()[0])
-    return int(get_api(API_VERSION)[function])
+class Peer(ABC):
+    """Calls alternate between two bindings in which each state's two buffers change places, so none is copied."""
 
+    title: str
 
-def call(function: Api, *arguments: object) -> None:
-    status = ctypes.CFUNCTYPE(c_void_p)(function_address(function))(*arguments)
-    if status:
-        message = ctypes.CFUNCTYPE(c_char_p, c_void_p)(function_address(Api.GET_ERROR_MESSAGE))(status)
-        raise BenchError(f"ONNX Runtime: {message.decode(errors='replace')}")
-
-
-def create(function: Api, *arguments: object) -> c_void_p:
-    """What is made lives until the benchmark ends."""
-    made = c_void_p()
-    call(function, *arguments, ctypes.byref(made))
-    return made
-
-
-@functools.cache
-def environment() -> c_void_p:
-    made = create(Api.CREATE_ENV, c_int(LOG_ERRORS_ONLY), b"bench")
-    call(Api.DISABLE_TELEMETRY_EVENTS, made)
-    return made
-
-
-def wrap(array: Array) -> c_void_p:
-    return create(
-        Api.CREATE_TENSOR_WITH_DATA_AS_ORT_VALUE,
-        create(Api.CREATE_CPU_MEMORY_INFO, c_int(0), c_int(0)),
-        address(array),
-        c_size_t(array.nbytes),
-        (c_int64 * array.ndim)(*array.shape),
-        c_size_t(array.ndim),
-        c_int(onnx.helper.np_dtype_to_tensor_dtype(array.dtype)),
-    )
-
-
-def open_session(model: Path, sizes: dict[str, int]) -> c_void_p:
-    options = create(Api.CREATE_SESSION_OPTIONS)
-    call(Api.SET_SESSION_GRAPH_OPTIMIZATION_LEVEL, options, c_int(ENABLE_ALL))
-    call(Api.SET_INTRA_OP_NUM_THREADS, options, c_int(1))
-    call(Api.SET_INTER_OP_NUM_THREADS, options, c_int(1))
-    for name, size in sizes.items():
-        call(Api.ADD_FREE_DIMENSION_OVERRIDE_BY_NAME, options, name.encode(), c_int64(size))
-    return create(Api.CREATE_SESSION, environment(), bytes(model), options)
-
-
-def symbolic_sizes(model: Path, inputs: dict[str, Array]) -> dict[str, int]:
-    """Ingot knows every size when it compiles, so the peer is told them too."""
-    return {
-        dim.dim_param: size
-        for declared in onnx.load(model, load_external_data=False).graph.input
-        if declared.name in inputs
-        for dim, size in zip(declared.type.tensor_type.shape.dim, inputs[declared.name].shape, strict=False)
-        if dim.dim_param
-    }
-
-
-def as_arguments(arrays: dict[str, Array]) -> Iterable[object]:
-    count = len(arrays)
-    names = (c_char_p * count)(*(name.encode() for name in arrays))
-    return names, (c_void_p * count)(*map(wrap, arrays.values())), c_size_t(count)
-
-
-class Peer:
-    def __init__(self, model: Path, inputs: dict[str, Array], outputs_like: dict[str, Array]) -> None:
-        self.inputs = {name: aligned_copy(array) for name, array in inputs.items()}
-        self.outputs = {name: aligned_zeros(array.shape, array.dtype) for name, array in outputs_like.items()}
-        session = open_session(model, symbolic_sizes(model, inputs))
-        self._arguments = [session, *as_arguments(self.inputs), *as_arguments(self.outputs)]
+    def __init__(self, task: Task) -> None:
+        self.inputs = {name: aligned_copy(array) for name, array in task.inputs.items()}
+        self.outputs = {name: aligned_zeros(array.shape, array.dtype) for name, array in task.outputs.items()}
+        first = {name: self.inputs[name] for name in task.states}
+        second = {name: aligned_copy(array) for name, array in first.items()}
+        self.bindings = [
+            (self.inputs | before, self.outputs | {task.states[name]: array for name, array in after.items()})
+            for before, after in ([(first, second), (second, first)] if task.states else [(first, second)])
+        ]
+        self._calls = 0
 
     def __call__(self, count: int) -> float:
-        return time_natively("time_peer", count, c_void_p(function_address(Api.RUN)), *self._arguments)
+        first, self._calls = self._calls, self._calls + count
+        return self._time(count, first % len(self.bindings))
+
+    @abstractmethod
+    def _time(self, count: int, first_binding: int) -> float:
+        """The seconds that so many calls take, with the bindings in turn."""

@@ -1,25 +1,23 @@
-// The loops that are timed. They are native code so that Python's overhead counts for no contender.
-// Each gives the seconds that its calls took, or a negative number if one failed.
+// Times emitted code, ONNX Runtime and memcpy.
 
-#include <chrono>
 #include <cstddef>
 #include <cstring>
 
-namespace {
+#include "time_calls.h"
 
-template <class Call>
-double time_calls(long count, Call succeeds) {
-  const auto start = std::chrono::steady_clock::now();
-  for (long i = 0; i < count; ++i) {
-    if (!succeeds()) return -1;
-  }
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
+namespace {
 
 using EmittedRun = int(void* arena, void* const* buffers);
 /// OrtApi::Run, which gives null or an error.
 using PeerRun = void*(void* session, const void* options, const char* const* input_names, const void* const* inputs,
                       size_t input_count, const char* const* output_names, size_t output_count, void** outputs);
+
+/// The inputs or the outputs of a call.
+struct Binding {
+  const char* const* names;
+  void** values;
+  size_t count;
+};
 
 }  // namespace
 
@@ -28,12 +26,14 @@ extern "C" [[gnu::visibility("default")]] double time_emitted(long count, Emitte
   return time_calls(count, [&] { return run(arena, buffers) == 0; });
 }
 
-extern "C" [[gnu::visibility("default")]] double time_peer(long count, PeerRun* run, void* session,
-                                                           const char* const* input_names, const void* const* inputs,
-                                                           size_t input_count, const char* const* output_names,
-                                                           void** outputs, size_t output_count) {
+/// `ends` holds the inputs and then the outputs of each of `turns` calls, which take turns from `next` on.
+extern "C" [[gnu::visibility("default")]] double time_onnx_runtime(long count, PeerRun* run, void* session,
+                                                                   const void* ends, size_t turns, size_t next) {
   return time_calls(count, [&] {
-    return run(session, nullptr, input_names, inputs, input_count, output_names, output_count, outputs) == nullptr;
+    const Binding& in = static_cast<const Binding*>(ends)[2 * next];
+    const Binding& out = static_cast<const Binding*>(ends)[2 * next + 1];
+    if (++next == turns) next = 0;
+    return run(session, nullptr, in.names, in.values, in.count, out.names, out.count, out.values) == nullptr;
   });
 }
 

@@ -19,9 +19,9 @@ def timer() -> ctypes.CDLL:
     return build_library([ROOT / "bench" / "timer.cpp"])
 
 
-def time_natively(loop: str, count: int, *arguments: object) -> float:
-    """Run one of the loops of timer.cpp."""
-    function = getattr(timer(), loop)
+def time_natively(loop: str, count: int, *arguments: object, library: ctypes.CDLL | None = None) -> float:
+    """Run one of the loops of a library, by default timer.cpp."""
+    function = getattr(library or timer(), loop)
     function.restype = ctypes.c_double
     seconds: float = function(ctypes.c_long(count), *arguments)
     if seconds < 0:

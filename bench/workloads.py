@@ -3,7 +3,7 @@
 import itertools
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +20,28 @@ class Workload:
     inputs: dict[str, Array] = field(default_factory=dict)
     flags: Sequence[str] = ()
     tolerance: float = 1e-4
+    # The inputs of the steps on which a stateful model is checked. It is timed on the last.
+    steps: Sequence[dict[str, Array]] = ()
+
+    def values_of(self, flag: str) -> list[str]:
+        return [value for name, value in itertools.pairwise(self.flags) if name == flag]
+
+    def states(self) -> dict[str, str]:
+        return dict(pair.split("=", 1) for pair in self.values_of("--state"))
+
+    def without_states(self) -> "Workload":
+        pairs = itertools.pairwise(["", *self.flags])
+        return replace(self, flags=[word for before, word in pairs if "--state" not in (before, word)])
 
 
 def read_case(folder: Path) -> Workload:
     case = json.loads((folder / "case.json").read_text())
     inputs = dict(np.load(folder / "inputs.npz"))
-    return Workload(folder.name, folder / case["model"], inputs, case["flags"], case["tolerance"])
+    flags = [flag for flag in case["flags"] if flag != "--steps"]
+    steps = []
+    if "--steps" in case["flags"]:
+        steps = [dict(zip(inputs, arrays, strict=True)) for arrays in zip(*inputs.values(), strict=True)]
+    return Workload(folder.name, folder / case["model"], steps[0] if steps else inputs, flags, case["tolerance"], steps)
 
 
 def find_workloads(path: Path) -> Iterator[Workload]:
@@ -39,9 +55,14 @@ def find_workloads(path: Path) -> Iterator[Workload]:
     yield from (read_case(case.parent) for case in cases)
 
 
+def streamed(workload: Workload, hop: str) -> Workload:
+    """With `--stream hop`, unless it has state already. Its arrays are whole signals, so they are left out."""
+    return workload if workload.states() else replace(workload, inputs={}, flags=[*workload.flags, "--stream", hop])
+
+
 def constant_inputs(workload: Workload) -> dict[str, Array]:
     """What --const fixes for Ingot, and a peer must be given at every call."""
-    texts = dict(value.rsplit("=", 1) for flag, value in itertools.pairwise(workload.flags) if flag == "--const")
+    texts = dict(value.rsplit("=", 1) for value in workload.values_of("--const"))
     arrays = {}
     for declared in onnx.load(workload.model, load_external_data=False).graph.input:
         if declared.name in texts:

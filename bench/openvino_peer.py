@@ -1,0 +1,55 @@
+"""OpenVINO as a contender: float32, on one thread, through its C++ API, with outputs allocated beforehand.
+
+The headers and libraries are those of its wheel. Its Python package is never imported, because that is where its
+telemetry is.
+"""
+
+import ctypes
+import functools
+from ctypes import POINTER, c_char_p, c_size_t, c_void_p
+from importlib import metadata
+from pathlib import Path
+
+from native import ROOT, BenchError, address, build_library
+from peer import Arrays, Peer, Task
+from timing import time_natively
+
+WHEEL = metadata.distribution("openvino")
+FOLDER = Path(str(WHEEL.locate_file("openvino")))
+
+
+class Port(ctypes.Structure):
+    _fields_ = (("name", c_char_p), ("data", c_void_p), ("sizes", POINTER(c_size_t)), ("rank", c_size_t))
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    libraries = FOLDER / "libs"
+    flags = ["-isystem", str(FOLDER / "include"), f"-Wl,-rpath,{libraries}"]
+    return build_library([ROOT / "bench" / "openvino_peer.cpp", *libraries.glob("libopenvino.so*")], flags)
+
+
+def call(name: str, *arguments: object) -> None:
+    function = getattr(library(), name)
+    function.restype = c_char_p
+    if message := function(*arguments):
+        raise BenchError(" ".join(message.decode(errors="replace").split()))
+
+
+def as_ports(arrays: Arrays) -> tuple[object, c_size_t]:
+    ports = [Port(name.encode(), address(x), (c_size_t * x.ndim)(*x.shape), x.ndim) for name, x in arrays.items()]
+    return (Port * len(ports))(*ports), c_size_t(len(ports))
+
+
+class OpenVino(Peer):
+    title = f"OpenVINO {WHEEL.version}"
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self._session = c_void_p()
+        call("open_session", bytes(task.model), *as_ports(self.inputs), ctypes.byref(self._session))
+        for inputs, outputs in self.bindings:
+            call("add_request", self._session, *as_ports(inputs), *as_ports(outputs))
+
+    def _time(self, count: int, first_binding: int) -> float:
+        return time_natively("time_requests", count, self._session, c_size_t(first_binding), library=library())
