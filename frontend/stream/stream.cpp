@@ -90,13 +90,12 @@ class Streamer {
   /// For signals as long as the inputs are.
   std::map<std::string, Reach> reach() const {
     const Ints lengths = each([&](const StreamedInput& input) { return input_of(input).shape[input.axis].constant(); });
+    if (is_built_in_ && lengths != read_lengths_) return extrapolated_reach(lengths);
     try {
       const Graph graph = read(lengths);
       return reach_of(Timeline(graph, tracks(common_)), nullptr);
     } catch (const Error&) {
-      // The model does not take that length, so what it gives is extrapolated.
-      const Graph graph = read(read_lengths_);
-      return reach_of(Timeline(graph, tracks(least_hop(graph))), &lengths);
+      return extrapolated_reach(lengths);
     }
   }
 
@@ -160,6 +159,7 @@ class Streamer {
   Graph at_own_length(const Ints& lengths) {
     const Graph graph = read(lengths);
     read_lengths_ = lengths;
+    is_built_in_ = true;
     try {
       return step_graph(Timeline(graph, tracks(common_)), /*with_starts=*/true);
     } catch (const NeedsLongerHop& need) {
@@ -181,6 +181,7 @@ class Streamer {
     for (const auto& [length, input] : llvm::zip(longer, streamed_)) length += steps * input.hop;
     const Graph first = read(lengths), second = read(longer);
     read_lengths_ = lengths;
+    is_built_in_ = false;
     try {
       const Timeline a(first, tracks(common_)), b(second, tracks(common_));
       require_even_growth(a, b, steps);
@@ -232,6 +233,12 @@ class Streamer {
          "=N. At one of them: ", faults[1]);
   }
 
+  /// For lengths that the model does not take.
+  std::map<std::string, Reach> extrapolated_reach(const Ints& lengths) const {
+    const Graph graph = read(read_lengths_);
+    return reach_of(Timeline(graph, tracks(least_hop(graph))), &lengths);
+  }
+
   /// With `lengths`, for inputs of those lengths rather than the timeline's.
   std::map<std::string, Reach> reach_of(const Timeline& timeline, const Ints* lengths) const {
     const Track input = timeline.signals()[0].track;
@@ -257,6 +264,7 @@ class Streamer {
   const GraphMaker& make_graph_;
   int64_t common_ = 0, longest_ = 1;  ///< Of the hops.
   Ints read_lengths_;
+  bool is_built_in_ = false;  ///< At other lengths than those, the model may mean something else.
 };
 
 /// What the axis is called, by --shape or else by the model.

@@ -3,6 +3,7 @@
 
 #include "driver/compare.h"
 #include "driver/whole_signals.h"
+#include "ir/text.h"
 #include "passes/pipeline.h"
 #include "tests/stream/network.h"
 #include "tests/support/random_graph.h"
@@ -86,6 +87,18 @@ TEST(RandomStreams, MatchTheOfflineGraph) {
     SCOPED_TRACE(cat("seed ", seed));
     const RandomNetwork net(seed);
     EXPECT_NO_THROW(streamed_delay(net.bytes, net.signals, net.hop));
+  }
+}
+
+TEST(RandomStreams, MatchItFromAShorterLengthThatIsBuiltIn) {
+  for (const unsigned seed : seeds(30)) {
+    SCOPED_TRACE(cat("seed ", seed));
+    RandomNetwork net(seed);
+    const Ints& shape = net.signals[0].shape();
+    const std::string text = print_graph(read(net.bytes, with_examples(net.signals)).graph);
+    const Tensors longer = {net.noise({shape[0], shape[1], shape[2] + 12 * net.hop})};
+    const ReadOptions options{.shapes = {{"x", {shape[0], shape[1], "T"}}}, .hops = {{"T", net.hop}}};
+    EXPECT_NO_THROW(expect_streams(text, longer, options, run(net.bytes, longer)));
   }
 }
 
