@@ -249,9 +249,9 @@ class Streamer {
       if (output == nullptr) continue;
       Reach reach{output->length(), output->settled};
       if (lengths != nullptr) {
-        const int64_t length = (*lengths)[first], rate = output->track.rate;
-        reach.length += floor_div((length - read_lengths_[first]) * rate, input.rate).constant();
-        reach.settled = std::min(reach.length, length / input.rate * rate - output->delay);
+        const int64_t more = (*lengths)[first] - read_lengths_[first], rate = output->track.rate;
+        reach.length += floor_div(more * rate, input.rate).constant();
+        reach.settled += floor_div(more, input.rate).constant() * rate;
       }
       require(reach.length > 0, "the signal is too short to give any of output '", name, "'");
       all[name] = {reach.length, std::max<int64_t>(reach.settled, 0)};

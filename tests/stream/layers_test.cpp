@@ -144,6 +144,14 @@ TEST_F(Streams, AnInitialStateIsReadOnceAndTheLastIsGivenSoFar) {
                  {run(bytes, {signals[0], Tensor(DType::F32, {1, 1, 3})})[0]});
 }
 
+TEST_F(Streams, AScanIsARecurrence) {
+  OnnxGraph body;
+  body.inputs({"before", "row"}).node("Sub", {"row", "before"}, {"after"}).node("Neg", {"after"}, {"gathered"});
+  node("Scan", {constant(noise({1, 2})), conv(x, 2, {.size = 3}).name}, {"final", "rows"},
+       {{"body", body.outputs({"after", "gathered"})}, {"num_scan_inputs", 1}, {"scan_input_axes", Ints{2}}});
+  EXPECT_EQ(delay_of({"rows"}), 2);
+}
+
 TEST_F(Streams, ALoopAlongAnotherAxisTakesEachFrameAlone) {
   const Layer bins = transpose(conv(x, 5, {.size = 3}), {2, 0, 1});
   EXPECT_EQ(delay_of(recurrent("GRU", {bins.name, 1}, 2, "", "bidirectional"), 4, 14), 2);
