@@ -45,6 +45,9 @@ inline llvm::raw_ostream& operator<<(llvm::raw_ostream& out, const SourceFile& f
 /// fixed have a shape parameter.
 std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& options);
 
+/// How each of a model's files starts, whichever version wrote it.
+std::string banner_start(const std::string& name);
+
 /// Any text, made into lower-case words and digits joined by underscores that start with a letter.
 std::string to_identifier(llvm::StringRef text);
 

@@ -259,7 +259,7 @@ class Parser {
                         "  CXX=clang++ ingot bench model.onnx --inputs in.npz --target avx2 --json\n",
                         kRunningHelp));
     add_inputs(app)->description("The arrays to run on (default: made-up values)");
-    add_value(app, "--seconds", "S", "How long to measure (default 1)",
+    add_value(app, "--seconds", "S", "How long to measure (default 1); a board counts each call once",
               [this](const std::string& text) { arguments_.seconds = parse_amount(text); });
     app.add_flag("--json", arguments_.json, "Print JSON");
   }

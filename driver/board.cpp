@@ -107,6 +107,7 @@ Outcome Firmware::run(const std::string& request, bool counting, unsigned time_l
   }
   require(!outcome.timed_out, "the model did not finish on the emulated ", board_.target, " in ", time_limit,
           " seconds; allow more with --time-limit");
+  if (complaints.find("terminating on signal") != std::string::npos) outcome.status = 1;  // QEMU's own is then 0.
   outcome.errors = complaints;
   return outcome;
 }

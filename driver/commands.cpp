@@ -120,6 +120,7 @@ void compile(const Arguments& arguments) {
   if (known)
     llvm::append_range(emitted.files, emit_self_test(emitted.program, emit_options(arguments, model, name), *known));
   replace_files(arguments.output_folder, emitted.files);
+  remove_stale_sources(arguments.output_folder, name, emitted.files);
   for (const SourceFile& file : emitted.files) llvm::outs() << path_in(arguments.output_folder, file.name) << '\n';
   if (!arguments.target.flags.empty()) note("for full speed, build with -O2 ", join(arguments.target.flags, " "));
 }

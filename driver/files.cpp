@@ -6,6 +6,7 @@
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
 
+#include <algorithm>
 #include <csignal>
 #include <tuple>
 
@@ -70,6 +71,14 @@ void replace_files(const std::string& folder, const std::vector<SourceFile>& fil
   for (size_t i = 0; i < files.size(); ++i) {
     const std::string path = path_in(folder, files[i].name);
     check(fs::rename(drafts[i], path), "write", path);
+  }
+}
+
+void remove_stale_sources(const std::string& folder, const std::string& name, const std::vector<SourceFile>& kept) {
+  for (const char* suffix : {"_arena.cpp", "_self_test.h", "_self_test.cpp"}) {
+    const std::string file = name + suffix, path = path_in(folder, file);
+    if (std::ranges::count(kept, file, &SourceFile::name) > 0 || !fs::is_regular_file(path)) continue;
+    if (read_file(path).starts_with(banner_start(name))) check(fs::remove(path), "remove", path);
   }
 }
 

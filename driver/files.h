@@ -13,6 +13,9 @@ void make_folder(const std::string& path);
 /// Puts the files into `folder`. No earlier file is replaced until all the new ones are written in full.
 void replace_files(const std::string& folder, const std::vector<SourceFile>& files);
 
+/// Removes the optional sources that an earlier compile wrote for this name, unless they are among `kept`.
+void remove_stale_sources(const std::string& folder, const std::string& name, const std::vector<SourceFile>& kept);
+
 /// A private folder that goes when this does. Ctrl-C meanwhile stops child processes at once, and this one afterwards.
 class TemporaryFolder {
  public:

@@ -169,6 +169,14 @@ TEST_F(ForFirmware, WeightsAndArenaGoToTheirSections) {
   EXPECT_THAT(ingot({"compile", kDigits, "-o", out, "--arena-section", "a\"b"}), Ends(2, "not a section's name"));
 }
 
+TEST_F(ForFirmware, OptionalSourcesGoWithTheirOptionsButAUsersOwnStay) {
+  compile(kDigits, {"--self-test", "--arena-section", ".dtcm"});
+  write_file(path_in(out, "m_arena.cpp"), "// Mine.");
+  compile(kDigits, {});
+  EXPECT_FALSE(std::filesystem::exists(path_in(out, "m_self_test.cpp")));
+  EXPECT_EQ(read_file(path_in(out, "m_arena.cpp")), "// Mine.");
+}
+
 TEST_F(ForFirmware, HooksSurroundEachKernelAndNeedNotBeDefined) {
   const std::string model = file("two.ir", R"(ingot-ir 1  input %x: f32[4] "x"
     %a: f32[4] = neg %x from "first"  %b: f32[] = reduce add over [4] %x[r0] from "second"  output %a "a"  output %b "b")");
