@@ -16,9 +16,6 @@ class SourcePrinter {
   SourcePrinter(const Program& program, const Interface& interface) : program_(program), interface_(interface) {}
 
   void print_run() {
-    const auto is_floating = [](const Buffer& buffer) { return is_float(buffer.type.dtype); };
-    if (!program_.states.empty() && std::ranges::any_of(program_.buffers, is_floating))
-      calls.line("const FlushSubnormals flush;");
     for (const Size& size : program_.sizes) check_and_name(interface_.parameter(size), size.symbol, size.range);
     for (size_t now = 0; now < program_.steps.size(); ++now) print_step(program_.steps[now], now);
     for (const auto& [id, name] : interface_.shapes()) report_shape(program_.buffers[id].type.shape, name);
@@ -145,6 +142,9 @@ std::string print_source(const Program& program, const Interface& interface, con
   SourcePrinter printer(program, interface);
   printer.calls.open(interface.signature());
   printer.calls.line("using namespace ", space, ";");
+  const auto is_floating = [](const Buffer& buffer) { return is_float(buffer.type.dtype); };
+  const bool flushes = !program.states.empty() && std::ranges::any_of(program.buffers, is_floating);
+  if (flushes) printer.calls.open("return with_subnormals_flushed([&]");
   printer.print_run();
   Names parameters = {"arena"};
   if (!program.states.empty()) parameters.insert("state");
@@ -153,6 +153,7 @@ std::string print_source(const Program& program, const Interface& interface, con
     if (!printer.used.contains(name)) printer.calls.line("static_cast<void>(", name, ");");
   }
   printer.calls.line("return ", interface.constant("OK"), ";");
+  if (flushes) printer.calls.close(");");
   printer.calls.close();
   if (!program.states.empty()) {
     printer.calls.open("\n", interface.reset_signature());

@@ -5,15 +5,8 @@
 
 namespace ingot::rt {
 
-/// FlushSubnormals: while it lives, subnormals count as zero. Then the caller's mode and flags are back.
-class FlushSubnormals {
- public:
-  FlushSubnormals() : callers_(get()) { set(callers_ | kFlush); }
-  FlushSubnormals(const FlushSubnormals&) = delete;
-  FlushSubnormals& operator=(const FlushSubnormals&) = delete;
-  ~FlushSubnormals() { set(callers_); }
-
- private:
+/// FloatMode: the register that controls floating-point arithmetic.
+struct FloatMode {
 #if defined(__GNUC__) && defined(__SSE2__)
   using Mode = uint32_t;
   static constexpr Mode kFlush = 0x8040;  // MXCSR's flush-to-zero and denormals-are-zero.
@@ -39,7 +32,17 @@ class FlushSubnormals {
   static Mode get() { return 0; }
   static void set(Mode) {}
 #endif
-  Mode callers_;
 };
+
+/// with_subnormals_flushed: runs `body` with subnormals as zero. Then the caller's mode and flags are back.
+template <class Body>
+INGOT_INLINE int with_subnormals_flushed(Body body) {
+  // A destructor would need the C++ library's support for exceptions.
+  const auto callers = FloatMode::get();
+  FloatMode::set(callers | FloatMode::kFlush);
+  const int status = body();
+  FloatMode::set(callers);
+  return status;
+}
 
 }  // namespace ingot::rt

@@ -215,6 +215,8 @@ TEST_F(ForFirmware, TheSelfTestTakesEveryKindOfCall) {
   const std::string sum = file("sum.ir", kRunningSum);
   const std::string steps = npz("steps.npz", {{"x", tensor_of<int32_t>(DType::I32, {2, 4}, {1, 2, 3, 4, 5, 6, 7, 8})}});
   EXPECT_EQ(self_test(sum, {"--state", "sum=next", "--in-place", "x=y", "--steps", "--inputs", steps}), "0");
+  const std::string decays = file("decays.ir", std::regex_replace(kRunningSum, std::regex("i32"), "f32"));
+  EXPECT_EQ(self_test(decays, {"--state", "sum=next", "--profile"}), "0");
   EXPECT_EQ(self_test(kDigits, {"--io-in-arena"}), "0");
   EXPECT_THAT(ingot({"compile", sum, "-o", out, "--inputs", steps}), Ends(2, "--self-test"));
 }
