@@ -15,7 +15,7 @@
 #include "driver/test_data.h"
 #include "driver/whole_signals.h"
 #include "ir/text.h"
-#include "passes/passes.h"
+#include "passes/pipeline.h"
 
 namespace ingot {
 namespace {
@@ -102,12 +102,11 @@ Job read_any_job(const Arguments& arguments) {
   return arguments.inputs.empty() ? Job{read(arguments)} : read_job(arguments, read_npz(arguments.inputs));
 }
 
-KnownAnswer work_out_answer(const Arguments& arguments, Job& job) {
-  Graph& graph = job.model.graph;
-  // Exact sums round to other bytes than sums of floats do, so the evaluator must make the same choice.
-  const PipelineOptions options{.optimize = arguments.optimize, .disabled = arguments.disabled};
-  if (options.runs("integer-contractions")) integer_contractions(graph);
-  return known_answer(graph, job.steps.empty() ? made_up_steps(graph) : job.steps, arguments.tolerance);
+KnownAnswer work_out_answer(const Arguments& arguments, const Job& job) {
+  const Graph& graph = job.model.graph;
+  return known_answer(graph, job.steps.empty() ? made_up_steps(graph) : job.steps,
+                      {.target = arguments.target, .optimize = arguments.optimize, .disabled = arguments.disabled},
+                      arguments.tolerance);
 }
 
 void compile(const Arguments& arguments) {

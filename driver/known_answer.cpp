@@ -5,49 +5,34 @@
 #include "driver/compare.h"
 #include "driver/steps.h"
 #include "driver/test_data.h"
-#include "ir/evaluate.h"
+#include "ir/evaluate_steps.h"
+#include "ir/text.h"
+#include "passes/graph_passes.h"
 
 namespace ingot {
 namespace {
 
 constexpr uint32_t kStatefulSteps = 8;
 
-/// By the name of the input.
-using StateValues = std::map<std::string, Tensor>;
-
-StateValues after_reset(const Graph& graph) {
-  StateValues values;
-  for (const State& state : graph.states) {
-    Ints shape;  // A cache starts empty.
-    for (const IndexExpr& size : graph.input(state.input)->shape)
-      shape.push_back(size.is_constant() ? size.constant() : 0);
-    const Access spread{broadcast_index(axes_of(to_shape(shape)), to_shape(state.start.shape()))};
-    values[state.input] = evaluate_view(state.start, shape, spread, Tensor(state.start.dtype(), {}));
+std::vector<Tensor> stacked(const Steps& steps, const std::vector<std::string>& names) {
+  std::vector<std::vector<NamedTensor>> named(steps.size());
+  for (const auto& [step, arrays] : llvm::zip(steps, named)) {
+    for (const auto& [name, tensor] : llvm::zip(names, step)) arrays.push_back({name, tensor});
   }
-  return values;
-}
-
-std::vector<NamedTensor> evaluate_step(const Graph& graph, const std::vector<Tensor>& given, StateValues& states) {
-  std::vector<Tensor> inputs;
-  auto next = given.begin();
-  for (const std::string& name : graph.input_names) inputs.push_back(states.contains(name) ? states[name] : *next++);
-  const std::vector<Tensor> results = evaluate(graph, inputs);
-  std::vector<NamedTensor> outputs;
-  for (const auto& [name, result] : llvm::zip(graph.output_names, results)) {
-    const auto state = std::ranges::find(graph.states, name, &State::output);
-    if (state == graph.states.end()) {
-      outputs.push_back({name, result});
-    } else {
-      states[state->input] = result;
-    }
-  }
-  return outputs;
-}
-
-std::vector<Tensor> stacked(const std::vector<std::vector<NamedTensor>>& steps) {
   std::vector<Tensor> tensors;
-  for (const NamedTensor& array : stack_steps(steps)) tensors.push_back(array.tensor);
+  for (const NamedTensor& array : stack_steps(named)) tensors.push_back(array.tensor);
   return tensors;
+}
+
+// Some passes change how sums round, which a later quantization would turn into whole steps.
+Steps evaluate_as_compiled(const Graph& graph, const Steps& steps, const PipelineOptions& options) {
+  Graph copy = parse_graph(print_graph(graph), "");
+  run_graph_passes(copy, options);
+  try {
+    return evaluate_steps(copy, steps);
+  } catch (const Error& error) {
+    fail("the model fails on the inputs of its self-test: ", error.what(), "; give others with --inputs");
+  }
 }
 
 // The last bits of a sum can tip the rounding to a narrow float, which then is off by a whole step.
@@ -66,19 +51,11 @@ Steps made_up_steps(const Graph& graph) {
   return steps;
 }
 
-KnownAnswer known_answer(const Graph& graph, const Steps& steps, double tolerance) {
-  StateValues states = after_reset(graph);
-  std::vector<std::vector<NamedTensor>> inputs, outputs;
-  for (const std::vector<Tensor>& step : steps) {
-    std::vector<NamedTensor>& given = inputs.emplace_back();
-    for (const Tensor& tensor : step) given.push_back({"", tensor});
-    try {
-      outputs.push_back(evaluate_step(graph, step, states));
-    } catch (const Error& error) {
-      fail("the model fails on the inputs of its self-test: ", error.what(), "; give others with --inputs");
-    }
-  }
-  KnownAnswer known{std::ssize(steps), stacked(inputs), stacked(outputs)};
+KnownAnswer known_answer(const Graph& graph, const Steps& steps, const PipelineOptions& options, double tolerance) {
+  std::vector<std::string> outputs = graph.output_names;
+  std::erase_if(outputs, [&](const std::string& name) { return graph.is_state_output(name); });
+  KnownAnswer known{std::ssize(steps), stacked(steps, graph.input_names),
+                    stacked(evaluate_as_compiled(graph, steps, options), outputs)};
   for (const Tensor& output : known.outputs) {
     known.allowed_errors.push_back(std::max(tolerance, least_tolerance(output.dtype())) *
                                    largest_finite_magnitude(output));

@@ -3,7 +3,7 @@
 
 #include "codegen/self_test.h"
 #include "driver/harness.h"
-#include "ir/graph.h"
+#include "passes/pipeline.h"
 
 namespace ingot {
 
@@ -11,6 +11,6 @@ namespace ingot {
 Steps made_up_steps(const Graph& graph);
 
 /// Floats may be off by `tolerance` times an output's largest finite magnitude.
-KnownAnswer known_answer(const Graph& graph, const Steps& steps, double tolerance);
+KnownAnswer known_answer(const Graph& graph, const Steps& steps, const PipelineOptions& options, double tolerance);
 
 }  // namespace ingot

@@ -7,6 +7,7 @@
 
 #include "ir/text.h"
 #include "ir/verify.h"
+#include "passes/graph_passes.h"
 #include "passes/passes.h"
 #include "passes/ram.h"
 
@@ -84,6 +85,17 @@ class Dumper {
   int count_ = 0;
 };
 
+void transform(Graph& graph, const PipelineOptions& options, Dumper& dump) {
+  verify(graph);
+  dump("read", graph);
+  for (const GraphPass& pass : kGraphPasses) {
+    if (!pass.needed && !options.runs(pass.name)) continue;
+    pass.run(graph);
+    verify(graph);
+    dump(pass.name, graph);
+  }
+}
+
 }  // namespace
 
 std::vector<PassInfo> optional_passes() {
@@ -104,17 +116,15 @@ Program plan_on_trial(Program program, const PipelineOptions& options) {
   return program;
 }
 
+void run_graph_passes(Graph& graph, const PipelineOptions& options) {
+  Dumper dump(options);
+  transform(graph, options, dump);
+}
+
 Program run_pipeline(Graph graph, const PipelineOptions& options) {
   check_names(options.disabled);
   Dumper dump(options);
-  verify(graph);
-  dump("read", graph);
-  for (const GraphPass& pass : kGraphPasses) {
-    if (!pass.needed && !options.runs(pass.name)) continue;
-    pass.run(graph);
-    verify(graph);
-    dump(pass.name, graph);
-  }
+  transform(graph, options, dump);
   Program program = lower(graph, options);
   graph = {};  // So that each weight is freed as it is packed.
   dump("lower", program);

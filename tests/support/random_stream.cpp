@@ -53,10 +53,13 @@ class Generator {
   // x[start : start + n] = part, with every position spelled out, as ScatterND has it.
   Value assign(Value x, Value part, int axis, int64_t start) {
     const Value positions = b_.iota(DType::I64, part->shape, axes_of(part->shape)[axis] + start);
-    return b_.scatter(ScalarOp::Replace, x, part, {positions}, {x->shape[axis]}, {with(axes_of(part->shape), axis, subscripts_of({x->shape[axis]})[0])});
+    return b_.scatter(ScalarOp::Replace, x, part, {positions}, {x->shape[axis]},
+                      {with(axes_of(part->shape), axis, subscripts_of({x->shape[axis]})[0])});
   }
 
-  Value joined(Value old, Value fresh, bool newest_first) { return b_.concat(newest_first ? Values{fresh, old} : Values{old, fresh}, axis_); }
+  Value joined(Value old, Value fresh, bool newest_first) {
+    return b_.concat(newest_first ? Values{fresh, old} : Values{old, fresh}, axis_);
+  }
 
   Value shifted(Value old, Value fresh, bool newest_first) {
     const int64_t length = old->shape[axis_].constant(), hop = fresh->shape[axis_].constant();
@@ -72,7 +75,9 @@ class Generator {
         return joined(b_.concat(each, axis_), fresh, newest_first);
       }
       case 4: {
-        const Value both = b_.concat({b_.transpose(newest_first ? fresh : old, {1, 0}), b_.transpose(newest_first ? old : fresh, {1, 0})}, 1 - axis_);
+        const Value both = b_.concat(
+            {b_.transpose(newest_first ? fresh : old, {1, 0}), b_.transpose(newest_first ? old : fresh, {1, 0})},
+            1 - axis_);
         return b_.transpose(b_.slice(both, 1 - axis_, kept, length), {1, 0});
       }
       default: return joined(rows(old, kept, length - hop), fresh, newest_first);
@@ -81,12 +86,14 @@ class Generator {
 
   // Gives `hop` rows, by a dilated convolution that mixes the channels or by a pool.
   Value filter(Value window, int64_t hop) {
-    const int64_t reach = window->shape[axis_].constant() - hop, taps = std::min<int64_t>(reach + 1, pick(2) == 0 ? 3 : 40);
+    const int64_t reach = window->shape[axis_].constant() - hop,
+                  taps = std::min<int64_t>(reach + 1, pick(2) == 0 ? 3 : 40);
     const Shape shape = shape_of(hop), i = axes_of(shape), extents = {taps, channels_}, r = reduction_axes_of(extents);
     const IndexExpr row = i[axis_] + r[0] * (reach / std::max<int64_t>(taps - 1, 1));
     if (pick(4) == 0) return b_.reduce(ScalarOp::Max, window, shape, {taps}, {with(i, axis_, row)});
     const Value weights = b_.constant(numbers({channels_, taps, channels_}));
-    return b_.map(ScalarOp::Tanh, {b_.contract(window, weights, shape, extents, {with({r[1], r[1]}, axis_, row)}, {{i[1 - axis_], r[0], r[1]}})});
+    return b_.map(ScalarOp::Tanh, {b_.contract(window, weights, shape, extents, {with({r[1], r[1]}, axis_, row)},
+                                               {{i[1 - axis_], r[0], r[1]}})});
   }
 
   // Gives the history's next value, and replaces x by the layer's result.
@@ -111,7 +118,8 @@ class Generator {
     const int along = flat ? 0 : axis_;
     const int64_t unit = flat ? channels_ : 1;
     const Shape shape = flat ? Shape{unit * starts.back()} : shape_of(starts.back());
-    const Tensor start = pick(2) == 0 ? Tensor() : numbers(flat || pick(2) == 0 ? to_ints(shape) : to_ints(shape_of(1)));
+    const Tensor start =
+        pick(2) == 0 ? Tensor() : numbers(flat || pick(2) == 0 ? to_ints(shape) : to_ints(shape_of(1)));
     Value packed = made_.graph.add_state("packed", {DType::F32, shape}, start);
     Values parts;
     for (int k = 0; k < made_.histories; ++k) {
@@ -126,9 +134,11 @@ class Generator {
 
   Value attend(Value x, Value keys) {
     const Shape i = axes_of({x->shape[axis_], keys->shape[axis_]}), c = reduction_axes_of({channels_});
-    const Value scores = b_.contract(x, keys, {x->shape[axis_], keys->shape[axis_]}, {channels_}, {with({c[0], c[0]}, axis_, i[0])}, {with({c[0], c[0]}, axis_, i[1])});
+    const Value scores = b_.contract(x, keys, {x->shape[axis_], keys->shape[axis_]}, {channels_},
+                                     {with({c[0], c[0]}, axis_, i[0])}, {with({c[0], c[0]}, axis_, i[1])});
     const Shape j = axes_of(x->shape), r = reduction_axes_of({keys->shape[axis_]});
-    const Value sum = b_.contract(b_.map(ScalarOp::Tanh, {scores}), keys, x->shape, {keys->shape[axis_]}, {{j[axis_], r[0]}}, {with(j, axis_, r[0])});
+    const Value sum = b_.contract(b_.map(ScalarOp::Tanh, {scores}), keys, x->shape, {keys->shape[axis_]},
+                                  {{j[axis_], r[0]}}, {with(j, axis_, r[0])});
     return b_.mul(sum, b_.like(x, 0.02));
   }
 
@@ -157,35 +167,9 @@ class Generator {
   int64_t channels_ = 1;
 };
 
-// A cache starts empty.
-Tensor start_of(const Graph& graph, const State& state) {
-  Ints shape;
-  for (const IndexExpr& extent : graph.input(state.input)->shape) shape.push_back(extent.range().lo);
-  const Access read{broadcast_index(axes_of(to_shape(shape)), state.start.type().shape)};
-  return evaluate_view(state.start, shape, read, Tensor(state.start.dtype(), {}));
-}
-
 }  // namespace
 
 RandomStream random_stream(uint32_t seed) { return Generator(seed).run(); }
-
-std::vector<std::vector<Tensor>> evaluate_steps(const Graph& graph, const std::vector<std::vector<Tensor>>& steps) {
-  std::map<std::string, Tensor> kept;
-  for (const State& state : graph.states) kept[state.input] = start_of(graph, state);
-  std::vector<std::vector<Tensor>> outputs;
-  for (const std::vector<Tensor>& given : steps) {
-    std::vector<Tensor> inputs;
-    auto next = given.begin();
-    for (const std::string& name : graph.input_names) inputs.push_back(kept.contains(name) ? kept[name] : *next++);
-    const std::vector<Tensor> results = evaluate(graph, inputs);
-    outputs.emplace_back();
-    for (size_t k = 0; k < results.size(); ++k) {
-      const auto state = std::ranges::find(graph.states, graph.output_names[k], &State::output);
-      (state == graph.states.end() ? outputs.back().emplace_back() : kept[state->input]) = results[k];
-    }
-  }
-  return outputs;
-}
 
 std::vector<std::vector<Tensor>> random_steps(const Graph& graph, uint32_t seed, int count) {
   std::vector<std::vector<Tensor>> steps(count);

@@ -1,7 +1,7 @@
 // Seeded stateful graphs: histories and caches in many spellings, packed in several ways, with several kinds of reader.
 #pragma once
 
-#include "ir/graph.h"
+#include "ir/evaluate_steps.h"
 
 namespace ingot {
 
@@ -13,8 +13,6 @@ struct RandomStream {
 
 RandomStream random_stream(uint32_t seed);
 
-/// What a stateful graph gives at each step, by the evaluator. Inputs and outputs leave out the state.
-std::vector<std::vector<Tensor>> evaluate_steps(const Graph& graph, const std::vector<std::vector<Tensor>>& steps);
 /// Inputs for a stateful graph, with other run-time sizes at each step.
 std::vector<std::vector<Tensor>> random_steps(const Graph& graph, uint32_t seed, int count);
 
