@@ -2,10 +2,13 @@
 
 import statistics
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 
+from constants import with_constants
 from emitted import Emitted, describe, dtype_of
 from native import Array, BenchError
 from onnx_runtime import OnnxRuntime
@@ -46,7 +49,7 @@ Trial = tuple[Task, Sequence[Arrays], Arrays]
 def same_steps(workload: Workload, ingot: Emitted) -> Trial:
     """A peer takes each state as an input and gives it as an output."""
     states = workload.states()
-    inputs = {name: array.copy() for name, array in ingot.inputs.items()} | constant_inputs(workload)
+    inputs = {name: array.copy() for name, array in ingot.inputs.items()}
     for port in describe(workload.without_states(), "portable")["inputs"] if states else []:
         if port["name"] in states:
             inputs[port["name"]] = np.zeros(port["shape"], dtype_of(port))
@@ -68,7 +71,7 @@ def same_hop(workload: Workload, ingot: Emitted) -> Trial:
     count = -(-window // hop)
     whole = made_up([*signal["shape"][:axis], count * hop, *signal["shape"][axis + 1 :]], dtype_of(signal))
     ours = run_steps(ingot, [{signal["name"]: piece} for piece in np.split(whole, count, axis)])
-    inputs = ingot.inputs | constant_inputs(workload) | {signal["name"]: np.take(whole, range(-window, 0), axis)}
+    inputs = ingot.inputs | {signal["name"]: np.take(whole, range(-window, 0), axis)}
     return Task(workload.model, inputs, ingot.outputs), [{}], {name: array[-1:] for name, array in ours.items()}
 
 
@@ -83,15 +86,17 @@ def checked_peer(make: Callable[[Task], Peer], trial: Trial, tolerance: float) -
 def time_workload(workload: Workload, target: str, rounds: int) -> dict[str, float]:
     """Microseconds for each peer that runs the workload, by its title, and for `Ingot`."""
     ingot = Emitted(workload, target)
-    trial = (same_hop if "--stream" in workload.flags else same_steps)(workload, ingot)
+    task, steps, ours = (same_hop if "--stream" in workload.flags else same_steps)(workload, ingot)
     contenders: dict[str, Emitted | Peer] = {"Ingot": ingot}
-    for kind in PEERS:
-        try:
-            contenders[kind.title] = checked_peer(kind, trial, workload.tolerance)
-        except BenchError as error:
-            if kind is PEERS[0]:
-                raise BenchError(f"{kind.title}: {error}") from error
-            print(f"{workload.name}: {kind.title} is left out: {error}"[:400], file=sys.stderr)
+    with tempfile.TemporaryDirectory() as folder:
+        trial = with_constants(task, constant_inputs(workload), Path(folder)), steps, ours
+        for kind in PEERS:
+            try:
+                contenders[kind.title] = checked_peer(kind, trial, workload.tolerance)
+            except BenchError as error:
+                if kind is PEERS[0]:
+                    raise BenchError(f"{kind.title}: {error}") from error
+                print(f"{workload.name}: {kind.title} is left out: {error}"[:400], file=sys.stderr)
     return dict(zip(contenders, median_microseconds(list(contenders.values()), rounds), strict=True))
 
 

@@ -61,7 +61,7 @@ def streamed(workload: Workload, hop: str) -> Workload:
 
 
 def constant_inputs(workload: Workload) -> dict[str, Array]:
-    """What --const fixes for Ingot, and a peer must be given at every call."""
+    """What --const fixes for Ingot."""
     texts = dict(value.rsplit("=", 1) for value in workload.values_of("--const"))
     arrays = {}
     for declared in onnx.load(workload.model, load_external_data=False).graph.input:

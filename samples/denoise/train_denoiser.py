@@ -56,7 +56,8 @@ def gradients(weights: list[Floats], noisy: Floats, clean: Floats) -> list[Float
         x = weight.reshape(len(weight), -1) @ taps[-1]
         slopes.append(np.where((x < 0) & (layer + 1 < len(weights)), np.float32(SLOPE), np.float32(1)))
         x *= slopes[-1]
-    error, found = 2 * (x - clean) / clean.size, []
+    error: Floats = (x - clean) * np.float32(2 / clean.size)
+    found = []
     for weight, dilation, read, slope in reversed(list(zip(weights, DILATIONS, taps, slopes, strict=True))):
         error *= slope
         found.append((error @ read.transpose(0, 2, 1)).sum(0).reshape(weight.shape))
@@ -85,7 +86,9 @@ def to_onnx(weights: list[Floats]) -> onnx.ModelProto:
     for layer, dilation in enumerate(DILATIONS):
         sums = f"sums{layer}" if layer + 1 < len(DILATIONS) else "clean"
         pads = [dilation * (TAPS // 2)] * 2
-        nodes.append(helper.make_node("Conv", [x, f"w{layer}"], [sums], f"conv{layer}", dilations=[dilation], pads=pads))
+        nodes.append(
+            helper.make_node("Conv", [x, f"w{layer}"], [sums], f"conv{layer}", dilations=[dilation], pads=pads)
+        )
         x = f"features{layer}"
         nodes.append(helper.make_node("LeakyRelu", [sums], [x], f"relu{layer}", alpha=SLOPE))
     noisy, clean = (helper.make_tensor_value_info(n, TensorProto.FLOAT, [1, 1, "samples"]) for n in ("noisy", "clean"))
