@@ -15,7 +15,7 @@ const std::vector<Target>& targets() {
       {"avx512", 16, 32, true, {"-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mavx2", "-mfma"}},
       {"avx2", 8, 16, false, {"-mavx2", "-mfma"}},
       {"portable", 4, 16, false, {}},
-      {"cortex-m55", 1, 7, false, {"-mcpu=cortex-m55", "-mthumb", "-mfloat-abi=hard"}, Core::Helium},
+      {"cortex-m55", 4, 8, false, {"-mcpu=cortex-m55", "-mthumb", "-mfloat-abi=hard"}, Core::Helium},
       {"cortex-m4", 1, 7, false, {"-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"}, Core::Dsp},
       {"cortex-m0", 1, 3, false, {"-mcpu=cortex-m0", "-mthumb"}, Core::Plain},
       {"rv32", 1, 12, false, {"-march=rv32imac", "-mabi=ilp32"}, Core::Plain}};

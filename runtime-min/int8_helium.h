@@ -5,13 +5,6 @@
 
 namespace ingot::rt {
 
-/// INGOT_PREDICATE: the name of the register that masks lanes.
-#if defined(__clang__)
-#define INGOT_PREDICATE "vpr"
-#else
-#define INGOT_PREDICATE "p0"
-#endif
-
 /// multiply_helium: as `multiply_plain`.
 #if INGOT_HELIUM
 // Sums for `count` times one or two pixels, four channels at a time. `vmladava` adds 16 products to an even register,

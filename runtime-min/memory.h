@@ -5,19 +5,11 @@
 
 namespace ingot::rt {
 
-/// InMemory: a vector that is aligned only as its elements are, which lets Helium reach it by longer offsets.
-#if INGOT_HELIUM
-template <class T>
-struct InMemory {
-  typedef T Type __attribute__((vector_size(16), aligned(4), may_alias));  // NOLINT(modernize-use-using)
-};
-#endif
-
 /// load: N consecutive floats.
 template <int N>
 INGOT_INLINE Vec<N> load(const float* from) {
 #if INGOT_HELIUM
-  if constexpr (is_native<N>) return *reinterpret_cast<const InMemory<float>::Type*>(from);
+  if constexpr (is_native<N>) return Vec<N>::of(*reinterpret_cast<const typename Vec<N>::InMemory*>(from));
 #endif
   return read<Vec<N>>(from);
 }
@@ -26,7 +18,7 @@ INGOT_INLINE Vec<N> load(const float* from) {
 template <class V>
 INGOT_INLINE void store(float* to, V x) {
 #if INGOT_HELIUM
-  if constexpr (is_native<lanes_of<V>>) return static_cast<void>(*reinterpret_cast<InMemory<float>::Type*>(to) = x);
+  if constexpr (is_native<lanes_of<V>>) return static_cast<void>(*reinterpret_cast<typename V::InMemory*>(to) = x.raw);
 #endif
   copy_memory(to, &x, sizeof x);
 }
@@ -107,14 +99,14 @@ template <int N, class T>
 INGOT_INLINE Ints<N> load_ints(const T* from, Index count) {
 #if INGOT_HELIUM
   if constexpr (is_native<N> && sizeof(T) == 4) {
-    if (count >= N) return *reinterpret_cast<const InMemory<int32_t>::Type*>(from);
+    if (count >= N) return Ints<N>::of(*reinterpret_cast<const typename Ints<N>::InMemory*>(from));
   } else if constexpr (is_native<N> && !is_same_v<T, bool>) {
     if (count >= N) {
       Ints<N> x;
       __asm__(
           ".if %c3 == 0\n vldrb.u32 %q0, [%1]\n .elseif %c3 == 1\n vldrb.s32 %q0, [%1]\n"
           ".elseif %c3 == 2\n vldrh.u32 %q0, [%1]\n .else\n vldrh.s32 %q0, [%1]\n .endif"
-          : "=t"(x)
+          : "=t"(x.raw)
           : "l"(from), "m"(*reinterpret_cast<const T(*)[4]>(from)), "n"(2 * sizeof(T) - 2 + is_signed_v<T>));
       return x;
     }
@@ -159,12 +151,12 @@ INGOT_INLINE void store_ints(T* to, V x, Index count) {
   if constexpr (is_same_v<T, bool>) x = x & 1;
 #if INGOT_HELIUM
   if constexpr (is_native<kLanes> && sizeof(T) == 4) {
-    if (count >= kLanes) return static_cast<void>(*reinterpret_cast<InMemory<int32_t>::Type*>(to) = x);
+    if (count >= kLanes) return static_cast<void>(*reinterpret_cast<typename V::InMemory*>(to) = x.raw);
   } else if constexpr (is_native<kLanes>) {
     if (count >= kLanes) {
       __asm__(".if %c3 == 1\n vstrb.32 %q1, [%2]\n .else\n vstrh.32 %q1, [%2]\n .endif"
               : "=m"(*reinterpret_cast<T(*)[4]>(to))
-              : "t"(x), "l"(to), "n"(sizeof(T)));
+              : "t"(x.raw), "l"(to), "n"(sizeof(T)));
       return;
     }
   }
@@ -200,7 +192,7 @@ INGOT_INLINE V zip(V a, V b) {
   constexpr int kLanes = lanes_of<V>, kListed = static_cast<int>(sizeof...(K));
   if constexpr (is_native<kLanes> && kListed < kLanes) {
     return zip<First, K..., kListed>(a, b);
-  } else if constexpr (is_native<kLanes>) {
+  } else if constexpr (!is_class_v<V>) {
 #if defined(__clang__)
     return __builtin_shufflevector(a, b, (First + K / 2 + K % 2 * kLanes)...);
 #elif defined(__GNUC__)

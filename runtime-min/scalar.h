@@ -134,32 +134,22 @@ inline T power(T a, T b) {
   }
 }
 
-/// as_bools: a comparison's result. Its lanes are `int`, which on some processors `int32_t` is not.
-template <class V>
-INGOT_INLINE auto as_bools(V compared) {
-  if constexpr (is_native<lanes_of<V>>) {
-    return bits_as<Like<int32_t, V>>(compared);
-  } else {
-    return compared;
-  }
-}
-
 /// equal: a == b.
 template <class V>
 INGOT_INLINE auto equal(V a, V b) {
-  return as_bools(a == b);
+  return a == b;
 }
 
 /// less: a < b.
 template <class V>
 INGOT_INLINE auto less(V a, V b) {
-  return as_bools(a < b);
+  return a < b;
 }
 
 /// less_equal: a <= b.
 template <class V>
 INGOT_INLINE auto less_equal(V a, V b) {
-  return as_bools(a <= b);
+  return a <= b;
 }
 
 /// maximum: NaN if either is.
@@ -190,7 +180,7 @@ INGOT_INLINE V round_even(V x) {
     return INGOT_LIBC(nearbyint)(x);
 #if INGOT_HELIUM
   } else if constexpr (is_native<lanes_of<V>>) {
-    __asm__("vrintn.f32 %q0, %q1" : "=t"(x) : "t"(x));
+    __asm__("vrintn.f32 %q0, %q1" : "=t"(x.raw) : "t"(x.raw));
     return x;
 #endif
   } else {
@@ -248,6 +238,7 @@ INGOT_INLINE V bit_xor(V a, V b) {
 template <class V>
 INGOT_INLINE V shift_left(V a, V count) {
   constexpr unsigned kLast = 8 * sizeof(Element<V>) - 1;
+  if (is_known_splat(count) && wrapping(first_of(count)) <= kLast) return unwrapped<V>(wrapping(a) << wrapping(count));
   return select(wrapping(count) <= kLast, unwrapped<V>(wrapping(a) << (wrapping(count) & kLast)), V{});
 }
 
@@ -265,9 +256,9 @@ INGOT_INLINE V mul_high(V a, V b) {
 #if INGOT_HELIUM
   if constexpr (is_native<lanes_of<V>>) {
     if (is_known_splat(b)) {
-      __asm__("vqrdmulh.s32 %q0, %q1, %2" : "=t"(a) : "t"(a), "r"(b[0]));
+      __asm__("vqrdmulh.s32 %q0, %q1, %2" : "=t"(a.raw) : "t"(a.raw), "r"(b[0]));
     } else {
-      __asm__("vqrdmulh.s32 %q0, %q1, %q2" : "=t"(a) : "t"(a), "t"(b));
+      __asm__("vqrdmulh.s32 %q0, %q1, %q2" : "=t"(a.raw) : "t"(a.raw), "t"(b.raw));
     }
     return a;
   }
@@ -308,10 +299,10 @@ INGOT_INLINE V round_shift(V a, V count) {
   if constexpr (is_native<lanes_of<V>>) {
     if (is_known_splat(count)) {
       const int32_t left = -(count[0] & 31);
-      if (left != 0) __asm__("vqdmlah.s32 %q0, %q0, %1\n vrshl.s32 %q0, %2" : "+t"(a) : "r"(1), "r"(left));
+      if (left != 0) __asm__("vqdmlah.s32 %q0, %q0, %1\n vrshl.s32 %q0, %2" : "+t"(a.raw) : "r"(1), "r"(left));
     } else {
-      const V left = -(count & 31);
-      __asm__("vqadd.s32 %q0, %q0, %q1\n vrshl.s32 %q0, %q0, %q2" : "+&t"(a) : "t"((a & left) >> 31), "t"(left));
+      const V left = 0 - (count & 31);
+      __asm__("vqadd.s32 %q0, %q0, %q1\n vrshl.s32 %q0, %q0, %q2" : "+&t"(a.raw) : "t"(((a & left) >> 31).raw), "t"(left.raw));
     }
     return a;
   }
@@ -354,16 +345,17 @@ INGOT_INLINE To cast(From x) {
 template <class To, class From, class V>
 INGOT_INLINE auto cast_lanes(V x) {
   if constexpr (is_same_v<To, bool>) {
-    return bit_not(equal(x, V{}));
+    return bit_not(x == V{});
   } else if constexpr (is_same_v<From, bool>) {
     return cast_lanes<To, int32_t>(x & 1);
   } else if constexpr (is_same_v<To, float>) {
     return convert<float>(x);
 #if INGOT_HELIUM
   } else if constexpr (is_same_v<From, float> && is_native<lanes_of<V>>) {
-    Ints<4> whole;
-    __asm__("vcvt.s32.f32 %q0, %q1" : "=t"(whole) : "t"(x));
-    return at_most(at_least(whole, splat<Ints<4>>(lowest_of<To>)), splat<Ints<4>>(highest_of<To>));
+    using Whole = Like<int32_t, V>;
+    Whole whole;
+    __asm__("vcvt.s32.f32 %q0, %q1" : "=t"(whole.raw) : "t"(x.raw));
+    return at_most(at_least(whole, splat<Whole>(lowest_of<To>)), splat<Whole>(highest_of<To>));
 #endif
   } else if constexpr (is_same_v<From, float>) {
     constexpr To kHighest = highest_of<To>;

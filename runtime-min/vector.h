@@ -1,7 +1,7 @@
 // The vector type. Whatever takes a vector `V` also takes a single number.
 #pragma once
 
-#include "runtime-min/core.h"
+#include "runtime-min/quad.h"
 
 namespace ingot::rt {
 
@@ -47,7 +47,12 @@ template <class T, int N, bool = is_native<N>>
 struct VectorOf {
   using Type = conditional_t<N == 1, T, Lanes<T, N>>;
 };
-#if INGOT_LANES > 1
+#if INGOT_HELIUM
+template <class T, int N>
+struct VectorOf<T, N, true> {
+  using Type = Quad<T>;
+};
+#elif INGOT_LANES > 1
 template <class T, int N>
 struct VectorOf<T, N, true> {
   typedef T Type __attribute__((vector_size(sizeof(T) * N)));  // NOLINT(modernize-use-using): GCC needs a typedef.
@@ -103,6 +108,10 @@ template <class V, class Element>
 INGOT_INLINE V each_lane(Element element) {
   if constexpr (lanes_of<V> == 1) {
     return element(0);
+#if INGOT_HELIUM
+  } else if constexpr (is_native<lanes_of<V>>) {
+    return V::of(typename V::Raw{element(0), element(1), element(2), element(3)});
+#endif
   } else {
     V result{};
     for (int k = 0; k < lanes_of<V>; ++k) result[k] = element(k);
@@ -119,7 +128,9 @@ INGOT_INLINE Ints<N> ramp(Index first, int32_t step) {
 /// select: `a` where the condition holds, `b` elsewhere.
 template <class Condition, class V>
 INGOT_INLINE V select(Condition condition, V a, V b) {
-  if constexpr (is_class_v<Condition>) {
+  if constexpr (INGOT_HELIUM != 0 && is_native<lanes_of<Condition>>) {
+    return Condition::if_equal(condition, 0, b, a);
+  } else if constexpr (is_class_v<Condition>) {
     return each_lane<V>([&](int k) { return condition[k] ? a[k] : b[k]; });
   } else {
     return condition ? a : b;
@@ -131,7 +142,10 @@ template <class T, class V>
 INGOT_INLINE Like<T, V> convert(V x) {
   if constexpr (lanes_of<V> == 1) {
     return static_cast<T>(x);
-#if INGOT_LANES > 1
+#if INGOT_HELIUM
+  } else if constexpr (is_native<lanes_of<V>>) {
+    return Quad<T>::of(__builtin_convertvector(x.raw, typename Quad<T>::Raw));
+#elif INGOT_LANES > 1
   } else if constexpr (is_native<lanes_of<V>>) {
     return __builtin_convertvector(x, Like<T, V>);
 #endif
@@ -152,7 +166,7 @@ INGOT_INLINE V mul_add(V a, V b, V c) {
 #endif
 #if INGOT_HELIUM
   if constexpr (is_native<floats_in<V>>) {
-    __asm__("vfma.f32 %q0, %q1, %q2" : "+t"(c) : "t"(a), "t"(b));
+    __asm__("vfma.f32 %q0, %q1, %q2" : "+t"(c.raw) : "t"(a.raw), "t"(b.raw));
     return c;
   }
 #endif
@@ -164,7 +178,7 @@ template <class V>
 INGOT_INLINE V scale_add(V a, Element<V> b, V c) {
 #if INGOT_HELIUM
   if constexpr (is_native<floats_in<V>>) {
-    __asm__("vfma.f32 %q0, %q1, %2" : "+t"(c) : "t"(a), "r"(b));
+    __asm__("vfma.f32 %q0, %q1, %2" : "+t"(c.raw) : "t"(a.raw), "r"(b));
     return c;
   }
 #endif
@@ -174,16 +188,13 @@ INGOT_INLINE V scale_add(V a, Element<V> b, V c) {
 /// is_known_splat: whether the compiler knows that every lane holds one number.
 template <class V>
 INGOT_INLINE bool is_known_splat([[maybe_unused]] V x) {
-#if INGOT_DSP
-  if constexpr (lanes_of<V> == 1) {
-    return __builtin_constant_p(x);
-  } else {
-    const auto a = x[0], b = x[1], c = x[2], d = x[3];
-    return __builtin_constant_p(a + b + c + d) && a == b && a == c && a == d;
+#if INGOT_HELIUM
+  if constexpr (is_same_v<V, Quad<int32_t>>) {
+    const int32_t differences = (x[0] ^ x[1]) | (x[0] ^ x[2]) | (x[0] ^ x[3]);
+    return __builtin_constant_p(differences) && differences == 0;
   }
-#else
-  return false;
 #endif
+  return false;
 }
 
 /// at_least: the greater of x and `limit`. A NaN in x stays; one in `limit` is ignored.
@@ -199,6 +210,14 @@ INGOT_INLINE V at_least(V x, V limit) {
 #if INGOT_LANES >= 4 && defined(__SSE2__)
   if constexpr (floats_in<V> == 4) return _mm_max_ps(limit, x);
 #endif
+#if INGOT_HELIUM
+  if constexpr (is_native<floats_in<V>>) {
+    return V::if_less(x, limit, limit, x);
+  } else if constexpr (is_same_v<V, Quad<int32_t>>) {
+    __asm__("vmax.s32 %q0, %q1, %q2" : "=t"(x.raw) : "t"(x.raw), "t"(limit.raw));
+    return x;
+  }
+#endif
   return select(x < limit, limit, x);
 }
 
@@ -213,6 +232,14 @@ INGOT_INLINE V at_most(V x, V limit) {
 #endif
 #if INGOT_LANES >= 4 && defined(__SSE2__)
   if constexpr (floats_in<V> == 4) return _mm_min_ps(limit, x);
+#endif
+#if INGOT_HELIUM
+  if constexpr (is_native<floats_in<V>>) {
+    return V::if_less(limit, x, limit, x);
+  } else if constexpr (is_same_v<V, Quad<int32_t>>) {
+    __asm__("vmin.s32 %q0, %q1, %q2" : "=t"(x.raw) : "t"(x.raw), "t"(limit.raw));
+    return x;
+  }
 #endif
   return select(limit < x, limit, x);
 }
