@@ -226,7 +226,12 @@ void TermPrinter::store(Scope& scope) {
     store(lane);
     return code_.close();
   }
-  const std::string vector = spread(step.operands[0], scope);
+  // A store keeps only the low bits of each lane, so a cast that wraps need not be computed.
+  const Term& last = kernel_.terms[step.operands[0]];
+  const bool wraps = last.kind == Kind::Map && last.op == ScalarOp::Cast && is_integer(last.dtype) &&
+                     !is_narrow(last.dtype) && kernel_.terms[last.operands[0]].dtype == DType::I32 &&
+                     !scope.values.contains(step.operands[0]);
+  const std::string vector = spread(wraps ? last.operands[0] : step.operands[0], scope);
   const std::string place = cat("&", to, "[", c_index(access_of(step, scope).index[0].substitute({{"lane", 0}})), "]");
   const bool floats = step.dtype == DType::F32;
   if (floats && scope.active == scope.lanes) return code_.line("store(", place, ", ", vector, ");");
