@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "passes/loops.h"
 
@@ -81,7 +82,7 @@ class Tiler {
       for (int lanes = target_.lanes; lanes >= 4; lanes /= 2) try_vector_axis(axis, lanes);
     }
     // Single numbers, too, share their loads best in a tile with two sides.
-    for (const Axis& axis : kernel_.axes) {
+    for (const Axis& axis : std::views::reverse(kernel_.axes)) {
       if (target_.is_microcontroller() && anchor_ >= 0 && !kernel_.is_ordered()) try_vector_axis(axis, 1);
     }
     kernel_.schedule = best_;

@@ -353,8 +353,8 @@ INGOT_INLINE auto cast_lanes(V x) {
 #if INGOT_HELIUM
   } else if constexpr (is_same_v<From, float> && is_native<lanes_of<V>>) {
     using Whole = Like<int32_t, V>;
-    Whole whole;
-    __asm__("vcvt.s32.f32 %q0, %q1" : "=t"(whole.raw) : "t"(x.raw));
+    const Whole whole = convert<int32_t>(x);  // Helium's saturates, and gives 0 for NaN.
+    if constexpr (sizeof(To) == 4) return whole;
     return at_most(at_least(whole, splat<Whole>(lowest_of<To>)), splat<Whole>(highest_of<To>));
 #endif
   } else if constexpr (is_same_v<From, float>) {

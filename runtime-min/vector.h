@@ -144,7 +144,18 @@ INGOT_INLINE Like<T, V> convert(V x) {
     return static_cast<T>(x);
 #if INGOT_HELIUM
   } else if constexpr (is_native<lanes_of<V>>) {
-    return Quad<T>::of(__builtin_convertvector(x.raw, typename Quad<T>::Raw));
+    // GCC 12 would convert one lane at a time.
+    Quad<T> result;
+    if constexpr (is_floating_point_v<T> == (floats_in<V> > 0)) {
+      result = bits_as<Quad<T>>(x);
+    } else if constexpr (is_same_v<T, float> && is_same_v<Element<V>, int32_t>) {
+      __asm__("vcvt.f32.s32 %q0, %q1" : "=t"(result.raw) : "t"(x.raw));
+    } else if constexpr (is_same_v<T, int32_t>) {
+      __asm__("vcvt.s32.f32 %q0, %q1" : "=t"(result.raw) : "t"(x.raw));
+    } else {
+      result.raw = __builtin_convertvector(x.raw, typename Quad<T>::Raw);
+    }
+    return result;
 #elif INGOT_LANES > 1
   } else if constexpr (is_native<lanes_of<V>>) {
     return __builtin_convertvector(x, Like<T, V>);

@@ -224,9 +224,29 @@ class NestPrinter {
     if (!conditions.empty()) code_.close();
   }
 
-  void accumulate_tile(int term, const Scope& scope, Tile tile, Tile used) {
+  // A factor that all rows share, such as dequantized weights, is computed once. Compilers see that only where it
+  // takes no assembly.
+  void share_factors(const Term& product, const char* each, int64_t vectors, Scope& scope) {
+    for (const int factor : product.operands) {
+      const Term& term = kernel_.terms[factor];
+      if (product.kind != Kind::Map || term.kind != Kind::Map || scope.lanes == 1 || scope.values.contains(factor) ||
+          !terms_.varies(factor, scope) || terms_.needs(factor).contains(schedule_.row_axis))
+        continue;
+      const std::string shared = cat("shared", factor, "[", vectors > 1 ? each : "0", "]");
+      code_.line(c_type(term.dtype, scope.lanes), " shared", factor, "[", vectors, "];");
+      unrolled(each, vectors, scope, [&](Scope& place) {
+        code_.open();
+        code_.line(shared, " = ", terms_.value(factor, place), ";");
+        code_.close();
+      });
+      scope.values[factor] = shared;
+    }
+  }
+
+  void accumulate_tile(int term, Scope scope, Tile tile, Tile used) {
     const Term& reduction = kernel_.terms[term];
     const char* each = reduction.lanes > 1 ? "u" : "n";
+    if (used.rows > 1) share_factors(kernel_.terms[reduction.operands[0]], each, used.vectors, scope);
     unrolled("m", used.rows, scope, [&](Scope& row) {
       if (term == anchor_) row.open.insert(schedule_.row_axis);
       unless_padding(reduction, row, [&](const Scope& real) {
