@@ -103,24 +103,28 @@ class Finder {
     const IndexExpr stored = address(kernel_.store());
     const auto apart = [&](const Axis& axis) { return std::abs(stored.stride(axis.name).value_or(kMaxElements)); };
     layer_.channel = take(layer_.groups, std::ranges::min_element(layer_.groups, {}, apart));
-    split_groups();
+    if (const std::optional<Axis> group = split(layer_.channel)) layer_.groups.push_back(*group);
     const Access x = input();
     layer_.depthwise = x.index[0].stride(layer_.channel.name) == 1;
     return !x.guard_uses(layer_.channel.name) && (layer_.depthwise || !x.uses(layer_.channel.name));
   }
 
-  // Channels that share their input in groups read it at a quotient.
-  void split_groups() {
-    Axis& channel = layer_.channel;
+  // An axis that the input follows by a quotient or remainder is two: groups of channels, or a flattened tensor. This
+  // leaves the inner one, and gives the outer.
+  std::optional<Axis> split(Axis& axis) {
     int64_t size = 0;
     input().index[0].for_each_atom([&](const Atom& atom) {
-      if (atom.kind == Atom::Kind::FloorDiv && atom.left == channel.variable() && atom.right.is_constant())
-        size = atom.right.offset();
+      const bool divides = atom.kind == Atom::Kind::FloorDiv || atom.kind == Atom::Kind::Mod;
+      if (divides && atom.left == axis.variable() && atom.right.is_constant())
+        size = std::max(size, atom.right.offset());
     });
-    if (size == 0 || channel.max_extent() % size != 0) return;
-    const Axis& group = layer_.groups.emplace_back(Axis{kernel_.fresh_name('i'), channel.max_extent() / size});
-    channel.extent = size;
-    layer_.renamed[channel.name] = group.variable() * size + channel.variable();
+    if (size == 0 || axis.max_extent() % size != 0) return {};
+    const Axis outer{cat(axis.name, "_", size), axis.max_extent() / size};
+    axis.extent = size;
+    const Bindings parts{{axis.name, outer.variable() * size + axis.variable()}};
+    for (auto& [name, value] : layer_.renamed) value = value.substitute(parts);
+    layer_.renamed.insert(parts.begin(), parts.end());
+    return outer;
   }
 
   static bool is_linear(const Access& access, const Axis& axis) {
@@ -163,8 +167,12 @@ class Finder {
   }
 
   bool find_patch() {
+    Axes& rest = layer_.rows;
+    for (Axis axis : kernel_.terms[layer_.sums].axes) {
+      while (const std::optional<Axis> outer = split(axis)) rest.push_back(*outer);
+      rest.push_back(axis);
+    }
     const Access x = input();
-    Axes& rest = layer_.rows = kernel_.terms[layer_.sums].axes;
     const auto column = std::ranges::find_if(rest, [&](const Axis& axis) { return columns_apart(x, axis) > 0; });
     if (column != rest.end()) {
       layer_.columns_apart = columns_apart(x, *column);

@@ -161,10 +161,12 @@ class Tiler {
     const bool plain = stride == 1 && !term.access.guard_uses(axis.name);
     const bool maskable = std::ranges::all_of(term.access.guard,
                                               [&](auto& condition) { return condition.stride(axis.name).has_value(); });
+    const double by_lane = (target_.is_microcontroller() ? 6.0 : 2.0) * lanes;
     if (indexed || !stride || !maskable || (term.dtype != DType::F32 && !(plain && fits_a_lane(term.dtype))))
-      return {2.0 * lanes, stride ? 0 : 2.0 * lanes};
-    if (term.kind == Kind::Store) return {*stride == 1 ? 2 * slot + masking : 2.0 * lanes};
-    return *stride == 1 ? Work{slot + masking} : *stride == 2 ? Work{2 * (slot + masking), slot} : Work{2.0 * lanes};
+      return {by_lane, stride ? 0 : by_lane};
+    if (term.kind == Kind::Store) return {*stride == 1 ? 2 * slot + masking : by_lane};
+    if (*stride == 2 && !target_.is_microcontroller()) return {2 * (slot + masking), slot};
+    return {*stride == 1 ? slot + masking : by_lane};
   }
 
   Work work(size_t k, const Axis& axis, int lanes) const {

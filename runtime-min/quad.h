@@ -36,9 +36,9 @@ struct Quad {
   INGOT_LANEWISE(>>)
 #undef INGOT_LANEWISE
 
-#define INGOT_CHOOSE(comparison)                      \
-  __asm__(comparison ", %q1, %q2\n vpsel %q0, %q3, %q4" \
-          : "=t"(yes.raw)                                \
+#define INGOT_CHOOSE(comparison)                              \
+  __asm__(comparison ", %q1, %q2\n vpsel %q0, %q3, %q4"       \
+          : "=t"(yes.raw)                                     \
           : "t"(a.raw), "t"(b.raw), "t"(yes.raw), "t"(no.raw) \
           : INGOT_PREDICATE)
 #define INGOT_COMPARISON(op, name, of_floats, of_signed, of_unsigned) \

@@ -302,7 +302,9 @@ INGOT_INLINE V round_shift(V a, V count) {
       if (left != 0) __asm__("vqdmlah.s32 %q0, %q0, %1\n vrshl.s32 %q0, %2" : "+t"(a.raw) : "r"(1), "r"(left));
     } else {
       const V left = 0 - (count & 31);
-      __asm__("vqadd.s32 %q0, %q0, %q1\n vrshl.s32 %q0, %q0, %q2" : "+&t"(a.raw) : "t"(((a & left) >> 31).raw), "t"(left.raw));
+      __asm__("vqadd.s32 %q0, %q0, %q1\n vrshl.s32 %q0, %q0, %q2"
+              : "+&t"(a.raw)
+              : "t"(((a & left) >> 31).raw), "t"(left.raw));
     }
     return a;
   }

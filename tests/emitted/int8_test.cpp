@@ -37,6 +37,7 @@ class LayerMaker {
     inputs.push_back(bytes(dtype, to_ints(input->shape), lowest(dtype)));
     Bytes x{planar ? b_.transpose(input, {1, 2, 0}) : input, zero_point(dtype)};
     for (int64_t left = between(1, 3); left > 0; --left) x = layer(x, dense);
+    if (chance(5)) x = layer(flattened(x), true);
     graph_.body.results = {chance(8) ? b_.transpose(x.values, {2, 0, 1}) : x.values};
     graph_.output_names = {"y"};
   }
@@ -85,6 +86,11 @@ class LayerMaker {
   }
 
   Value steps(const Bytes& x) { return b_.sub(b_.cast(x.values, DType::I32), number(x.zero)); }
+
+  // In another order than that of memory, as after channels-first layers.
+  Bytes flattened(const Bytes& x) {
+    return {b_.reshape(b_.transpose(x.values, {2, 0, 1}), {1, 1, element_count(x.values->shape)}), x.zero};
+  }
 
   Bytes layer(const Bytes& x, bool dense) {
     const Ints shape = to_ints(x.values->shape);
