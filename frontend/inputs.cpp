@@ -378,6 +378,7 @@ Model bind_offline(const std::vector<DeclaredInput>& declared, const ReadOptions
 
 /// The inputs are settled for one hop, or for the whole signals, and the graph is made for other lengths.
 Model bind_streamed(std::vector<DeclaredInput> declared, ReadOptions options, const GraphMaker& make_graph) {
+  check_flags(declared, options);
   const std::vector<StreamedInput> streamed = take_streamed_axes(declared, options);
   std::map<std::string, std::string> unused;
   const Examples signals = options.whole_signals ? match_examples(declared, options, unused) : Examples{};

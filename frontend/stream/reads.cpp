@@ -87,6 +87,26 @@ int64_t delay_for(const Signal& reader, const Read& read) {
   return std::max({steady, edge_step * rate, int64_t{0}});
 }
 
+/// Has the signal keep its positions from `first` on.
+void keep_from(Signal& signal, int64_t first) {
+  if (signal.kind == Kind::Widening)
+    return keep_from(*signal.reads[0].signal, first + signal.reads[0].position.exact.offset());
+  signal.history = std::max(signal.history, -signal.delay - first);
+}
+
+/// The operand that a widening node turns into `wanted`.
+std::optional<Tensor> operand_for(const Node& node, const Tensor& wanted, Constants& constants) {
+  const double value = wanted.as_double();
+  if (node.scalar == ScalarOp::Cast) {
+    const Tensor narrow = Tensor::scalar(node.inputs[0]->dtype, value);
+    return narrow.as_double() == value ? std::optional(narrow) : std::nullopt;
+  }
+  const Tensor other = *constants.value_of(node.inputs[1]);
+  if (value != 0 || !other.all_finite()) return std::nullopt;
+  if (node.scalar == ScalarOp::Mul) return wanted;
+  return other.is_uniform() ? std::optional(other.element(0)) : std::nullopt;
+}
+
 void look_through_shift(Read& read) {
   if (read.signal->kind != Kind::Shift) return;
   const Read& inner = read.signal->reads[0];
@@ -198,6 +218,13 @@ void Timeline::read_guard(Signal& reader, Read& read, const IndexExpr& condition
 /// Readers with the same padding share a mask, and so its history.
 void Timeline::mask(Read& read, int64_t from, const Tensor& fill) {
   Signal* const source = read.signal;
+  if (const auto narrow =
+          source->kind == Kind::Widening ? operand_for(*source->value->node, fill, constants_) : std::nullopt) {
+    Signal widened{.kind = Kind::Widening, .value = source->value, .track = source->track, .reads = source->reads};
+    mask(widened.reads[0], from + widened.reads[0].position.exact.offset(), *narrow);
+    read.signal = &add(std::move(widened));
+    return;
+  }
   const auto same = llvm::find_if(masks_, [&](const Signal* other) {
     return other->reads[0].signal == source && other->mask_from == from && other->fill == fill;
   });
@@ -224,8 +251,8 @@ Signal& Timeline::add(Signal signal, int64_t least_delay) {
   for (const Read& read : llvm::make_filter_range(signal.reads, is_streamed))
     signal.delay = std::max(signal.delay, delay_for(signal, read));
   for (const Read& read : llvm::make_filter_range(signal.reads, is_streamed)) {
-    if (signal.kind == Kind::Shift) break;
-    read.signal->history = std::max(read.signal->history, -read.signal->delay - signal.span(read).lo);
+    if (signal.kind == Kind::Shift || signal.kind == Kind::Widening) break;
+    keep_from(*read.signal, signal.span(read).lo);
   }
   return signals_.emplace_back(std::move(signal));
 }

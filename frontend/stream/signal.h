@@ -44,6 +44,8 @@ struct Signal {
     Shift,       ///< Its one read, moved along the axis. Readers look through it.
     Mask,        ///< Its one read from position `mask_from` on, and `fill` before.
     Ramp,        ///< `fill` plus `slope` times the position.
+    Widening,    ///< A step in making real numbers of quantized ones. It is done as they are read, so histories stay
+                 ///< narrow.
     Plain,       ///< The node, on a few positions of its operands.
     Running,     ///< A cumulate along the axis.
     Recurrence,  ///< A result of a loop along the axis. It reads the loop's `picks` for all trips, then the rest.
@@ -67,6 +69,7 @@ struct Signal {
   const Node* maker = nullptr;     ///< The node of a recurrence or of frames, whose results share one emission.
   std::vector<const Node*> picks;  ///< The views by which a loop's body reads the position of its trip.
 
+  bool is_built_when_read() const { return generated || kind == Kind::Widening; }
   int64_t length() const { return track.length(value->shape); }
   /// The positions of `read.signal` that step 0 reads.
   Interval span(const Read& read) const { return span_of(read.position.steady, -delay, track.rate); }

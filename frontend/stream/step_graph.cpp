@@ -25,7 +25,7 @@ class StepBuilder : private WindowBuilder {
       if (node->op == Op::Symbol) copy(*node);
     }
     for (const Signal& signal : timeline_.signals()) {
-      if (!signal.generated && signal.kind != Kind::Input && signal.kind != Kind::Shift) add(signal);
+      if (!signal.is_built_when_read() && signal.kind != Kind::Input && signal.kind != Kind::Shift) add(signal);
     }
     for (const auto& [k, name] : llvm::enumerate(offline.output_names)) {
       const Signal* signal = timeline_.output(k);

@@ -28,6 +28,12 @@ class WrongLength : public Error {
   using Error::Error;
 };
 
+/// The model would stream, but for the hop.
+class WrongHop : public Error {
+ public:
+  using Error::Error;
+};
+
 std::vector<const Node*> all_nodes(const Graph& graph) {
   std::vector<const Node*> nodes;
   for_each_node(graph.body, [&](const Node& node) { nodes.push_back(&node); });
@@ -81,6 +87,8 @@ class Streamer {
       const std::exception_ptr own = std::current_exception();
       try {
         return search();
+      } catch (const WrongHop&) {
+        throw;
       } catch (const Error&) {
         std::rethrow_exception(own);
       }
@@ -152,8 +160,8 @@ class Streamer {
       multiples.insert(cat(input.hop / common_ * least, streamed_.size() > 1 ? cat(" for '", input.size, "'") : ""));
       flags.insert(cat("--stream ", input.size, "=", input.hop / common_ * next));
     }
-    fail(need.what(), " in strides that do not divide the hop; it must be a multiple of ", join(multiples, " and "),
-         ", as in ", join(flags, " "));
+    throw WrongHop(cat(need.what(), " in strides that do not divide the hop; it must be a multiple of ",
+                       join(multiples, " and "), ", as in ", join(flags, " ")));
   }
 
   Graph at_own_length(const Ints& lengths) {
@@ -210,6 +218,8 @@ class Streamer {
       try {
         return at_about(length, 0);
       } catch (const NeedsConstant&) {
+        throw;
+      } catch (const WrongHop&) {
         throw;
       } catch (const WrongLength& error) {
         faults.emplace_back(error.what());

@@ -52,6 +52,19 @@ bool is_shift(const Signal& signal) {
          read.access == Access{replaced(axes_of(shape), signal.track.axis, block_variable(signal.track))};
 }
 
+/// A cast of 8 or 16 bits, or after that a cast, a zero point or a scale.
+bool is_widening(const Signal& signal, Constants& constants) {
+  const Node& node = *signal.value->node;
+  const Signal* operand = signal.reads[0].signal;
+  if (node.op != Op::Map || operand == nullptr || operand->generated) return false;
+  const DType from = operand->value->dtype;
+  const bool goes_on = operand->kind == Kind::Widening;
+  if (node.scalar == ScalarOp::Cast)
+    return size_of(signal.value->dtype) >= 4 && (goes_on || (is_integer(from) && size_of(from) <= 2));
+  return goes_on && (node.scalar == ScalarOp::Sub || node.scalar == ScalarOp::Mul) &&
+         constants.is_constant(node.inputs[1]);
+}
+
 }  // namespace
 
 std::string describe(const Node& node) {
@@ -119,6 +132,7 @@ Signal& Timeline::follow_plain(const Node& node, const Track& track) {
     }
   }
   if (is_shift(signal)) signal.kind = Kind::Shift;
+  if (is_widening(signal, constants_)) signal.kind = Kind::Widening;
   return add(std::move(signal));
 }
 

@@ -44,6 +44,7 @@ Value WindowBuilder::build(const Signal& signal, int64_t first, int64_t count) {
   const auto restore = llvm::make_scope_exit([&, sources = b_.sources] { b_.sources = sources; });
   if (signal.value->node != nullptr) b_.sources = signal.value->node->sources;
   switch (signal.kind) {
+    case Kind::Widening:
     case Kind::Plain: return build_plain(signal, first, count);
     case Kind::Mask: return build_mask(signal, first, count);
     case Kind::Ramp: return build_ramp(signal, first, count);
@@ -52,8 +53,8 @@ Value WindowBuilder::build(const Signal& signal, int64_t first, int64_t count) {
 }
 
 Window WindowBuilder::window_of(const Signal& signal, Interval span) {
-  if (!signal.generated) return streamed_window(signal, span);
-  Value& value = generated_[{&signal, span.lo, span.hi}];
+  if (!signal.is_built_when_read()) return streamed_window(signal, span);
+  Value& value = built_[{&signal, span.lo, span.hi}];
   if (value == nullptr) value = build(signal, span.lo, span.hi - span.lo + 1);
   return {value, span.lo};
 }

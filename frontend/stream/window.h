@@ -24,14 +24,14 @@ class WindowBuilder {
   virtual ~WindowBuilder() = default;
 
  protected:
-  /// A mask, ramp, shift, output or plain signal.
+  /// Any signal that needs no state of its own.
   Value build(const Signal& signal, int64_t first, int64_t count);
   /// What these positions read of an operand that is read element for element.
   Value aligned(const Read& read, int64_t first, int64_t count);
   /// The position in the endless signal, or one that is as good once it is past `settles`.
   IndexExpr position_at(const Track& track, int64_t first, int64_t settles);
 
-  /// At least these positions of a signal that is not generated.
+  /// At least these positions of a signal that is not built when it is read.
   virtual Window streamed_window(const Signal& signal, Interval span) = 0;
   virtual Value timeless(Value value) = 0;
   /// The number of the step, as an i64.
@@ -48,7 +48,7 @@ class WindowBuilder {
   Value build_mask(const Signal& signal, int64_t first, int64_t count);
   Value build_ramp(const Signal& signal, int64_t first, int64_t count);
 
-  std::map<std::tuple<const Signal*, int64_t, int64_t>, Value> generated_;
+  std::map<std::tuple<const Signal*, int64_t, int64_t>, Value> built_;
 };
 
 }  // namespace ingot::frontend

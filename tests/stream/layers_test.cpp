@@ -108,6 +108,18 @@ TEST_F(Streams, CropsShareTheConvolutionsHistory) {
   }
 }
 
+TEST_F(Streams, QuantizedHistoriesStayNarrow) {
+  const auto through_int8 = [&](const Layer& in) {
+    const Texts parameters = {constant(floats({}, {0.125})), constant(tensor(DType::I8, {}, {-7}))};
+    return apply("DequantizeLinear", apply("QuantizeLinear", in, parameters), parameters);
+  };
+  const Layer h = through_int8(conv(through_int8(x), 3, {.size = 3}));
+  const Layer y = conv(slice(h, 1, INT64_MAX), 1, {.size = 6, .before = 5});
+  EXPECT_EQ(delay_of(y), 3);
+  EXPECT_THAT(states_of(step_of(y)), testing::IsSupersetOf({HasSubstr("i8[1, 2, 2]"), HasSubstr("i8[1, 3, 5]")}));
+  EXPECT_EQ(delay_of(conv(pad(h, 2, 0, "constant", 0.3), 1, {.size = 3})), 2);
+}
+
 TEST_F(Streams, FramesAndTheirSpectraKeepTheAxis) {
   const Layer mono = transpose(conv(x, 1, {}), {0, 2, 1});
   EXPECT_EQ(delay_of(apply("STFT", mono, {constant(integer(4)), constant(noise({16}))}), 8), 3);
@@ -208,6 +220,12 @@ TEST(Stream, LengthensAModelThatIsOneWindowLong) {
   };
   const Tensors signals = {Network().noise({1, 2, 31})};
   expect_streams(model("6"), signals, {.shapes = {{"x", {1, 2, "T"}}}, .hops = {{"T", 2}}}, run(model("T"), signals));
+}
+
+TEST(Stream, NamesTheHopOfAModelThatIsOneWindowLong) {
+  Network net({"1", "2", "6"});
+  const std::string bytes = net.giving({net.conv(net.x, 1, {.size = 6, .stride = 3})});
+  EXPECT_REFUSED(read(bytes, {.shapes = {{"x", {1, 2, "T"}}}, .hops = {{"T", 2}}}), "as in --stream T=3");
 }
 
 TEST_F(Streams, FindsALengthThatTheModelTakes) {
