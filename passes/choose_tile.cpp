@@ -11,14 +11,14 @@ namespace {
 struct Costs {
   double paired, alone;  ///< Of a product, for two pixels at a time and for one.
   double tap;            ///< Of a depthwise product.
-  double widened;        ///< Of an input of two pixels' patches, in each tile.
+  double widened;        ///< Of an input of a patch, in each tile.
   double result;         ///< Of requantizing a sum.
   double channel;        ///< Of a channel's constants, in each tile.
   double copied_bytes;   ///< By a load and a store.
   int64_t most_pixels;
 };
 
-constexpr Costs kPlain{4, 4.5, 4.5, 0, 25, 15, 1, 16}, kDsp{0.76, 1, 1.8, 0.95, 9, 7, 4, 16},
+constexpr Costs kPlain{3.7, 3.7, 6, 3, 40, 30, 2, 16}, kDsp{0.76, 1, 1.8, 0.95, 9, 7, 4, 16},
     kHelium{0.11, 0.14, 0.65, 0, 2.8, 3, 16, 32};
 constexpr double kTileCalls = 55, kStripRow = 25, kStripColumn = 4;
 // The depthwise routines reach a whole patch by immediate offsets, and are unrolled over its taps.

@@ -78,7 +78,8 @@ class LayerPacker {
       return;
     }
     const auto [lowest, highest] = std::ranges::minmax(weights_);
-    layer_.weight_offset = lowest < -128 ? lowest + 128 : highest > 127 ? highest - 127 : 0;
+    const int32_t least = layer_.packing == Packing::Plain ? 0 : -128;
+    layer_.weight_offset = std::clamp(0, highest - least - 255, lowest - least);
     for (int32_t& weight : weights_) weight -= static_cast<int32_t>(layer_.weight_offset);
     if (layer_.packing == Packing::Dsp && can_stack()) layer_.packing = Packing::Stacked;
   }

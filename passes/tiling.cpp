@@ -17,6 +17,7 @@ constexpr double kLatency = 4;  // Of one step of an accumulator.
 constexpr double kTileOverhead = 12;
 constexpr int64_t kPageFloats = 1024;
 constexpr int kMaxVectors = 8, kMaxRows = 16;
+constexpr double kDearCode = 1500;  // In flash, a tile this long would be worth as much as twice the time.
 constexpr int kFloatRegisters = 20;  // Of the 32 in a microcontroller's floating-point unit.
 
 struct Work {
@@ -336,7 +337,9 @@ class Tiler {
           }
         }
         // Every variant of a tile is more code to build and fetch.
-        offer({vector.name, lanes, vectors, row.name, rows}, others * cycles * (1 + 0.015 * variants));
+        const double code = cycles_of(step.total(rows, vectors)) + cycles_of(epilogue.total(rows, vectors));
+        const double bulk = 0.015 + (target_.is_microcontroller() ? code / kDearCode : 0);
+        offer({vector.name, lanes, vectors, row.name, rows}, others * cycles * (1 + bulk * variants));
       }
     }
   }

@@ -61,12 +61,6 @@
 #else
 #define INGOT_HELIUM 0
 #endif
-// The register that masks Helium's lanes.
-#if defined(__clang__)
-#define INGOT_PREDICATE "vpr"
-#else
-#define INGOT_PREDICATE "p0"
-#endif
 #if defined(__thumb__) && !defined(__thumb2__)
 #define INGOT_THUMB_1 1
 #else

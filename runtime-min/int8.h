@@ -7,8 +7,9 @@
 
 namespace ingot::rt {
 
-/// Packing: how a layer's constants are ordered. `Stacked` is `Dsp` with each two channels' weights as one 16-bit
-// number, 256 times the second plus the first.
+/// Packing: how a layer's constants are stored.
+// `Plain` weights are unsigned, which the smallest cores load more cheaply. `Stacked` is `Dsp` with each two channels'
+// weights as one 16-bit number: 256 times the second plus the first.
 enum class Packing : uint8_t { Plain, Dsp, Stacked, Helium };
 
 /// channel_group: how many channels are requantized together.
@@ -143,17 +144,39 @@ INGOT_INLINE void gather_strip(int8_t* strip, Index first, Index end, const T* x
 }
 
 /// multiply_plain: the sums of each pixel's patch times each channel's weights. Patches are `kStep` bytes apart.
-template <Packing kPacking, int kPixels, int kDepth, int kStep, int kPitch>
-INGOT_INLINE void multiply_four(int32_t* sums, const int8_t* x, const int8_t* w) {
-  uint32_t totals[static_cast<size_t>(kPixels)][4] = {};
-  INGOT_UNROLL_4 for (Index k = 0; k < kDepth; ++k) {
-    INGOT_UNROLL for (Index channel = 0; channel < 4; ++channel) {
-      const int8_t* weight = w + weight_place(kPacking, k, channel);
-      const int32_t borrowed = kPacking == Packing::Stacked && channel % 2 == 1 && weight[-1] < 0 ? 1 : 0;
-      INGOT_UNROLL for (Index p = 0; p < kPixels; ++p) totals[p][channel] +=
-          wrapping((*weight + borrowed) * x[p * kStep + k]);
+// With few registers, a compiler that regroups the sums has to spill the products.
+#if defined(__GNUC__)
+#define INGOT_KEEP_ORDER(sum) __asm__("" : "+r"(sum))
+#else
+#define INGOT_KEEP_ORDER(sum)
+#endif
+
+template <Packing kPacking>
+INGOT_INLINE int32_t weight_at(const int8_t* w, Index k, Index channel) {
+  const int8_t* weight = w + weight_place(kPacking, k, channel);
+  if (kPacking == Packing::Plain) return static_cast<uint8_t>(*weight);
+  return *weight + (kPacking == Packing::Stacked && channel % 2 == 1 && weight[-1] < 0 ? 1 : 0);
+}
+
+template <Packing kPacking, Index kTerms, int kStep, size_t kPixels>
+INGOT_INLINE void add_products(uint32_t (&totals)[kPixels][4], const int8_t* x, const int8_t* w) {
+  INGOT_UNROLL for (Index k = 0; k != kTerms; ++k) {
+    INGOT_UNROLL for (Index c = 0; c < 4; ++c) {
+      const int32_t weight = weight_at<kPacking>(w, k, c);
+      INGOT_UNROLL for (Index p = 0; p < Index{kPixels}; ++p) {
+        totals[p][c] += wrapping(weight * x[p * kStep + k]);
+        INGOT_KEEP_ORDER(totals[p][c]);
+      }
     }
   }
+}
+
+template <Packing kPacking, int kPixels, int kDepth, int kStep, int kPitch>
+INGOT_INLINE void multiply_four(int32_t* sums, const int8_t* x, const int8_t* w) {
+  constexpr Index kBlock = kPacking == Packing::Helium ? 16 : 4, kWhole = kDepth / kBlock * kBlock;
+  uint32_t totals[static_cast<size_t>(kPixels)][4] = {};
+  INGOT_ROLLED for (const int8_t* end = x + kWhole; x != end; x += kBlock, w += 4 * kBlock) add_products<kPacking, kBlock, kStep>(totals, x, w);
+  add_products<kPacking, kDepth - kWhole, kStep>(totals, x, w);
   INGOT_UNROLL for (Index p = 0; p < kPixels; ++p) {
     INGOT_UNROLL for (Index c = 0; c < 4; ++c) sums[p * kPitch + c] = static_cast<int32_t>(totals[p][c]);
   }

@@ -15,11 +15,11 @@ namespace ingot::rt {
 // A stacked word of weights is used as it is for the second channel, which so gets 256 times its own sum plus the
 // first's. That saves one of the two instructions that would widen it.
 template <int kPixels, bool kStacked, int kBlock, int kSkipped, bool kLoops>
-INGOT_KERNEL void sum_dsp(const void* x, const void* x_end, const int8_t* w, int32_t* sums, Index pitch_bytes) {
+INGOT_KERNEL void sum_dsp(const void* x, const void* x_end, const int8_t* w, int32_t* sums, int pitch_bytes) {
   register const void* r0 __asm__("r0") = x;
   register const int8_t* r1 __asm__("r1") = w;
   register int32_t* r2 __asm__("r2") = sums;
-  register Index r3 __asm__("r3") = pitch_bytes;
+  register int r3 __asm__("r3") = pitch_bytes;
   register const void* r12 __asm__("r12") = x_end;
   __asm__ volatile(R"(
     .macro ingot_product start, sum, x, w
@@ -125,7 +125,7 @@ INGOT_KERNEL void sum_dsp(const void* x, const void* x_end, const int8_t* w, int
 
 // After the first step, the others are done in blocks, the first of which is entered part of the way through.
 template <int kPixels, bool kStacked, int kSteps>
-INGOT_INLINE void sum_in_blocks(const void* x, const int8_t* w, int32_t* sums, Index pitch) {
+INGOT_INLINE void sum_in_blocks(const void* x, const int8_t* w, int32_t* sums, int pitch) {
   constexpr int kMost = 8 * kPixels, kBlock = kSteps <= kMost ? kSteps - 1 : kMost;
   constexpr int kSkipped = kSteps <= kMost ? 0 : (kMost - (kSteps - 1) % kMost) % kMost;
   const int8_t* end = static_cast<const int8_t*>(x) + 4 * kPixels * kSteps;
@@ -256,11 +256,7 @@ INGOT_KERNEL void requantize_dsp(T* y, const int32_t* sums, const int32_t* biase
       __asm__("smmlar %0, %0, %1, %0" : "+r"(steps) : "r"(multiplier));
       if constexpr (kLow < kZero) steps += steps >> 31;
       __asm__("asrs %0, %0, %1\n adc %0, %0, %2" : "+r"(steps) : "r"(shift), "r"(kZero) : "cc");
-      if constexpr (kLowest < 0) {
-        __asm__("ssat %0, #8, %0" : "+r"(steps));
-      } else {
-        __asm__("usat %0, #8, %0" : "+r"(steps));
-      }
+      steps = saturate<8, is_signed_v<T>>(steps);
       if constexpr (kLow > kLowest) steps = steps < kLow ? kLow : steps;
       if constexpr (kHigh < kLowest + 255) steps = steps > kHigh ? kHigh : steps;
       y[p * kStep + c] = static_cast<T>(steps);

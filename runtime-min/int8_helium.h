@@ -5,17 +5,24 @@
 
 namespace ingot::rt {
 
+/// INGOT_FLAGS: with the register that masks lanes. Clang has no name for that, and keeps nothing in it across a call.
+#if defined(__clang__)
+#define INGOT_FLAGS "cc"
+#else
+#define INGOT_FLAGS "cc", "p0"
+#endif
+
 /// multiply_helium: as `multiply_plain`.
 #if INGOT_HELIUM
 // Sums for `count` times one or two pixels, four channels at a time. `vmladava` adds 16 products to an even register,
 // and all eight are used. So this saves them itself, as a compiler may have reserved some.
 template <int kPixels, int kChannels, int kDepth, int kStep>
-INGOT_KERNEL void sum_helium(int32_t* sums, const int8_t* patches, const int8_t* w, Index count) {
+INGOT_KERNEL void sum_helium(int32_t* sums, const int8_t* patches, const int8_t* w, int count) {
   constexpr int kSteps = (kDepth + 15) / 16, kBlock = 8, kBlocks = kSteps > 2 * kBlock ? (kSteps - 2) / kBlock : 0;
   register int32_t* r0 __asm__("r0") = sums;
   register const int8_t* r1 __asm__("r1") = patches;
   register const int8_t* r2 __asm__("r2") = w;
-  register Index r3 __asm__("r3") = count;
+  register int r3 __asm__("r3") = count;
   __asm__ volatile(R"(
     .macro ingot_patch last, vector, x
       .if \last && %c[tail]
@@ -108,8 +115,8 @@ INGOT_KERNEL void sum_helium(int32_t* sums, const int8_t* patches, const int8_t*
                    : "+r"(r0), "+r"(r1), "+r"(r2), "+r"(r3)
                    : [pixels] "n"(kPixels), [groups] "n"((kChannels + 3) / 4), [steps] "n"(kSteps),
                      [tail] "n"(kDepth % 16), [block] "n"(kBlock), [blocks] "n"(kBlocks), [step] "n"(kStep),
-                     [pitch] "n"(4 * sums_pitch(Packing::Helium, kChannels))
-                   : "r12", "q0", "q1", "q2", "q3", INGOT_PREDICATE, "cc", "memory");
+                     [pitch] "n"(int{4 * sums_pitch(Packing::Helium, kChannels)})
+                   : "r12", "q0", "q1", "q2", "q3", INGOT_FLAGS, "memory");
 }
 #endif
 
@@ -131,7 +138,7 @@ template <Packing kPacking, int kPixels, int kChannels, int kTaps, int kStep, in
 INGOT_KERNEL void depthwise_helium(int32_t* sums, const int8_t* patches, const int16_t* w) {
 #if INGOT_HELIUM
   constexpr int kPitch = sums_pitch(kPacking, kChannels);
-  INGOT_ROLLED for (Index c = 0; c < kChannels; c += 8) {
+  INGOT_ROLLED for (int c = 0; c < kChannels; c += 8) {
     int32_t* to = sums + c;
     const int8_t* x = patches + c;
     const int16_t* taps = w + c * kTaps;
@@ -203,7 +210,7 @@ INGOT_KERNEL void requantize_helium(T* y, const int32_t* sums, const int32_t* bi
 #if INGOT_HELIUM
   constexpr int kLowest = is_signed_v<T> ? -128 : 0;
   const Table<kPacking, kChannels, kShared> table{biases};
-  INGOT_ROLLED for (Index c = 0; c < kChannels; c += 8) {
+  INGOT_ROLLED for (int c = 0; c < kChannels; c += 8) {
     T* to = y + c;
     const int32_t* from = sums + c;
     // Adding the high half of twice a number takes 1 from a negative one, so that its ties round away from zero.
@@ -270,9 +277,9 @@ INGOT_KERNEL void requantize_helium(T* y, const int32_t* sums, const int32_t* bi
         : [to] "+&l"(to), [from] "+&r"(from)
         : [biases] "r"(biases + c), [multipliers] "r"(table.multipliers(c)), [shifts] "l"(table.shifts(c)),
           [left] "r"(kChannels % 8 == 0 ? kZero : kChannels - c), [zeros] "r"(kZero), [apart] "r"(kStep),
-          [pixels] "n"(kPixels), [pitch] "n"(4 * table.kPitch), [step] "n"(kStep), [ragged] "n"(kChannels % 8),
+          [pixels] "n"(kPixels), [pitch] "n"(int{4 * table.kPitch}), [step] "n"(kStep), [ragged] "n"(kChannels % 8),
           [zero] "n"(kZero), [low] "n"(kLow), [high] "n"(kHigh), [lowest] "n"(kLowest)
-        : "r12", "lr", "q0", "q1", "q2", "q3", "q4", "q5", "q6", "q7", INGOT_PREDICATE, "memory");
+        : "r12", "lr", "q0", "q1", "q2", "q3", "q4", "q5", "q6", "q7", INGOT_FLAGS, "memory");
   }
 #else
   requantize_plain<kPacking, kPixels, kChannels, kShared, kStep, kZero, kLow, kHigh>(y, sums, biases);

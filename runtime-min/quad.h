@@ -36,28 +36,32 @@ struct Quad {
   INGOT_LANEWISE(>>)
 #undef INGOT_LANEWISE
 
-#define INGOT_CHOOSE(comparison)                              \
-  __asm__(comparison ", %q1, %q2\n vpsel %q0, %q3, %q4"       \
-          : "=t"(yes.raw)                                     \
-          : "t"(a.raw), "t"(b.raw), "t"(yes.raw), "t"(no.raw) \
-          : INGOT_PREDICATE)
+#if defined(__clang__)
+#define INGOT_CHOOSE(op, test) yes.raw = a.raw op b.raw ? yes.raw : no.raw
+#else
+// The operands are swapped, as Helium's "less" also holds for NaN.
+#define INGOT_CHOOSE(op, test) \
+  __asm__("vcmp." test ", %q1, %q2\n vpsel %q0, %q3, %q4" \
+          : "=t"(yes.raw)                                \
+          : "t"(b.raw), "t"(a.raw), "t"(yes.raw), "t"(no.raw) \
+          : "p0")
+#endif
 #define INGOT_COMPARISON(op, name, of_floats, of_signed, of_unsigned) \
   template <class V>                                                  \
-  static INGOT_INLINE V name(Quad b, Quad a, V yes, V no) {           \
+  static INGOT_INLINE V name(Quad a, Quad b, V yes, V no) {           \
     if constexpr (is_floating_point_v<T>) {                           \
-      INGOT_CHOOSE("vcmp.f32 " of_floats);                            \
+      INGOT_CHOOSE(op, of_floats);                            \
     } else if constexpr (is_signed_v<T>) {                            \
-      INGOT_CHOOSE("vcmp." of_signed);                                \
+      INGOT_CHOOSE(op, of_signed);                                \
     } else {                                                          \
-      INGOT_CHOOSE("vcmp." of_unsigned);                              \
+      INGOT_CHOOSE(op, of_unsigned);                              \
     }                                                                 \
     return yes;                                                       \
   }                                                                   \
   friend INGOT_INLINE Quad<int32_t> operator op(Quad a, Quad b) { return name<Quad<int32_t>>(a, b, -1, 0); }
-  // The operands are swapped, as Helium's "less" also holds for NaN.
-  INGOT_COMPARISON(<, if_less, "gt", "s32 gt", "u32 hi")
-  INGOT_COMPARISON(<=, if_less_equal, "ge", "s32 ge", "u32 cs")
-  INGOT_COMPARISON(==, if_equal, "eq", "i32 eq", "i32 eq")
+  INGOT_COMPARISON(<, if_less, "f32 gt", "s32 gt", "u32 hi")
+  INGOT_COMPARISON(<=, if_less_equal, "f32 ge", "s32 ge", "u32 cs")
+  INGOT_COMPARISON(==, if_equal, "f32 eq", "i32 eq", "i32 eq")
 #undef INGOT_COMPARISON
 #undef INGOT_CHOOSE
 };

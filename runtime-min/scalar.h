@@ -322,13 +322,33 @@ INGOT_INLINE V round_shift(V a, V count) {
   return add(static_cast<V>(a >> by), select(threshold < (a & mask), one, V{}));
 }
 
+/// saturate: to what fits in so many bits.
+template <int kBits, bool kSigned>
+INGOT_INLINE int32_t saturate(int32_t x) {
+#if INGOT_DSP
+  if constexpr (kSigned) {
+    __asm__("ssat %0, %2, %1" : "=r"(x) : "r"(x), "n"(kBits));
+  } else {
+    __asm__("usat %0, %2, %1" : "=r"(x) : "r"(x), "n"(kBits));
+  }
+  return x;
+#else
+  constexpr int32_t kLowest = kSigned ? -(1 << (kBits - 1)) : 0;
+  return at_most<int32_t>(at_least(x, kLowest), kLowest + (1 << kBits) - 1);
+#endif
+}
+
 /// cast: floats truncate and saturate to integers, with NaN as 0. Integers wrap.
 template <class To, class From>
 INGOT_INLINE To cast(From x) {
 #if INGOT_DSP && defined(__ARM_FP)
-  if constexpr (is_same_v<To, int32_t> && is_same_v<From, float>) {
+  if constexpr (is_one_of<To, int32_t, int16_t, uint16_t, int8_t, uint8_t> && is_same_v<From, float>) {
     __asm__("vcvt.s32.f32 %0, %0" : "+t"(x));
-    return bits_as<To>(x);
+    if constexpr (sizeof(To) == 4) {
+      return bits_as<To>(x);
+    } else {
+      return static_cast<To>(saturate<8 * sizeof(To), is_signed_v<To>>(bits_as<int32_t>(x)));
+    }
   }
 #endif
   if constexpr (is_same_v<To, bool>) {
@@ -341,6 +361,16 @@ INGOT_INLINE To cast(From x) {
     }
     return static_cast<To>(x);
   }
+}
+
+/// round_to_int: `cast<int32_t>(round_even(x))`.
+INGOT_INLINE int32_t round_to_int(float x) {
+#if INGOT_DSP && defined(__ARM_FP)
+  __asm__("vcvtr.s32.f32 %0, %0" : "+t"(x));
+  return bits_as<int32_t>(x);
+#else
+  return cast<int32_t>(round_even(x));
+#endif
 }
 
 /// cast_lanes: `cast` for a vector whose lanes hold a `From`.

@@ -199,36 +199,35 @@ class LayerPrinter {
     if (!layer_.stores_directly) generate_rest(scope);
   }
 
-  // Channels go outside, so that their constants are loaded once.
+  // The longer loop goes inside.
   void generate_rest(const Scope& tile) {
-    const IndexExpr channel = tile.axes.at(layer_.channel.name), pixel = tile.axes.at(layer_.pixel.name);
     const int lanes = channels_ % layer_.lanes == 0 ? layer_.lanes : 1;
-    loop({"across"}, 0, channels_ / lanes, lanes, tile, [&](const Scope& column) {
-      loop({"down"}, 0, pixels_, 1, column, [&](Scope scope) {
-        const IndexExpr across = scope.axes["across"], down = scope.axes["down"];
-        scope.axes[layer_.pixel.name] = pixel + down;
-        scope.axes[layer_.channel.name] = channel + across + counter("lane", lanes);
-        scope.vector_axis = lanes > 1 ? layer_.channel.name : "";
-        scope.lanes = lanes;
-        scope.active = lanes;
-        const auto load = [&](const std::string& array, const IndexExpr& place) {
-          const std::string element = cat(array, "[", c_index(place), "]");
-          return lanes == 1 ? element : cat("load_ints<", lanes, ">(&", element, ", ", lanes, ")");
-        };
-        const IndexExpr place = down * layer_.pitch(channels_) + across;
-        const std::optional<Requantization>& scaled = layer_.requantization;
-        const int known = scaled ? scaled->result : layer_.sums;
-        code_.open();
-        code_.line("const ", c_type(kernel_.terms[known].dtype, lanes), " total = ",
-                   scaled ? load("bytes", place)
-                          : cat("add(", load("sums", place), ", ",
-                                load(cat("weights<int32_t>(", constants(tile, 0), ")"), across), ")"),
-                   ";");
-        scope.values[known] = "total";
-        terms_.store(scope);
-        code_.close();
-      });
+    std::array<Axis, 2> axes = {Axis{"across", channels_ / lanes}, Axis{"down", pixels_}};
+    std::ranges::stable_sort(axes, {}, &Axis::max_extent);
+    nest(axes, tile, [&](Scope scope) {
+      const IndexExpr across = scope.axes["across"] * lanes, down = scope.axes["down"];
+      scope.axes[layer_.pixel.name] = tile.axes.at(layer_.pixel.name) + down;
+      scope.axes[layer_.channel.name] = tile.axes.at(layer_.channel.name) + across + counter("lane", lanes);
+      scope.vector_axis = lanes > 1 ? layer_.channel.name : "";
+      scope.active = scope.lanes = lanes;
+      const int known = layer_.requantization ? layer_.requantization->result : layer_.sums;
+      code_.open();
+      code_.line("const ", c_type(kernel_.terms[known].dtype, lanes), " total = ", total(tile, down, across, lanes), ";");
+      scope.values[known] = "total";
+      terms_.store(scope);
+      code_.close();
     });
+  }
+
+  // What the routines have left at a place in the tile: requantized bytes, or else sums.
+  std::string total(const Scope& tile, const IndexExpr& down, const IndexExpr& across, int lanes) {
+    const auto load = [&](const std::string& array, const IndexExpr& place) {
+      const std::string element = cat(array, "[", c_index(place), "]");
+      return lanes == 1 ? element : cat("load_ints<", lanes, ">(&", element, ", ", lanes, ")");
+    };
+    const IndexExpr place = down * layer_.pitch(channels_) + across;
+    if (layer_.requantization) return load("bytes", place);
+    return cat("add(", load("sums", place), ", ", load(cat("weights<int32_t>(", constants(tile, 0), ")"), across), ")");
   }
 
   const Kernel kernel_;

@@ -1,6 +1,7 @@
 #include "codegen/cpu/terms.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ingot {
 namespace {
@@ -86,8 +87,25 @@ std::string TermPrinter::index(int term, Scope& scope) {
                            position.stride("lane").value_or(0), ")"));
 }
 
+// Two steps of quantizing a single number that a microcontroller takes in one instruction. Empty for any others.
+std::string TermPrinter::paired_map(const Term& step, Scope& scope) {
+  const Term &before = kernel_.terms[step.operands[0]], &high = kernel_.terms[step.operands.back()];
+  if (step.dtype != DType::I32 || before.kind != Kind::Map) return "";
+  if (step.op == ScalarOp::Cast && before.op == ScalarOp::Round && before.dtype == DType::F32)
+    return cat("round_to_int(", value(before.operands[0], scope), ")");
+  const Term& low = kernel_.terms[before.operands.back()];
+  if (step.op != ScalarOp::Min || before.op != ScalarOp::Max || !is_number(low) || !is_number(high)) return "";
+  for (const DType dtype : {DType::I8, DType::U8, DType::I16}) {
+    const int64_t lowest = Tensor::scalar(dtype, -HUGE_VAL).as_int(), highest = Tensor::scalar(dtype, HUGE_VAL).as_int();
+    if (low.literal.as_int() == lowest && high.literal.as_int() == highest)
+      return cat("saturate<", bit_width(dtype), lowest < 0 ? ", true>(" : ", false>(", value(before.operands[0], scope), ")");
+  }
+  return "";
+}
+
 std::string TermPrinter::map(int term, Scope& scope) {
   const Term& step = kernel_.terms[term];
+  if (std::string paired = scope.lanes == 1 ? paired_map(step, scope) : ""; !paired.empty()) return paired;
   std::vector<std::string> operands;
   for (const int operand : step.operands)
     operands.push_back(varies(term, scope) ? spread(operand, scope) : value(operand, scope));

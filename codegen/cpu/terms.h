@@ -42,6 +42,7 @@ class TermPrinter {
  private:
   std::string expression(int term, Scope& scope);
   std::string index(int term, Scope& scope);
+  std::string paired_map(const Term& step, Scope& scope);
   std::string map(int term, Scope& scope);
   std::string load(int term, Scope& scope);
   std::string vector_load(const Term& term, const Access& access, const Scope& scope);
