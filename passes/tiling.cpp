@@ -17,7 +17,7 @@ constexpr double kLatency = 4;  // Of one step of an accumulator.
 constexpr double kTileOverhead = 12;
 constexpr int64_t kPageFloats = 1024;
 constexpr int kMaxVectors = 8, kMaxRows = 16;
-constexpr double kDearCode = 1500;  // In flash, a tile this long would be worth as much as twice the time.
+constexpr double kDearCode = 1500;   // In flash, a tile this long would be worth as much as twice the time.
 constexpr int kFloatRegisters = 20;  // Of the 32 in a microcontroller's floating-point unit.
 
 struct Work {

@@ -175,7 +175,8 @@ template <Packing kPacking, int kPixels, int kDepth, int kStep, int kPitch>
 INGOT_INLINE void multiply_four(int32_t* sums, const int8_t* x, const int8_t* w) {
   constexpr Index kBlock = kPacking == Packing::Helium ? 16 : 4, kWhole = kDepth / kBlock * kBlock;
   uint32_t totals[static_cast<size_t>(kPixels)][4] = {};
-  INGOT_ROLLED for (const int8_t* end = x + kWhole; x != end; x += kBlock, w += 4 * kBlock) add_products<kPacking, kBlock, kStep>(totals, x, w);
+  INGOT_ROLLED for (const int8_t* end = x + kWhole; x != end; x += kBlock, w += 4 * kBlock)
+      add_products<kPacking, kBlock, kStep>(totals, x, w);
   add_products<kPacking, kDepth - kWhole, kStep>(totals, x, w);
   INGOT_UNROLL for (Index p = 0; p < kPixels; ++p) {
     INGOT_UNROLL for (Index c = 0; c < 4; ++c) sums[p * kPitch + c] = static_cast<int32_t>(totals[p][c]);

@@ -40,9 +40,9 @@ struct Quad {
 #define INGOT_CHOOSE(op, test) yes.raw = a.raw op b.raw ? yes.raw : no.raw
 #else
 // The operands are swapped, as Helium's "less" also holds for NaN.
-#define INGOT_CHOOSE(op, test) \
-  __asm__("vcmp." test ", %q1, %q2\n vpsel %q0, %q3, %q4" \
-          : "=t"(yes.raw)                                \
+#define INGOT_CHOOSE(op, test)                                \
+  __asm__("vcmp." test ", %q1, %q2\n vpsel %q0, %q3, %q4"     \
+          : "=t"(yes.raw)                                     \
           : "t"(b.raw), "t"(a.raw), "t"(yes.raw), "t"(no.raw) \
           : "p0")
 #endif
@@ -50,11 +50,11 @@ struct Quad {
   template <class V>                                                  \
   static INGOT_INLINE V name(Quad a, Quad b, V yes, V no) {           \
     if constexpr (is_floating_point_v<T>) {                           \
-      INGOT_CHOOSE(op, of_floats);                            \
+      INGOT_CHOOSE(op, of_floats);                                    \
     } else if constexpr (is_signed_v<T>) {                            \
-      INGOT_CHOOSE(op, of_signed);                                \
+      INGOT_CHOOSE(op, of_signed);                                    \
     } else {                                                          \
-      INGOT_CHOOSE(op, of_unsigned);                              \
+      INGOT_CHOOSE(op, of_unsigned);                                  \
     }                                                                 \
     return yes;                                                       \
   }                                                                   \

@@ -212,7 +212,8 @@ class LayerPrinter {
       scope.active = scope.lanes = lanes;
       const int known = layer_.requantization ? layer_.requantization->result : layer_.sums;
       code_.open();
-      code_.line("const ", c_type(kernel_.terms[known].dtype, lanes), " total = ", total(tile, down, across, lanes), ";");
+      code_.line("const ", c_type(kernel_.terms[known].dtype, lanes), " total = ", total(tile, down, across, lanes),
+                 ";");
       scope.values[known] = "total";
       terms_.store(scope);
       code_.close();
