@@ -27,7 +27,9 @@ class Splitter {
       split(axis, cuts);
       return true;
     }
-    return std::ranges::any_of(pieces_, [&](const Mosaic& piece) { return unflatten_for(piece); });
+    const std::optional<Shape> shape = is_static(before_->shape) ? better_shape() : std::nullopt;
+    if (shape) reshape(*shape);
+    return shape.has_value();
   }
 
  private:
@@ -88,27 +90,43 @@ class Splitter {
 
   // A history that is stored flat has its old and new rows interleaved. They come apart once the state has the axes
   // that its update sees.
-  bool unflatten_for(const Mosaic& piece) {
-    if (piece.source == before_ || !tracer_.carries(piece.source) || !is_static(before_->shape)) return false;
+  std::optional<Shape> unflattened(const Atom& atom) const {
+    if (atom.kind != Atom::Kind::Mod || !atom.right.is_constant() || before_->rank() == kMaxRank) return {};
+    for (int axis = 0; axis < before_->rank(); ++axis) {
+      const int64_t extent = before_->shape[axis].constant(), inner = atom.right.constant();
+      if (atom.left.stride(cat('i', axis)) != 1 || extent % inner != 0 || extent == inner) continue;
+      Shape shape = before_->shape;
+      shape[axis] = inner;
+      shape.insert(shape.begin() + axis, extent / inner);
+      return shape;
+    }
+    return {};
+  }
+
+  std::optional<Shape> better_shape() const {
+    // In the shape in which it is computed, the next value can be stored straight into the state.
+    const Mosaic& first = pieces_[0];
+    const Shape& computed = first.source->shape;
+    if (pieces_.size() == 1 && !tracer_.carries(first.source) && computed != first.shape &&
+        element_count(computed) == element_count(first.shape) &&
+        flatten(first.access.index, computed) == flatten(axes_of(first.shape), first.shape)) {
+      return computed;
+    }
     std::optional<Shape> shape;
-    const auto consider = [&](const Atom& atom) {
-      if (atom.kind != Atom::Kind::Mod || !atom.right.is_constant()) return;
-      for (int axis = 0; axis < before_->rank() && !shape; ++axis) {
-        const int64_t extent = before_->shape[axis].constant(), inner = atom.right.constant();
-        if (atom.left.stride(cat('i', axis)) != 1 || extent % inner != 0 || extent == inner) continue;
-        shape = before_->shape;
-        (*shape)[axis] = inner;
-        shape->insert(shape->begin() + axis, extent / inner);
-      }
-    };
-    for (const IndexExpr& position : piece.access.index) position.for_each_atom(consider);
-    if (!shape || std::ssize(*shape) > kMaxRank) return false;
-    const State part = add_part(graph_, state_, State::Form::Plain, *shape,
-                                unflatten(flatten(axes_of(*shape), *shape), before_->shape));
-    graph_.set_output(part.output, Builder(graph_.body).reshape(after_, *shape));
+    for (const Mosaic& piece : pieces_) {
+      if (piece.source == before_ || !tracer_.carries(piece.source)) continue;
+      for (const IndexExpr& position : piece.access.index)
+        position.for_each_atom([&](const Atom& atom) { shape = shape ? shape : unflattened(atom); });
+    }
+    return shape;
+  }
+
+  void reshape(const Shape& shape) {
+    const State part =
+        add_part(graph_, state_, State::Form::Plain, shape, unflatten(flatten(axes_of(shape), shape), before_->shape));
+    graph_.set_output(part.output, Builder(graph_.body).reshape(after_, shape));
     replace_state(graph_, state_, 0,
                   [&](Builder& first) { return first.reshape(graph_.input(part.input), before_->shape); });
-    return true;
   }
 
   Graph& graph_;
@@ -121,7 +139,9 @@ class Splitter {
 }  // namespace
 
 void split_state(Graph& graph) {
-  for (bool again = true; std::exchange(again, false);) {
+  // Each round cuts along one more axis, or changes a shape.
+  bool again = true;
+  for (int round = 0; round < kMaxRank && std::exchange(again, false); ++round) {
     for (const State& state : std::vector(graph.states))
       again = (state.form == State::Form::Plain && Splitter(graph, state).run()) || again;
     if (again) simplify_views(graph);
