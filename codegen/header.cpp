@@ -49,7 +49,10 @@ Interface::Interface(const Program& program, const EmitOptions& options) : progr
     ports_[id] = unique("out", program.buffers[id].name);
     if (!is_static(program.buffers[id].type.shape)) shapes_[id] = "shape_" + ports_[id];
   }
-  for (const StateBuffers& state : program.states) ports_[state.before] = unique("kept", state.input);
+  for (const StateBuffers& state : program.states)
+    ports_[state.before] =
+        unique("kept", state.form == State::Form::Position || state.form == State::Form::Length ? name_of(state.form)
+                                                                                                : state.origin());
   for (const int id : program.weights()) weights_.emplace(id, weights_.size());
 }
 

@@ -17,6 +17,7 @@ void split_state(Graph& graph);
 void ring_buffers(Graph& graph);
 void append_caches(Graph& graph);
 void fold_batch_norm(Graph& graph);
+void move_scales(Graph& graph);
 void separate_pools(Graph& graph);
 void pack_bits(Graph& graph);
 

@@ -40,6 +40,7 @@ constexpr auto kGraphPasses = std::to_array<GraphPass>({
     {"split-state", split_state, "Takes apart a state that packs several"},
     {"ring-buffers", ring_buffers, "Turns a state that shifts its rows into a ring"},
     {.name = "append-caches", .run = append_caches, .needed = true},
+    {"move-scales", move_scales, "Scales the smaller operand of a product instead of the larger"},
     {"fold-batch-norm", fold_batch_norm, "Moves constant scales and shifts into a contraction's weights and bias"},
     {"separate-pools", separate_pools, "Pools one axis at a time where that is less work"},
     {"pack-bits", pack_bits, "Stores constants of 4 or 2 bits several to a byte"},
