@@ -68,7 +68,7 @@ json::Array buffers_as_json(const Program& program, const std::vector<int>& buff
 
 json::Value program_as_json(const Program& program, const std::vector<LikelyState>& likely, const Target& target) {
   json::Array kernels;
-  for (const Kernel* kernel : program.kernels()) kernels.push_back(kernel_as_json(*kernel));
+  for (const Kernel* kernel : program.kernels()) kernels.push_back(kernel_as_json(program, *kernel));
   json::Object report{{"target", target.name},
                       {"compiler_flags", target.flags},
                       {"sizes", json::Array(llvm::map_range(program.sizes, range_as_json))},
@@ -122,10 +122,10 @@ std::string program_as_text(const Program& program, const std::vector<LikelyStat
   out << "\nKernels, in call order:\n";
   const std::vector<const Kernel*> kernels = program.kernels();
   for (const auto& [i, kernel] : llvm::enumerate(kernels)) {
-    out << llvm::formatv("{0,5}  {1,-9}  {2,-8}  {3}\n", i, name_of(kernel->kind),
-                         kernel->in_place ? "in place"
-                         : kernel->band   ? "in bands"
-                                          : "",
+    out << llvm::formatv("{0,5}  {1,-9}  {2,-8}  {3}\n", i, kind_of(program, *kernel),
+                         is_in_place(program, *kernel) ? "in place"
+                         : kernel->band                ? "in bands"
+                                                       : "",
                          join(kernel->sources, ", ", quote));
   }
   return text;
@@ -135,9 +135,18 @@ std::string program_as_text(const Program& program, const std::vector<LikelyStat
 
 std::string print_json(const json::Value& value) { return cat(llvm::formatv("{0:2}", value), '\n'); }
 
-json::Object kernel_as_json(const Kernel& kernel) {
-  return json::Object{{"kind", name_of(kernel.kind)},
-                      {"in_place", kernel.in_place},
+const char* kind_of(const Program& program, const Kernel& kernel) {
+  const bool appends = kernel.kind == KernelKind::Copy && program.only_gains_rows(kernel.store().buffer);
+  return appends ? "append" : name_of(kernel.kind);
+}
+
+bool is_in_place(const Program& program, const Kernel& kernel) {
+  return kernel.in_place || std::ranges::count(program.states, kernel.store().buffer, &StateBuffers::before) > 0;
+}
+
+json::Object kernel_as_json(const Program& program, const Kernel& kernel) {
+  return json::Object{{"kind", kind_of(program, kernel)},
+                      {"in_place", is_in_place(program, kernel)},
                       {"band_rows", kernel.band ? json::Value(kernel.band->height) : nullptr},
                       {"sources", json::Array(llvm::map_range(kernel.sources, to_utf8))}};
 }
