@@ -38,20 +38,22 @@ class Array {
  public:
   /// It starts full of NaN, so that what is never written shows.
   explicit Array(size_t count, size_t alignment = alignof(T))
-      : count_(count), elements_(static_cast<T*>(allocate(count * sizeof(T), alignment))) {
+      : bytes_(count * kElementBytes), memory_(allocate(bytes_, alignment)) {
     fill(0xFF);
   }
   Array(const Array&) = delete;
   Array& operator=(const Array&) = delete;
-  ~Array() { release(elements_); }
+  ~Array() { release(memory_); }
 
-  void fill(int byte) { memset(static_cast<void*>(elements_), byte, count_ * sizeof(T)); }
-  T* data() const { return elements_; }
-  T& operator[](size_t k) const { return elements_[k]; }
+  void fill(int byte) { memset(memory_, byte, bytes_); }
+  T* data() const { return static_cast<T*>(memory_); }
+  T& operator[](size_t k) const { return data()[k]; }
 
  private:
-  size_t count_;
-  T* elements_;
+  static constexpr size_t kElementBytes = sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a pointer.
+
+  size_t bytes_;
+  void* memory_;
 };
 
 struct Request {
