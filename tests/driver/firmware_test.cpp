@@ -42,7 +42,9 @@ class ForFirmware : public CommandLine {
   static std::string succeed(std::initializer_list<Words> parts) {
     Words command;
     for (const Words& part : parts) llvm::append_range(command, part);
-    return output_of(run_process(command), join(command, " ") + "\n");
+    const Outcome outcome = run_process(command);
+    require(outcome.status == 0, join(command, " "), "\n", outcome.errors);
+    return outcome.output;
   }
 
   /// Gives the paths of the sources.
@@ -154,6 +156,17 @@ TEST_F(ForFirmware, AnIntegerModelNeedsNoLibraryHeaderAndNoFloatingPoint) {
     const std::regex allowed(
         R"(((mem(cpy|move|set)|__aeabi_(u?[il]div\w*|l(mul|lsl|lsr|asr))|__\w+[sd]i[23]|__gnu_thumb1_\w+)\n)*)");
     EXPECT_TRUE(std::regex_match(needed, allowed)) << target << " needs\n" << needed;
+  }
+}
+
+TEST_F(ForFirmware, ClangBuildsForEachCoreWithoutWarnings) {
+  for (const std::string target : {"cortex-m0", "cortex-m4", "cortex-m55", "rv32"}) {
+    const Words clang = {"clang++-19",     target == "rv32" ? "--target=riscv32-none-elf" : "--target=arm-none-eabi",
+                         "-std=c++17",     "-O2",
+                         "-ffreestanding", "-o",
+                         folder / "m.o",   "-c"};
+    for (const char* model : {kGestures, kDigits})
+      succeed({clang, {compile(model, {"--target", target}).at(0)}, target_named(target).flags, kStrict});
   }
 }
 
