@@ -307,6 +307,12 @@ class Tiler {
     return target_.is_microcontroller() ? 0 : count;
   }
 
+  // A tile along an outer axis keeps a result further from the operand whose memory it could have had.
+  double spread_along(const Axis& axis) const {
+    const auto inside = kernel_.axes.end() - std::ranges::find(kernel_.axes, axis) - 1;
+    return target_.is_microcontroller() && inside > 0 ? 0.04 * static_cast<double>(inside * inside) : 0;
+  }
+
   void try_row_axis(const Axis& vector, int lanes, const Axis& row) {
     const TileWork step = tile_work(anchor_, vector, lanes, row.name),
                    epilogue = tile_work(-1, vector, lanes, row.name);
@@ -319,6 +325,7 @@ class Tiler {
       return reduce + cycles_of(epilogue.total(rows, vectors)) + kTileOverhead;
     };
     const int room = room_for(step, lanes);
+    const double spread = spread_along(vector) + spread_along(row);
     const Schedule narrowing{.lanes = lanes};
     for (int vectors = 1;
          vectors <= (vector.name.empty() ? 1 : kMaxVectors) && (vectors - 1) * int64_t{lanes} < vector.max_extent();
@@ -339,7 +346,7 @@ class Tiler {
         // Every variant of a tile is more code to build and fetch.
         const double code = cycles_of(step.total(rows, vectors)) + cycles_of(epilogue.total(rows, vectors));
         const double bulk = 0.015 + (target_.is_microcontroller() ? code / kDearCode : 0);
-        offer({vector.name, lanes, vectors, row.name, rows}, others * cycles * (1 + bulk * variants));
+        offer({vector.name, lanes, vectors, row.name, rows}, others * cycles * (1 + bulk * variants + spread));
       }
     }
   }
