@@ -62,6 +62,15 @@ Multiplier multiplier_of(double factor) {
 
 Array rescale(const Array& x, Multiplier factor) { return rescale_each(x, {factor}); }
 
+Array divide_rounding(const Array& x, int count) {
+  if (x.dtype() == DType::I32 || count == 0) return count == 0 ? x : round_shift(x, count);
+  return (x + std::ldexp(0.5, count) - less(x, 0).cast(x.dtype())) >> count;
+}
+
+Array rescale_once(const Array& x, Multiplier factor) {
+  return divide_rounding(x.cast(DType::I64) * factor.fraction, 31 - factor.shift).cast(DType::I32);
+}
+
 Array rescale(const Array& x, const std::vector<double>& factors) {
   std::vector<Multiplier> multipliers(factors.size());
   std::ranges::transform(factors, multipliers.begin(), multiplier_of);

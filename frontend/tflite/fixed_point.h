@@ -23,6 +23,10 @@ Multiplier multiplier_of(double factor);
 /// x times the factor, as i32. An i32 is rounded twice, and an i64 once, with only 16 bits of the fraction.
 Array rescale(const Array& x, Multiplier factor);
 inline Array rescale(const Array& x, double factor) { return rescale(x, multiplier_of(factor)); }
+/// For an i32 that is rounded only once, a tie away from zero.
+Array rescale_once(const Array& x, Multiplier factor);
+/// x / 2^`count`, with a tie rounded away from zero, for any width.
+Array divide_rounding(const Array& x, int count);
 /// With one factor for each position along the last axis.
 Array rescale(const Array& x, const std::vector<double>& factors);
 

@@ -1,4 +1,4 @@
-// Elementwise operators of one operand. Scales are floats here, because TFLite divides most of them as floats.
+// Elementwise operators of one operand.
 #include <cmath>
 
 #include "frontend/ops/activations.h"
@@ -14,8 +14,8 @@ using Formula = std::function<Array(const Array&)>;
 /// From the input's codes to the output's.
 using Kernel = std::function<Array(const Call&, const Array&)>;
 
-float scale_in(const Call& call) { return call.input(0).quantization().scale; }
-float scale_out(const Call& call) { return call.output().quantization().scale; }
+double scale_in(const Call& call) { return scale_of(call.input(0)); }
+double scale_out(const Call& call) { return scale_of(call.output()); }
 Array steps_in(const Call& call, const Array& codes) { return steps_of(codes, call.input(0)); }
 
 /// In doubles, so that the nearest float comes out.
@@ -30,8 +30,9 @@ Array sampled(const Call& call, const Array& codes, const Formula& formula) {
         precompute(Tensor::scalar(DType::F32, x), [&](const Array& one) { return precisely(formula, one); });
     return static_cast<float>(y.as_double());
   };
-  return store_codes(interpolate(codes.cast(DType::I32), call.input(0).quantization(), scale_out(call), at),
-                     call.output());
+  return store_codes(
+      interpolate(codes.cast(DType::I32), call.input(0).quantization(), call.output().quantization().scale, at),
+      call.output());
 }
 
 Results apply(const Call& call, const Formula& formula, const Kernel& kernel = {}) {
@@ -103,8 +104,8 @@ Array hard_swish_codes(const Call& call, const Array& codes) {
   const auto times = [](const Array& x, Multiplier factor) {
     return (x * std::min((factor.fraction + 0x8000L) >> 16, 0x7FFFL) + 0x4000) >> 15;
   };
-  const float fine = scale_in(call) / 128;
-  const Multiplier out = multiplier_of(fine / scale_out(call)), gate = multiplier_of(fine / (3.0F / 32768));
+  const double fine = scale_in(call) / 128;
+  const Multiplier out = multiplier_of(fine / scale_out(call)), gate = multiplier_of(fine / (3.0 / 32768));
   require(out.shift <= 0 && gate.shift <= 16, "the output's scale is too small for that of the input");
   const Array x = steps_in(call, codes) << 7;
   const Array slope = gate.shift > 0 ? saturate(times(saturate(x << (gate.shift - 1)), gate) << 1)
@@ -125,7 +126,7 @@ Array s_curve(const Call& call, const Array& codes, const std::function<Array(co
 /// Scales that are not the table's own, or `powers` times twice that, get a multiplier of 15 bits.
 Array table_steps(const Call& call, const Array& codes, int powers) {
   const Array x = steps_in(call, codes);
-  const int power = power_of(scale_in(call));
+  const int power = power_of(call.input(0).quantization().scale);
   if (std::abs(std::log2(scale_in(call)) - power) < 1e-3 && power >= -12 && power <= -12 + powers)
     return in_table_steps(x, power);
   double factor = scale_in(call) * 4096.0 * 3;

@@ -18,32 +18,18 @@ struct Aligned {
   double scale;
 };
 
-/// TFLite divides the scales in the type `Real`.
-template <class Real>
 Aligned align(const Call& call, int bits) {
   const double common = 2 * std::max(scale_of(call.input(0)), scale_of(call.input(1)));
-  const auto aligned = [&](size_t k) {
-    return rescale(steps_of(call, k) << bits, static_cast<Real>(scale_of(call.input(k)) / common));
-  };
+  const auto aligned = [&](size_t k) { return rescale(steps_of(call, k) << bits, scale_of(call.input(k)) / common); };
   return {aligned(0), aligned(1), std::ldexp(common, -bits)};
 }
 
-template <class Real>
-Array sum_of_codes(const Call& call, ScalarOp op, Fused activation) {
-  const auto [a, b, scale] = align<Real>(call, call.output().dtype == DType::I16 ? 15 : 20);
-  return store_codes(rescale(combine(op, a, b), static_cast<Real>(scale / scale_of(call.output()))), call.output(),
-                     activation);
-}
-
-Results add(const Call& call) {
-  const Fused activation = fused(call.options<flat::Add>().activation());
-  return call.is_quantized() ? sum_of_codes<double>(call, Add, activation) : activate(call[0] + call[1], activation);
-}
-
-Results subtract(const Call& call) {
-  const Fused activation = fused(call.options<flat::Sub>().activation());
-  if (!call.is_quantized()) return activate(call[0] - call[1], activation);
-  return (call.output().dtype == DType::U8 ? sum_of_codes<double> : sum_of_codes<float>)(call, Sub, activation);
+template <class Options, ScalarOp op>
+Results add_or_subtract(const Call& call) {
+  const Fused activation = fused(call.options<Options>().activation());
+  if (!call.is_quantized()) return activate(combine(op, call[0], call[1]), activation);
+  const auto [a, b, scale] = align(call, call.output().dtype == DType::I16 ? 15 : 20);
+  return store_codes(rescale(combine(op, a, b), scale / scale_of(call.output())), call.output(), activation);
 }
 
 Results multiply(const Call& call) {
@@ -57,8 +43,8 @@ Results multiply(const Call& call) {
 Results divide(const Call& call) {
   const Fused activation = fused(call.options<flat::Div>().activation());
   if (!call.is_quantized()) return activate(call[0] / call[1], activation);
-  const Multiplier factor = multiplier_of(call.input(0).quantization().scale /
-                                          (call.input(1).quantization().scale * call.output().quantization().scale));
+  const Multiplier factor =
+      multiplier_of(scale_of(call.input(0)) / (scale_of(call.input(1)) * scale_of(call.output())));
   const Array b = steps_of(call, 1), a = where(less(b, 0), -steps_of(call, 0), steps_of(call, 0));
   const Array length = bit_length(b.map(Abs));
   const Array room = 32 - bit_length((maximum(a, ~a) << 1) + 1);
@@ -72,7 +58,7 @@ Results squared_difference(const Call& call) {
     const Array difference = call[0] - call[1];
     return difference * difference;
   }
-  const auto [a, b, scale] = align<double>(call, call.output().dtype == DType::I16 ? 0 : 7);
+  const auto [a, b, scale] = align(call, call.output().dtype == DType::I16 ? 0 : 7);
   const Array difference = a - b;
   return store_codes(rescale(difference * difference, scale * scale / scale_of(call.output())), call.output());
 }
@@ -134,7 +120,7 @@ Results select_rows(const Call& call) {
 
 Operators arithmetic_operators() {
   return {
-      {"ADD", add},
+      {"ADD", add_or_subtract<flat::Add, Add>},
       {"ADD_N", add_n},
       {"ATAN2", plain(angle)},
       {"BITWISE_XOR", on_codes(Xor)},
@@ -158,7 +144,7 @@ Operators arithmetic_operators() {
       {"SELECT", select_rows},
       {"SELECT_V2", [](const Call& call) { return where(call[0], call[1], call[2]); }},
       {"SQUARED_DIFFERENCE", squared_difference},
-      {"SUB", subtract},
+      {"SUB", add_or_subtract<flat::Sub, Sub>},
   };
 }
 

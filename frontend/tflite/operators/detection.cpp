@@ -1,4 +1,4 @@
-// The end of a single-shot detector: boxes from their anchors, then non-maximum suppression.
+// The ends of detectors: boxes from their anchors and then non-maximum suppression, or plain thresholds.
 #include <cmath>
 
 #include "frontend/ops/indexing.h"
@@ -108,10 +108,18 @@ class Detector {
   const int64_t most_;
 };
 
+/// Whether each of some classes has reached its threshold, and their scores.
+Results classify(const Call& call) {
+  require_rank(call[0], 1, "the tensor of scores");
+  const Array scores = take(call[0], call[1], 0);
+  return Arrays{less_equal(call[2], scores), scores};
+}
+
 }  // namespace
 
 Operators detection_operators() {
-  return {{"TFLite_Detection_PostProcess", [](const Call& call) { return Detector(call).run(); }}};
+  return {{"BasicClassifier", classify},
+          {"TFLite_Detection_PostProcess", [](const Call& call) { return Detector(call).run(); }}};
 }
 
 }  // namespace ingot::frontend::tflite

@@ -74,29 +74,36 @@ bool fits_32_bits(const Call& call, const Layer& layer) {
   return std::ranges::max(sums) * (0x8000 + std::abs(data.quantization().zero_point)) <= INT32_MAX;
 }
 
-/// Matrix products with one scale, and all of uint8, are older kernels. They subtract the weights' zero point, and
-/// multiply the two scales as floats. The others ignore it, and use doubles.
+/// For uint8, LiteRT rounds a matrix product only once, and multiplies a convolution's two scales as floats.
+Array to_output_steps(const Call& call, const Layer& layer, const Array& sums) {
+  const TensorDef &data = call.input(layer.data), &weights = call.input(layer.weights);
+  std::vector<double> factors;
+  for (size_t channel = 0; channel == 0 || channel < weights.scales.size(); ++channel) {
+    const double product = scale_of(data) * weights.quantization(channel).scale;
+    const bool rounded = data.dtype == DType::U8 && !layer.is_matrix;
+    factors.push_back((rounded ? static_cast<float>(product) : product) / scale_of(call.output()));
+  }
+  const bool once = data.dtype == DType::U8 && layer.is_matrix && factors.size() == 1;
+  return once ? rescale_once(sums, multiplier_of(factors[0])) : rescale(sums, factors);
+}
+
 Array integer_layer(const Call& call, const Layer& layer) {
   const TensorDef &data = call.input(layer.data), &weights = call.input(layer.weights);
   const bool one_scale = weights.scales.size() <= 1;
   require(one_scale || weights.scaled_axis == layer.channel_axis, "the weights have a scale for each position of axis ",
           weights.scaled_axis, ", but their channels are axis ", layer.channel_axis);
-  const bool older = one_scale && (layer.is_matrix || data.dtype == DType::U8);
-  std::vector<double> factors;
-  for (size_t channel = 0; channel == 0 || channel < weights.scales.size(); ++channel) {
-    const float scale = weights.quantization(channel).scale;
-    factors.push_back((older ? data.quantization().scale * scale : scale_of(data) * scale) / scale_of(call.output()));
-  }
-  const DType wide = sum_type(call, layer);
-  const Array codes = in_order(call[layer.weights], layer);
-  const DType product = fits_32_bits(call, layer) ? DType::I32 : wide;
-  const Array steps = steps_of(call[layer.data], data, product);
-  Array sums = layer.multiply(steps, older ? steps_of(codes, weights, product) : codes.cast(product)).cast(wide);
+  require(call.output().dtype == data.dtype || (layer.is_matrix && call.output().dtype == DType::I16), "its input is ",
+          data.dtype, ", but its output ", call.output().dtype);
+  // The other kernels ignore the weights' zero point.
+  const bool offset = one_scale && (layer.is_matrix || data.dtype == DType::U8);
+  const DType wide = sum_type(call, layer), product = fits_32_bits(call, layer) ? DType::I32 : wide;
+  const Array steps = steps_of(call[layer.data], data, product), codes = in_order(call[layer.weights], layer);
+  Array sums = layer.multiply(steps, offset ? steps_of(codes, weights, product) : codes.cast(product)).cast(wide);
   if (call.has(layer.bias)) {
     require(is_integer(call.input(layer.bias).dtype), "the bias of a quantized layer must hold integers");
     sums = add_bias(sums, call[layer.bias].cast(wide));
   }
-  return store_codes(rescale(sums, factors), call.output(), fused(layer.activation));
+  return store_codes(to_output_steps(call, layer, sums), call.output(), fused(layer.activation));
 }
 
 Array apply(const Call& call, const Layer& layer) {

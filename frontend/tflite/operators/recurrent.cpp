@@ -96,7 +96,7 @@ Array gate_share(const Call& call, const Array& codes, const TensorDef& tensor, 
     require(q.zero_point == 0, "its weights must have the zero point 0");
     require_rank(weights.emplace_back(call[first + gate]), 2, "a gate's matrix");
     biases.push_back(call[kBiases + gate].cast(wide));
-    factors.insert(factors.end(), weights.back().size(0).constant(), tensor.quantization().scale * q.scale * 0x1p12);
+    factors.insert(factors.end(), weights.back().size(0).constant(), scale_of(tensor) * q.scale * 0x1p12);
   }
   const Array sums = project(steps_of(codes, tensor, wide), concat(weights, 0).cast(wide));
   return saturate_16(rescale(biased ? sums + concat(biases, 0) : sums, factors)).cast(DType::I16);
@@ -185,7 +185,7 @@ Results svdf(const Call& call) {
   const bool whole = call.is_quantized();
   const auto weights = [&](size_t k) { return whole ? call[k].cast(DType::I32) : float_weights(call, k); };
   const auto factor = [&](size_t a, size_t b, const TensorDef& to) {
-    return call.input(a).quantization().scale * call.input(b).quantization().scale / to.quantization().scale;
+    return scale_of(call.input(a)) * scale_of(call.input(b)) / scale_of(to);
   };
   require_rank(call[0], 2, "the input");
   require_rank(call[kTime], 2, "the matrix of time weights");

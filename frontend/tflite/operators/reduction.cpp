@@ -80,7 +80,7 @@ Results l2_normalization(const Call& call) {
   require(size_of(call.output().dtype) == 1, "it does not take 16-bit tensors");
   const Multipliers root = inverse_square_root(squares);
   const Interval limits = limits_of(call.output().dtype);
-  const Array steps = rescale(x, Multipliers{root.fraction, root.shift + 7});
+  const Array steps = limits.lo == 0 ? rescale(x << 7, root) : rescale(x, Multipliers{root.fraction, root.shift + 7});
   return clamp_to(steps + static_cast<double>(limits.lo + 128), limits).cast(call.output().dtype);
 }
 

@@ -103,19 +103,21 @@ Array bilinear_codes(const Array& x, const Grid& grid) {
       return x.gather({row, column}, shape, extents, {{i[0], g[0], g[1], i[3]}}).cast(wide);
     });
   });
-  // Ties round away from zero.
-  return ((sum + (1 << (2 * kFractionBits - 1)) - less(sum, 0).cast(wide)) >> (2 * kFractionBits)).cast(x.dtype());
+  return divide_rounding(sum, 2 * kFractionBits).cast(x.dtype());
 }
 
 Results resize_bilinear(const Call& call) {
   const Grid grid = grid_of<flat::Bilinear>(call);
   require(!grid.align_corners || !grid.half_pixel, "it cannot both align corners and use half-pixel centres");
   const Array x = call[0];
-  if (!is_float(x.dtype())) return bilinear_codes(x, grid);
+  if (!is_float(x.dtype()) && x.dtype() != DType::U8) return bilinear_codes(x, grid);
   const Alignment alignment = grid.align_corners ? Alignment::Corners
                               : grid.half_pixel  ? Alignment::Centres
                                                  : Alignment::Origins;
-  return resize(x, grid.axes, {.interpolation = Interpolation::Linear, .alignment = alignment});
+  const Array y =
+      resize(x.cast(DType::F32), grid.axes, {.interpolation = Interpolation::Linear, .alignment = alignment});
+  // LiteRT interpolates uint8 in floats.
+  return x.dtype() == DType::U8 ? (y + 0.5).cast(DType::U8) : y;
 }
 
 }  // namespace
