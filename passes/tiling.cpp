@@ -163,7 +163,8 @@ class Tiler {
     const bool maskable = std::ranges::all_of(term.access.guard,
                                               [&](auto& condition) { return condition.stride(axis.name).has_value(); });
     const double by_lane = (target_.is_microcontroller() ? 6.0 : 2.0) * lanes;
-    if (indexed || !stride || !maskable || (term.dtype != DType::F32 && !(plain && fits_a_lane(term.dtype))))
+    const bool masks = term.dtype == DType::F32 || (is_integer(term.dtype) && target_.masked && lanes > 4);
+    if (indexed || !stride || !maskable || !fits_a_lane(term.dtype) || !(plain || masks))
       return {by_lane, stride ? 0 : by_lane};
     if (term.kind == Kind::Store) return {*stride == 1 ? 2 * slot + masking : by_lane};
     if (*stride == 2 && !target_.is_microcontroller()) return {2 * (slot + masking), slot};

@@ -94,6 +94,25 @@ INGOT_INLINE Vec<N> load_alternate(const float* base, Index offset, Index first,
                     load_lanes<N>(base, offset + N - 1, 2 * first - N + 1, 2 * end - N, fill));
 }
 
+/// masked_ints: `from[k]` in the lanes whose bits are set, and 0 in the others.
+#if INGOT_LANES >= 16
+template <int N, class T>
+INGOT_INLINE Ints<N> masked_ints(const T* from, unsigned lanes) {
+  const auto mask = static_cast<__mmask16>(lanes);
+  __m512i all;
+  if constexpr (sizeof(T) == 1) {
+    const __m128i x = _mm_maskz_loadu_epi8(mask, from);
+    all = is_signed_v<T> ? _mm512_maskz_cvtepi8_epi32(0xFFFF, x) : _mm512_maskz_cvtepu8_epi32(0xFFFF, x);
+  } else if constexpr (sizeof(T) == 2) {
+    const __m256i x = _mm256_maskz_loadu_epi16(mask, from);
+    all = is_signed_v<T> ? _mm512_maskz_cvtepi16_epi32(0xFFFF, x) : _mm512_maskz_cvtepu16_epi32(0xFFFF, x);
+  } else {
+    all = _mm512_maskz_loadu_epi32(mask, from);
+  }
+  return read<Ints<N>>(&all);
+}
+#endif
+
 /// load_ints: the first `count` of N consecutive integers or bools, and 0 in the other lanes.
 template <int N, class T>
 INGOT_INLINE Ints<N> load_ints(const T* from, Index count) {
@@ -114,6 +133,12 @@ INGOT_INLINE Ints<N> load_ints(const T* from, Index count) {
 #endif
   using Narrow = conditional_t<is_same_v<T, bool>, uint8_t, T>;
   Narrow elements[static_cast<size_t>(N)] = {};
+#if INGOT_LANES >= 16
+  // A part that was copied could not be read back as a whole until the copy had reached the cache.
+  if constexpr (is_native<N> && !is_same_v<T, bool>) {
+    if (count < N) return masked_ints<N>(from, lane_bits(0, count));
+  }
+#endif
   copy_memory(elements, from, static_cast<size_t>(lesser(count, N)) * sizeof(T));
   const auto widened = [&]() -> Ints<N> {
     if constexpr (sizeof(T) == 4) return read<Ints<N>>(elements);
@@ -144,6 +169,34 @@ INGOT_INLINE Ints<N> load_ints(const T* from, Index count) {
   return is_same_v<T, bool> ? 0 - widened() : widened();
 }
 
+/// load_int_lanes: as `load_lanes`, of integers.
+template <int N, class T>
+INGOT_INLINE Ints<N> load_int_lanes(const T* base, Index offset, Index first, Index end, int32_t fill) {
+  if (first <= 0 && end >= N) return load_ints<N>(base + offset, N);
+#if INGOT_LANES >= 16
+  if constexpr (is_native<N>) {
+    const auto* from = bits_as<const T*>(bits_as<uintptr_t>(base) + static_cast<uintptr_t>(offset) * sizeof(T));
+    const auto numbers = ramp<N>(0, 1);
+    const Ints<N> wanted = (static_cast<int32_t>(first) <= numbers) & (numbers < static_cast<int32_t>(end));
+    return select(wanted, masked_ints<N>(from, lane_bits(first, lesser(end, N))), splat<Ints<N>>(fill));
+  }
+#endif
+  return each_lane<Ints<N>>([&](int k) { return k >= first && k < end ? int32_t{base[offset + k]} : fill; });
+}
+
+/// load_alternate_ints: as `load_alternate`, of integers.
+template <int N, class T>
+INGOT_INLINE Ints<N> load_alternate_ints(const T* base, Index offset, Index first, Index end, int32_t fill) {
+  if constexpr (!is_native<N> || INGOT_LANES < 8) {
+    return each_lane<Ints<N>>(
+        [&](int k) { return k >= first && k < end ? int32_t{base[offset + 2 * Index{k}]} : fill; });
+  } else {
+    const Ints<N> low = load_int_lanes<N>(base, offset, 2 * first, 2 * end - 1, fill);
+    const Ints<N> high = load_int_lanes<N>(base, offset + N - 1, 2 * first - N + 1, 2 * end - N, fill);
+    return bits_as<Ints<N>>(even_lanes(bits_as<Vec<N>>(low), bits_as<Vec<N>>(high)));
+  }
+}
+
 /// store_ints: the first `count` lanes, as consecutive integers or bools.
 template <class T, class V>
 INGOT_INLINE void store_ints(T* to, V x, Index count) {
@@ -168,6 +221,12 @@ INGOT_INLINE void store_ints(T* to, V x, Index count) {
 #if INGOT_LANES >= 16
   if constexpr (kLanes == 16 && sizeof(T) == 1) return put(_mm512_maskz_cvtepi32_epi8(0xFFFF, bits_as<__m512i>(x)));
   if constexpr (kLanes == 16 && sizeof(T) == 2) return put(_mm512_maskz_cvtepi32_epi16(0xFFFF, bits_as<__m512i>(x)));
+#endif
+#if INGOT_LANES >= 8
+  if constexpr (kLanes == 8 && sizeof(T) == 1) {
+    const __m256i bytes = _mm256_shuffle_epi8(bits_as<__m256i>(x), _mm256_set1_epi32(0x0C080400));
+    return put(_mm_unpacklo_epi32(_mm256_castsi256_si128(bytes), _mm256_extracti128_si256(bytes, 1)));
+  }
 #endif
   T elements[static_cast<size_t>(kLanes)];
   for (int k = 0; k < kLanes; ++k) elements[k] = static_cast<T>(x[k]);

@@ -281,6 +281,24 @@ INGOT_INLINE V mul_high(V a, V b) {
     return add(mul<V>((a >> 16) * (b >> 16), 2), (one >> 15) + (other >> 15) + low);
   }
 #endif
+  // x86 multiplies the even lanes to 64 bits. Only an overflow gives the lowest number, and it is one too many.
+#if INGOT_LANES >= 16
+  if constexpr (lanes_of<V> == 16) {
+    const __m512i x = bits_as<__m512i>(a), y = bits_as<__m512i>(b);
+    const __m512i even = _mm512_maskz_mul_epi32(0xFF, x, y) + (1 << 30);
+    const __m512i odd = _mm512_maskz_mul_epi32(0xFF, x >> 32, y >> 32) + (1 << 30);
+    const V high = bits_as<V>(_mm512_mask_blend_epi32(0xAAAA, even >> 31, _mm512_add_epi64(odd, odd)));
+    return add(high, high == lowest_of<int32_t>);
+  }
+#endif
+#if INGOT_LANES >= 8
+  if constexpr (lanes_of<V> == 8) {
+    const __m256i x = bits_as<__m256i>(a), y = bits_as<__m256i>(b), even = _mm256_mul_epi32(x, y) + (1 << 30);
+    const __m256i odd = _mm256_mul_epi32(_mm256_srli_epi64(x, 32), _mm256_srli_epi64(y, 32)) + (1 << 30);
+    const V high = bits_as<V>(_mm256_blend_epi32(_mm256_srli_epi64(even, 31), _mm256_add_epi64(odd, odd), 0xAA));
+    return add(high, high == lowest_of<int32_t>);
+  }
+#endif
   if constexpr (lanes_of<V> > 1) {
     return each_lane<V>([&](int k) { return mul_high<int32_t>(a[k], b[k]); });
   } else {

@@ -160,7 +160,8 @@ std::string TermPrinter::vector_load(const Term& term, const Access& access, con
   if (stride == 0 && access.guard.empty())
     return cat("splat<", c_type(term.dtype, scope.lanes), ">(", base, "[", offset, "])");
   IndexExpr first = 0, end = term.padded ? scope.lanes : scope.active;
-  if (term.dtype != DType::F32)
+  const bool floats = term.dtype == DType::F32;
+  if (!floats && stride == 1 && access.guard.empty())
     return cat("load_ints<", scope.lanes, ">(&", base, "[", offset, "], ", c_index(end), ")");
   for (const IndexExpr& condition : access.guard) {
     const int64_t step = condition.stride("lane").value_or(0);
@@ -168,9 +169,12 @@ std::string TermPrinter::vector_load(const Term& term, const Access& access, con
     if (step > 0) first = max(first, ceil_div(-rest, step));
     if (step < 0) end = min(end, floor_div(rest, -step) + 1);
   }
-  if (stride == 1 && first == 0 && end == scope.lanes) return cat("load<", scope.lanes, ">(&", base, "[", offset, "])");
-  return cat(stride == 1 ? "load_lanes<" : "load_alternate<", scope.lanes, ">(", base, ", ", offset, ", ",
-             c_index(first), ", ", c_index(end), ", ", c_literal(term.literal), ")");
+  if (floats && stride == 1 && first == 0 && end == scope.lanes)
+    return cat("load<", scope.lanes, ">(&", base, "[", offset, "])");
+  const char* function = floats ? (stride == 1 ? "load_lanes<" : "load_alternate<")
+                                : (stride == 1 ? "load_int_lanes<" : "load_alternate_ints<");
+  return cat(function, scope.lanes, ">(", base, ", ", offset, ", ", c_index(first), ", ", c_index(end), ", ",
+             c_literal(term.literal), ")");
 }
 
 bool TermPrinter::in_vectors(int term, const Scope& scope) const {
@@ -186,7 +190,7 @@ bool TermPrinter::in_vectors(int term, const Scope& scope) const {
   const std::optional<int64_t> stride = access.index[0].stride("lane");
   if (step.kind == Kind::Store) return stride == 1 || (stride == 0 && scope.active == 1);
   if (stride == 0) return !access.uses("lane");
-  if (step.dtype != DType::F32) return stride == 1 && !access.guard_uses("lane");
+  if (step.dtype != DType::F32 && !is_integer(step.dtype)) return stride == 1 && !access.guard_uses("lane");
   return (stride == 1 || stride == 2) && std::ranges::all_of(access.guard, [](const IndexExpr& condition) {
            return condition.stride("lane").has_value();
          });
