@@ -165,8 +165,19 @@ class Fuser {
   // Narrow integers on their way to arithmetic. They too are better widened by each reader than stored wide.
   bool widens(const Kernel& made) const {
     const Term* source = made.copied() ? made.copied() : shifted_load(made);
-    if (!source || !is_integer(source->dtype) || size_of(made.store().dtype) < 4) return false;
-    return size_of(source->dtype) <= 2 || widened_[source->buffer];
+    if (!source || size_of(made.store().dtype) < 4) return false;
+    return (is_integer(source->dtype) && size_of(source->dtype) <= 2) || widened_[source->buffer];
+  }
+
+  // A product of floats would convert each element many times over, in its inner loop.
+  bool readers_widen(int buffer) const {
+    const auto multiplies = [&](int reader) {
+      const Kernel& user = kernel(reader);
+      return user.contracts() && std::ranges::any_of(loads_of(user, buffer),
+                                                     [&](int load) { return !nest_of(user, load).reduced.empty(); });
+    };
+    return widened_[buffer] &&
+           (is_integer(program_.buffers[buffer].type.dtype) || std::ranges::none_of(readers_[buffer], multiplies));
   }
 
   // Centring a row is cheap enough to do in each pass over it.
@@ -187,7 +198,7 @@ class Fuser {
         producer.axes != make_axes('i', buffer.type.shape)) {
       return false;
     }
-    const bool free = producer.copied() || only_feeds_symbols(producer) || unpacked_[id] || widened_[id] ||
+    const bool free = producer.copied() || only_feeds_symbols(producer) || unpacked_[id] || readers_widen(id) ||
                       (producer.terms.size() == 2 && !has(producer, Kind::Load));
     if (!free && readers_[id].size() > 1) return false;
     return std::ranges::all_of(readers_[id], [&](int reader) {

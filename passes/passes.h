@@ -8,6 +8,7 @@ namespace ingot {
 void remove_dead_code(Graph& graph);
 void inline_regions(Graph& graph);
 void integer_contractions(Graph& graph);
+void keep_quantized(Graph& graph);
 void fold_constants(Graph& graph);
 void merge_common(Graph& graph);
 void fuse_roll(Graph& graph);

@@ -33,6 +33,7 @@ constexpr auto kGraphPasses = std::to_array<GraphPass>({
     {"integer-contractions", integer_contractions, "Multiplies dequantized operands as integers, and scales the sums"},
     {"fold-constants", fold_constants, "Computes what depends on no input"},
     {"common-subexpressions", merge_common, "Keeps one of each set of equal nodes"},
+    {"keep-quantized", keep_quantized, "Moves and max-pools quantized numbers without a detour through floats"},
     {"simplify-algebra", simplify_algebra, "Removes and cheapens arithmetic"},
     {"fuse-roll", fuse_roll, "Turns slices joined in rotated order into a roll"},
     {"simplify-views", simplify_views, "Composes views and looks through concats"},

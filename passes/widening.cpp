@@ -8,10 +8,11 @@ namespace {
 using Kind = Term::Kind;
 
 bool is_step(const Kernel& kernel, const Term& term) {
-  if (term.kind != Kind::Map || !is_integer(term.dtype)) return false;
+  if (term.kind != Kind::Map || (!is_integer(term.dtype) && term.dtype != DType::F32)) return false;
   const Term& last = kernel.terms[term.operands.back()];
-  if (term.op == ScalarOp::Sub) return last.kind == Kind::Literal;
-  return term.op == ScalarOp::Cast && is_integer(last.dtype) && size_of(last.dtype) < size_of(term.dtype);
+  if (term.op == (is_integer(term.dtype) ? ScalarOp::Sub : ScalarOp::Mul)) return last.kind == Kind::Literal;
+  return term.op == ScalarOp::Cast && is_integer(last.dtype) &&
+         (is_float(term.dtype) || size_of(last.dtype) < size_of(term.dtype));
 }
 
 /// The term that these steps start from, and the value that it must have for them to end in `fill`.
@@ -19,9 +20,14 @@ std::pair<const Term*, std::optional<Tensor>> undo_steps(const Kernel& kernel, i
   const Term* term = &kernel.terms[last];
   for (; is_step(kernel, *term); term = &kernel.terms[term->operands[0]]) {
     const Term& operand = kernel.terms[term->operands.back()];
-    const Tensor before = term->op == ScalarOp::Sub ? map_elements(ScalarOp::Add, term->dtype, {fill, operand.literal})
-                                                    : cast_elements(fill, operand.dtype);
-    if (term->op == ScalarOp::Cast && cast_elements(before, term->dtype) != fill) return {term, std::nullopt};
+    const bool casts = term->op == ScalarOp::Cast;
+    const Tensor before = casts ? cast_elements(fill, operand.dtype)
+                          : term->op == ScalarOp::Sub
+                              ? map_elements(ScalarOp::Add, term->dtype, {fill, operand.literal})
+                              : fill;
+    const Tensor after =
+        casts ? cast_elements(before, term->dtype) : map_elements(term->op, term->dtype, {before, operand.literal});
+    if (after != fill) return {term, std::nullopt};
     fill = before;
   }
   return {term, fill};

@@ -1,12 +1,12 @@
-// Quantized data is loaded narrow, cast, and shifted by its zero point. Padding, which is zero after that, is the zero
-// point before it.
+// Quantized data is loaded narrow, cast, shifted by its zero point, and perhaps scaled. Padding, which is zero after
+// that, is the zero point before it.
 #pragma once
 
 #include "ir/kernel.h"
 
 namespace ingot {
 
-/// The one load of a kernel that only widens it, or subtracts a number from it. Otherwise null.
+/// The one load of a kernel that takes only one of those steps. Otherwise null.
 const Term* shifted_load(const Kernel& kernel);
 /// What such a kernel has to load to give `fill`, if there is such a number.
 std::optional<Tensor> fill_before(const Kernel& kernel, const Tensor& fill);
