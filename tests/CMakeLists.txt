@@ -40,3 +40,8 @@ add_executable(conformance_runner ${conformance_sources})
 target_include_directories(conformance_runner PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(conformance_runner PRIVATE ingot_driver CLI11::CLI11 Threads::Threads)
 target_compile_options(conformance_runner PRIVATE -O0)
+
+add_executable(tflite_runner tflite/main.cpp)
+target_include_directories(tflite_runner PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(tflite_runner PRIVATE random_graphs CLI11::CLI11)
+target_compile_options(tflite_runner PRIVATE -O0)
