@@ -386,15 +386,17 @@ Model bind_streamed(std::vector<DeclaredInput> declared, ReadOptions options, co
     const Ints shape = signals.contains(input.name) ? signals.at(input.name).shape() : Ints{};
     options.dims[input.size] = input.axis < std::ssize(shape) ? shape[input.axis] : input.hop;
   }
-  std::map<std::string, Reach> reach;
+  Model step;
   Model model = bind_offline(declared, options, [&](const std::vector<Input>& inputs, const std::vector<Size>&) {
-    return stream_graph(inputs, streamed, make_graph, signals.empty() ? nullptr : &reach);
+    step = stream_model(inputs, streamed, make_graph, !signals.empty());
+    return std::move(step.graph);
   });
   for (const State& state : model.graph.states) {
     require(!model.graph.streams.contains(state.input) && !model.graph.streams.contains(state.output), "the state '",
             state.input, "' runs along the streamed axis; a model that keeps its own history needs no --stream");
   }
-  model.reach = std::move(reach);
+  model.reach = std::move(step.reach);
+  llvm::append_range(model.notes, step.notes);
   return model;
 }
 

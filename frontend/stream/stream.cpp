@@ -82,9 +82,10 @@ class Streamer {
       return at_own_length(lengths);
     } catch (const NeedsConstant&) {
       throw;
-    } catch (const Error&) {
+    } catch (const Error& error) {
       // The signal may be too short to show the axis, as when it is one window long.
       const std::exception_ptr own = std::current_exception();
+      notes_ = {cat("at the model's own length, ", error.what(), "; it streams as it would run on a longer signal")};
       try {
         return search();
       } catch (const WrongHop&) {
@@ -94,6 +95,8 @@ class Streamer {
       }
     }
   }
+
+  const std::vector<std::string>& notes() const { return notes_; }
 
   /// For signals as long as the inputs are.
   std::map<std::string, Reach> reach() const {
@@ -144,7 +147,7 @@ class Streamer {
   int64_t least_hop(const Graph& graph) const {
     for (int64_t common = 1;;) {
       try {
-        Timeline(graph, tracks(common));
+        const Timeline attempt(graph, tracks(common));
         return common;
       } catch (const NeedsLongerHop& need) {
         common *= need.factor;
@@ -273,6 +276,7 @@ class Streamer {
   const std::vector<StreamedInput>& streamed_;
   const GraphMaker& make_graph_;
   int64_t common_ = 0, longest_ = 1;  ///< Of the hops.
+  std::vector<std::string> notes_;
   Ints read_lengths_;
   bool is_built_in_ = false;  ///< At other lengths than those, the model may mean something else.
 };
@@ -317,12 +321,12 @@ std::vector<StreamedInput> take_streamed_axes(std::vector<DeclaredInput>& declar
   return streamed;
 }
 
-Graph stream_graph(const std::vector<Input>& inputs, const std::vector<StreamedInput>& streamed,
-                   const GraphMaker& make_graph, std::map<std::string, Reach>* reach) {
+Model stream_model(const std::vector<Input>& inputs, const std::vector<StreamedInput>& streamed,
+                   const GraphMaker& make_graph, bool whole_signals) {
   Streamer streamer(inputs, streamed, make_graph);
-  Graph step;
+  Model model;
   try {
-    step = streamer.step();
+    model.graph = streamer.step();
   } catch (const NeedsConstant&) {
     throw;
   } catch (const WrongLength&) {
@@ -330,8 +334,9 @@ Graph stream_graph(const std::vector<Input>& inputs, const std::vector<StreamedI
   } catch (const Error& error) {
     fail("cannot stream along '", streamed[0].size, "': ", error.what());
   }
-  if (reach != nullptr) *reach = streamer.reach();
-  return step;
+  model.notes = streamer.notes();
+  if (whole_signals) model.reach = streamer.reach();
+  return model;
 }
 
 }  // namespace ingot::frontend

@@ -17,8 +17,8 @@ struct StreamedInput {
 /// The inputs that have an axis which --stream names. In `declared`, those axes take that name and lose their length.
 std::vector<StreamedInput> take_streamed_axes(std::vector<DeclaredInput>& declared, const ReadOptions& options);
 
-/// The graph of one step. If `reach` is given, it is filled in for signals as long as the inputs are.
-Graph stream_graph(const std::vector<Input>& inputs, const std::vector<StreamedInput>& streamed,
-                   const GraphMaker& make_graph, std::map<std::string, Reach>* reach);
+/// Fills in the graph of one step and the notes; with `whole_signals`, also the reach for the inputs' lengths.
+Model stream_model(const std::vector<Input>& inputs, const std::vector<StreamedInput>& streamed,
+                   const GraphMaker& make_graph, bool whole_signals);
 
 }  // namespace ingot::frontend

@@ -219,7 +219,9 @@ TEST(Stream, LengthensAModelThatIsOneWindowLong) {
     return net.giving({net.conv(net.conv(net.x, 2, {.size = 3}), 1, {.size = 4})});
   };
   const Tensors signals = {Network().noise({1, 2, 31})};
-  expect_streams(model("6"), signals, {.shapes = {{"x", {1, 2, "T"}}}, .hops = {{"T", 2}}}, run(model("T"), signals));
+  const ReadOptions options{.shapes = {{"x", {1, 2, "T"}}}, .hops = {{"T", 2}}};
+  EXPECT_THAT(expect_streams(model("6"), signals, options, run(model("T"), signals)).notes,
+              ElementsAre(HasSubstr("'Conv2' sums over the whole axis; it streams as it would run on a longer")));
 }
 
 TEST(Stream, NamesTheHopOfAModelThatIsOneWindowLong) {
