@@ -22,7 +22,7 @@ double percentile_us(const std::vector<double>& samples, double share) {
 std::string print_with_kernels(json::Object figures, const BenchReport& report) {
   json::Array kernels;
   for (const auto& [kernel, cost] : llvm::zip(report.program.kernels(), report.kernels)) {
-    json::Object entry = kernel_as_json(*kernel);
+    json::Object entry = kernel_as_json(report.program, *kernel);
     entry["calls"] = cost.calls;
     if (report.target.is_microcontroller()) {
       entry["instructions"] = std::llround(cost.amount);

@@ -12,6 +12,8 @@ std::string describe_program(const Program& program, const std::vector<LikelySta
                              bool json);
 
 std::string print_json(const llvm::json::Value& value);
-llvm::json::Object kernel_as_json(const Kernel& kernel);
+const char* kind_of(const Program& program, const Kernel& kernel);
+bool is_in_place(const Program& program, const Kernel& kernel);
+llvm::json::Object kernel_as_json(const Program& program, const Kernel& kernel);
 
 }  // namespace ingot
