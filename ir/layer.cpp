@@ -41,9 +41,9 @@ ScratchLayout Layer::scratch() const {
   const int64_t elements = tile_pixels * pitch(tile_channels), padded = rt::packed_depth(packing, depth());
   const int64_t strip = columns(tile_pixels) * column_bytes(tile_channels) + (depthwise ? 0 : padded - depth());
   const bool widens = (packing == rt::Packing::Dsp || packing == rt::Packing::Stacked) && !depthwise && tile_pixels > 1;
-  ScratchLayout layout{4 * elements};
+  ScratchLayout layout{.bytes = 4 * elements * planes, .sums_apart = 4 * elements, .strips_apart = in_words(strip)};
   layout.strip = layout.bytes + (requantization && !stores_directly ? elements : 0);
-  layout.panel = layout.strip + (gathers ? in_words(strip) : 0);
+  layout.panel = layout.strip + (gathers ? layout.strips_apart * planes : 0);
   layout.end = layout.panel + (widens ? 4 * padded : 0);
   return layout;
 }

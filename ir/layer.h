@@ -1,4 +1,4 @@
-// A kernel whose sums are of 8-bit inputs times 8-bit weights, as the routines of runtime-min/int8.h see it.
+// A kernel whose sums are of small integers times 8-bit weights, as the routines of runtime-min/int8.h see it.
 #pragma once
 
 #include "ir/program.h"
@@ -17,6 +17,7 @@ struct Requantization {
 /// Where things are in a layer's scratch, in bytes. The sums come first.
 struct ScratchLayout {
   int64_t bytes = 0, strip = 0, panel = 0, end = 0;
+  int64_t sums_apart = 0, strips_apart = 0;  ///< From one plane to the next.
 };
 
 /// An axis that a layer lacks has an extent of 1 and no name.
@@ -25,6 +26,8 @@ struct Layer {
   int lanes = 1;                            ///< For what is computed from the sums by generated code.
   int sums = -1, input = -1, weights = -1;  ///< The reduction and its two loads.
   int64_t input_zero = 0, weight_zero = 0;
+  /// 2 for inputs of 16 bits, whose low and high bytes are each multiplied as if they were the input.
+  int planes = 1;
   std::optional<Requantization> requantization;
 
   /// The kernel's axes in terms of those below, where they have been split or merged.

@@ -62,7 +62,7 @@ double instructions(const Layer& layer) {
            over_tiles(layer.channel, layer.tile_channels,
                       [&](int64_t channels) { return tile_instructions(layer, pixels, channels); });
   });
-  return row * max_points(layer.outer) * max_points(layer.groups);
+  return row * layer.planes * max_points(layer.outer) * max_points(layer.groups);
 }
 
 int64_t most_channels(const Layer& layer) {

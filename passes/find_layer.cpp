@@ -12,7 +12,7 @@ using Axes = std::vector<Axis>;
 // The routines hold distances within a patch in 16 bits.
 constexpr int64_t kMaxDistance = 65535;
 
-/// An operand that is a loaded byte less its zero point.
+/// An operand that is a small loaded integer less its zero point.
 struct Steps {
   int load;
   int64_t zero;
@@ -29,10 +29,10 @@ std::optional<Steps> steps_of(const Kernel& kernel, int operand) {
   }
   if (!is_map(*term, ScalarOp::Cast)) return {};
   const Term& load = kernel.terms[term->operands[0]];
-  if (load.kind != Kind::Load || !load.operands.empty() || (load.dtype != DType::I8 && load.dtype != DType::U8))
-    return {};
-  const int64_t lowest = load.dtype == DType::I8 ? -128 : 0;
-  return zero >= lowest && zero <= lowest + 255 ? std::optional(Steps{term->operands[0], zero}) : std::nullopt;
+  const bool small = load.dtype == DType::I8 || load.dtype == DType::U8 || load.dtype == DType::I16;
+  const bool fits = small && Tensor::scalar(load.dtype, static_cast<double>(zero)).as_int() == zero;
+  if (load.kind != Kind::Load || !load.operands.empty() || !fits) return {};
+  return Steps{term->operands[0], zero};
 }
 
 Axis take(Axes& axes, Axes::iterator position) {
@@ -53,7 +53,7 @@ class Finder {
     if (!find_operands() || !find_channel()) return {};
     find_pixel();
     if (!find_patch()) return {};
-    layer_.requantization = find_requantization(kernel_, layer_, program_);
+    if (layer_.planes == 1) layer_.requantization = find_requantization(kernel_, layer_, program_);
     const IndexExpr stored = address(kernel_.store());
     layer_.stores_directly = layer_.requantization &&
                              kernel_.store().operands == std::vector{layer_.requantization->result} &&
@@ -80,7 +80,8 @@ class Finder {
     layer_.input_zero = x->zero;
     layer_.weights = w->load;
     layer_.weight_zero = w->zero;
-    return true;
+    layer_.planes = static_cast<int>(size_of(kernel_.terms[x->load].dtype));
+    return size_of(kernel_.terms[w->load].dtype) == 1;
   }
 
   // Weights must be known for every point of the axes that choose among them, and not be repeated along any.
@@ -106,7 +107,7 @@ class Finder {
     if (const std::optional<Axis> group = split(layer_.channel)) layer_.groups.push_back(*group);
     const Access x = input();
     layer_.depthwise = x.index[0].stride(layer_.channel.name) == 1;
-    return !x.guard_uses(layer_.channel.name) && (layer_.depthwise || !x.uses(layer_.channel.name));
+    return !x.guard_uses(layer_.channel.name) && (layer_.depthwise ? layer_.planes == 1 : !x.uses(layer_.channel.name));
   }
 
   // An axis that the input follows by a quotient or remainder is two: groups of channels, or a flattened tensor. This

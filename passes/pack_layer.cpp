@@ -50,8 +50,8 @@ class LayerPacker {
     for (int32_t& weight : weights_) weight -= static_cast<int32_t>(layer_.weight_zero);
     biases_.resize(weights_.size() / depth_);
     if (layer_.requantization) read_requantization(*layer_.requantization);
-    // Unsigned inputs lose 128 as they are gathered.
-    const int64_t zero = layer_.input_zero - (kernel_.terms[layer_.input].dtype == DType::U8 ? 128 : 0);
+    // Unsigned bytes lose 128 as they are gathered, and the low byte of a wider input is one.
+    const int64_t zero = layer_.input_zero - (kernel_.terms[layer_.input].dtype == DType::I8 ? 0 : 128);
     for (int64_t c = 0; c < std::ssize(biases_); ++c) {
       const int64_t total = std::accumulate(weights_of(c).begin(), weights_of(c).end(), int64_t{0});
       biases_[c] = static_cast<int32_t>(biases_[c] - zero * total);

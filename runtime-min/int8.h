@@ -3,6 +3,7 @@
 // packing, so that source for one processor is right on any other.
 #pragma once
 
+#include "runtime-min/memory.h"
 #include "runtime-min/scalar.h"
 
 namespace ingot::rt {
@@ -140,6 +141,28 @@ INGOT_INLINE void gather_strip(int8_t* strip, Index first, Index end, const T* x
     INGOT_UNROLL_4 for (Index column = first; column < end; ++column) copy(column);
   } else {
     INGOT_ROLLED for (Index column = first; column < end; ++column) copy(column);
+  }
+}
+
+/// gather_halves: as `gather_strip`, of 16-bit inputs. Their low bytes, less 128, make one strip, and their high bytes
+// another that is `kApart` further on.
+template <int kRun, int kPitch, int kStep, int kApart>
+INGOT_INLINE void gather_halves(int8_t* strip, Index first, Index end, const int16_t* x, Index offset) {
+  constexpr int kLanes = is_native<4> && kRun % 4 == 0 ? 4 : 1;
+  INGOT_ROLLED for (Index column = first; column < end; ++column) {
+    INGOT_UNROLL_4 for (Index k = 0; k < kRun; k += kLanes) {
+      const int16_t* from = x + (offset + column * kStep + k);
+      int8_t* to = strip + column * kPitch + k;
+      if constexpr (kLanes == 1) {
+        const int16_t both = *from;
+        to[0] = static_cast<int8_t>(both - 128);
+        to[kApart] = static_cast<int8_t>(both >> 8);
+      } else {
+        const Ints<kLanes> both = load_ints<kLanes>(from, kLanes);
+        store_ints(to, both - 128, kLanes);
+        store_ints(to + kApart, both >> 8, kLanes);
+      }
+    }
   }
 }
 

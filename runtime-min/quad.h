@@ -5,7 +5,7 @@
 
 namespace ingot::rt {
 
-/// Quad: one of Helium's registers. GCC 12 miscompiles comparisons of its own vectors there, so these are assembly.
+/// Quad: one of Helium's registers. Comparisons are assembly, as GCC 12 and Clang 19 each get some of theirs wrong.
 #if INGOT_HELIUM
 template <class T>
 struct Quad {
@@ -36,25 +36,23 @@ struct Quad {
   INGOT_LANEWISE(>>)
 #undef INGOT_LANEWISE
 
+// The operands are swapped, as Helium's "less" also holds for NaN. Clang cannot be told that the mask changes.
 #if defined(__clang__)
-#define INGOT_CHOOSE(op, test) yes.raw = a.raw op b.raw ? yes.raw : no.raw
+#define INGOT_CHOOSE(test) \
+  __asm__("vmrs r12, p0\n vcmp." test ", %q1, %q2\n vpsel %q0, %q3, %q4\n vmsr p0, r12" INGOT_OPERANDS : "r12")
 #else
-// The operands are swapped, as Helium's "less" also holds for NaN.
-#define INGOT_CHOOSE(op, test)                                \
-  __asm__("vcmp." test ", %q1, %q2\n vpsel %q0, %q3, %q4"     \
-          : "=t"(yes.raw)                                     \
-          : "t"(b.raw), "t"(a.raw), "t"(yes.raw), "t"(no.raw) \
-          : "p0")
+#define INGOT_CHOOSE(test) __asm__("vcmp." test ", %q1, %q2\n vpsel %q0, %q3, %q4" INGOT_OPERANDS : "p0")
 #endif
+#define INGOT_OPERANDS : "=t"(yes.raw) : "t"(b.raw), "t"(a.raw), "t"(yes.raw), "t"(no.raw)
 #define INGOT_COMPARISON(op, name, of_floats, of_signed, of_unsigned) \
   template <class V>                                                  \
   static INGOT_INLINE V name(Quad a, Quad b, V yes, V no) {           \
     if constexpr (is_floating_point_v<T>) {                           \
-      INGOT_CHOOSE(op, of_floats);                                    \
+      INGOT_CHOOSE(of_floats);                                        \
     } else if constexpr (is_signed_v<T>) {                            \
-      INGOT_CHOOSE(op, of_signed);                                    \
+      INGOT_CHOOSE(of_signed);                                        \
     } else {                                                          \
-      INGOT_CHOOSE(op, of_unsigned);                                  \
+      INGOT_CHOOSE(of_unsigned);                                      \
     }                                                                 \
     return yes;                                                       \
   }                                                                   \
@@ -63,6 +61,7 @@ struct Quad {
   INGOT_COMPARISON(<=, if_less_equal, "f32 ge", "s32 ge", "u32 cs")
   INGOT_COMPARISON(==, if_equal, "f32 eq", "i32 eq", "i32 eq")
 #undef INGOT_COMPARISON
+#undef INGOT_OPERANDS
 #undef INGOT_CHOOSE
 };
 #endif

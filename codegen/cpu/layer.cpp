@@ -24,6 +24,10 @@ Kernel flattened(Kernel kernel, const Program& program) {
 
 bool is_multiple_of_four(const IndexExpr& expr) { return mod(expr, 4) == 0; }
 
+std::string plus(const char* pointer, const IndexExpr& offset) {
+  return offset == 0 ? pointer : cat(pointer, " + ", c_index(offset));
+}
+
 class LayerPrinter {
  public:
   LayerPrinter(const Kernel& kernel, const Program& program, Code& code)
@@ -105,11 +109,11 @@ class LayerPrinter {
     nest(layer_.rows, scope, [&](const Scope& row) {
       IndexExpr place;
       for (const Axis& axis : layer_.rows) place = place * axis.extent + row.axes.at(axis.name);
-      gather_row(row, place == 0 ? "strip" : cat("strip + ", c_index(place * layer_.run_bytes(channels_))));
+      gather_row(row, place * layer_.run_bytes(channels_));
     });
   }
 
-  void gather_row(const Scope& scope, const std::string& strip) {
+  void gather_row(const Scope& scope, const IndexExpr& strip) {
     const int64_t columns = layer_.columns(pixels_), run = layer_.depthwise ? channels_ : layer_.run_bytes(1);
     IndexExpr first = 0, end = columns;
     Access there;
@@ -120,22 +124,30 @@ class LayerPrinter {
       if (stride > 0) first = clamp(ceil_div(-start, stride), first, columns);
       if (stride < 0) end = clamp(floor_div(start, -stride) + 1, 0, end);
     }
-    const auto pad = [&](const IndexExpr& from, const IndexExpr& to) {
-      if (at_most(to, from)) return;
-      code_.line("pad_strip<", run, ", ", layer_.column_bytes(channels_), ", ",
-                 input_.literal.as_int() - (input_.dtype == DType::U8 ? 128 : 0), ">(", strip, ", ", c_index(from),
-                 ", ", c_index(to), ");");
-    };
+    const std::string sizes = cat(run, ", ", layer_.column_bytes(channels_), ", ");
     if (!there.guard.empty()) code_.open("if (", c_conditions(there.guard), ")");
-    pad(0, first);
-    code_.line("gather_strip<", run, ", ", layer_.column_bytes(channels_), ", ", column_stride(input_.access.index[0]),
-               ", ", is_aligned(scope, run) ? "true" : "false", ">(", strip, ", ", c_index(first), ", ", c_index(end),
-               ", ", terms_.pointer(input_.buffer), ", ", c_index(patch_start(scope).index[0]), ");");
-    pad(end, columns);
+    pad(sizes, strip, 0, first);
+    const bool halves = layer_.planes == 2;
+    code_.line(halves ? "gather_halves<" : "gather_strip<", sizes, column_stride(input_.access.index[0]), ", ",
+               halves                   ? cat(scratch_.strips_apart)
+               : is_aligned(scope, run) ? "true"
+                                        : "false",
+               ">(", plus("strip", strip), ", ", c_index(first), ", ", c_index(end), ", ",
+               terms_.pointer(input_.buffer), ", ", c_index(patch_start(scope).index[0]), ");");
+    pad(sizes, strip, end, columns);
     if (there.guard.empty()) return;
     code_.reopen("else");
-    pad(0, columns);
+    pad(sizes, strip, 0, columns);
     code_.close();
+  }
+
+  void pad(const std::string& sizes, const IndexExpr& strip, const IndexExpr& first, const IndexExpr& end) {
+    const int64_t fill = input_.literal.as_int();
+    for (int plane = 0; plane < layer_.planes && !at_most(end, first); ++plane) {
+      const int64_t byte = plane == 1 ? fill >> 8 : input_.dtype == DType::I8 ? fill : (fill & 0xFF) - 128;
+      code_.line("pad_strip<", sizes, byte, ">(", plus("strip", strip + plane * scratch_.strips_apart), ", ",
+                 c_index(first), ", ", c_index(end), ");");
+    }
   }
 
   // Whether every run is whole words. The caller's own arrays may start anywhere.
@@ -164,9 +176,10 @@ class LayerPrinter {
                ">(sums, strip, weights<int16_t>(", weights, "));");
   }
 
-  void sum(const Scope& scope, const std::string& weights) {
+  void sum(const Scope& scope, const std::string& weights, int plane) {
+    const std::string sums = plus("sums", plane * scratch_.sums_apart / 4);
     const std::string patches =
-        layer_.gathers ? "strip"
+        layer_.gathers ? plus("strip", plane * scratch_.strips_apart)
                        : cat("&", terms_.pointer(input_.buffer), "[", c_index(patch_start(scope).index[0]), "]");
     const int64_t step = pixels_ == 1     ? 0
                          : layer_.gathers ? layer_.columns_apart * layer_.column_bytes(channels_)
@@ -175,11 +188,11 @@ class LayerPrinter {
     const bool whole = layer_.gathers && layer_.packing == Packing::Helium;
     const bool widens = layer_.packing == Packing::Dsp || layer_.packing == Packing::Stacked;
     code_.line(routine("multiply", layer_.packing), ", ",
-               whole ? rt::packed_depth(layer_.packing, layer_.depth()) : layer_.depth(), ", ", step, ">(sums, ",
+               whole ? rt::packed_depth(layer_.packing, layer_.depth()) : layer_.depth(), ", ", step, ">(", sums, ", ",
                patches, ", ", weights, widens ? cat(", sums + ", scratch_.panel / 4) : "", ");");
     if (layer_.weight_offset == 0) return;
     code_.line("add_patch_sums<", pixels_, ", ", channels_, ", ", layer_.pitch(channels_), ", ", layer_.depth(), ", ",
-               step, ">(sums, ", patches, ", ", layer_.weight_offset, ");");
+               step, ">(", sums, ", ", patches, ", ", layer_.weight_offset, ");");
   }
 
   void requantize(const Scope& scope, const Requantization& scaled) {
@@ -194,7 +207,8 @@ class LayerPrinter {
 
   void compute(const Scope& scope) {
     const std::string weights = constants(scope, layer_.table_bytes(channels_));
-    layer_.depthwise ? sum_depthwise(scope, weights) : sum(scope, weights);
+    if (layer_.depthwise) sum_depthwise(scope, weights);
+    for (int plane = 0; plane < layer_.planes && !layer_.depthwise; ++plane) sum(scope, weights, plane);
     if (layer_.requantization) requantize(scope, *layer_.requantization);
     if (!layer_.stores_directly) generate_rest(scope);
   }
@@ -228,7 +242,12 @@ class LayerPrinter {
     };
     const IndexExpr place = down * layer_.pitch(channels_) + across;
     if (layer_.requantization) return load("bytes", place);
-    return cat("add(", load("sums", place), ", ", load(cat("weights<int32_t>(", constants(tile, 0), ")"), across), ")");
+    std::string sum = load("sums", place);
+    if (layer_.planes == 2) {
+      sum = cat("add(", sum, ", mul(", load("sums", place + scratch_.sums_apart / 4), ", splat<",
+                c_type(DType::I32, lanes), ">(256)))");
+    }
+    return cat("add(", sum, ", ", load(cat("weights<int32_t>(", constants(tile, 0), ")"), across), ")");
   }
 
   const Kernel kernel_;

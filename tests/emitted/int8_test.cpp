@@ -5,6 +5,7 @@
 #include <random>
 
 #include "driver/harness.h"
+#include "ir/arithmetic.h"
 #include "ir/builder.h"
 #include "ir/evaluate.h"
 #include "passes/pipeline.h"
@@ -15,7 +16,7 @@ namespace {
 
 using enum ScalarOp;
 
-struct Bytes {
+struct Codes {
   Value values;  ///< Rows, columns and channels.
   int64_t zero;
 };
@@ -30,12 +31,12 @@ class LayerMaker {
     const bool dense = chance(6), planar = chance(8);
     const int64_t rows = dense ? 1 : between(1, 6), columns = dense ? pick({1, 1, 3}) : pick({1, 2, 5, 8, 11, 37});
     const int64_t depth = dense ? between(2, 700) : channels();
-    const DType dtype = chance(5) ? DType::U8 : DType::I8;
+    const DType dtype = chance(5) ? DType::U8 : chance(5) ? DType::I16 : DType::I8;
     const Value input =
         graph_.body.add_argument({dtype, planar ? Shape{depth, rows, columns} : Shape{rows, columns, depth}});
     graph_.input_names = {"x"};
-    inputs.push_back(bytes(dtype, to_ints(input->shape), lowest(dtype)));
-    Bytes x{planar ? b_.transpose(input, {1, 2, 0}) : input, zero_point(dtype)};
+    inputs.push_back(codes(dtype, to_ints(input->shape), lowest(dtype)));
+    Codes x{planar ? b_.transpose(input, {1, 2, 0}) : input, zero_point(dtype)};
     for (int64_t left = between(1, 3); left > 0; --left) x = layer(x, dense);
     if (chance(5)) x = layer(flattened(x), true);
     graph_.body.results = {chance(8) ? b_.transpose(x.values, {2, 0, 1}) : x.values};
@@ -50,19 +51,22 @@ class LayerMaker {
   bool chance(int64_t one_in) { return between(1, one_in) == 1; }
   int64_t pick(const Ints& choices) { return choices[between(0, std::ssize(choices) - 1)]; }
   int64_t channels() { return chance(3) ? between(1, 20) : pick({3, 4, 8, 16, 24, 32, 70, 136}); }
-  static int64_t lowest(DType dtype) { return dtype == DType::I8 ? -128 : 0; }
-  int64_t zero_point(DType dtype) { return lowest(dtype) + (chance(2) ? pick({0, 128, 255}) : between(0, 255)); }
+  static int64_t lowest(DType dtype) { return Tensor::scalar(dtype, -HUGE_VAL).as_int(); }
+  static int64_t highest(DType dtype) { return Tensor::scalar(dtype, HUGE_VAL).as_int(); }
+  int64_t zero_point(DType dtype) {
+    return chance(2) ? pick({lowest(dtype), 0, highest(dtype)}) : between(lowest(dtype), highest(dtype));
+  }
   Value number(int64_t value) { return b_.scalar(DType::I32, static_cast<double>(value)); }
 
   // Some tensors hold nothing but the ends of their range.
-  Tensor bytes(DType dtype, const Ints& shape, int64_t least) {
-    Tensor tensor(dtype, shape);
-    const int64_t most = lowest(dtype) + 255, spread = pick({0, 0, 0, 0, 1, 2});
-    for (char& byte : tensor.mutable_elements<char>())
-      byte = static_cast<char>(spread == 0                 ? between(least, most)
-                               : spread == 1 || chance(20) ? pick({least, most})
-                                                           : least);
-    return tensor;
+  Tensor codes(DType dtype, const Ints& shape, int64_t least) {
+    Tensor tensor(DType::I32, shape);
+    const int64_t most = highest(dtype), spread = pick({0, 0, 0, 0, 1, 2});
+    for (int32_t& element : tensor.mutable_elements<int32_t>())
+      element = static_cast<int32_t>(spread == 0                 ? between(least, most)
+                                     : spread == 1 || chance(20) ? pick({least, most})
+                                                                 : least);
+    return cast_elements(tensor, dtype);
   }
 
   template <class T>
@@ -85,14 +89,14 @@ class LayerMaker {
     return made;
   }
 
-  Value steps(const Bytes& x) { return b_.sub(b_.cast(x.values, DType::I32), number(x.zero)); }
+  Value steps(const Codes& x) { return b_.sub(b_.cast(x.values, DType::I32), number(x.zero)); }
 
   // In another order than that of memory, as after channels-first layers.
-  Bytes flattened(const Bytes& x) {
+  Codes flattened(const Codes& x) {
     return {b_.reshape(b_.transpose(x.values, {2, 0, 1}), {1, 1, element_count(x.values->shape)}), x.zero};
   }
 
-  Bytes layer(const Bytes& x, bool dense) {
+  Codes layer(const Codes& x, bool dense) {
     const Ints shape = to_ints(x.values->shape);
     const Window down = dense ? Window{} : window(shape[0]),
                  across = dense ? Window{.count = shape[1]} : window(shape[1]);
@@ -109,11 +113,11 @@ class LayerMaker {
                         floor_div(i[2], each) * taps[2] + r[2]}};
     const DType dtype = chance(6) ? DType::U8 : DType::I8;
     const Tensor weights =
-        bytes(dtype, to_ints({result[2], taps[0], taps[1], taps[2]}), lowest(dtype) + pick({0, 1, 1}));
+        codes(dtype, to_ints({result[2], taps[0], taps[1], taps[2]}), lowest(dtype) + pick({0, 1, 1}));
     const Value sums =
         b_.contract(steps({padded, x.zero}), steps({b_.constant(weights), dtype == DType::U8 ? zero_point(dtype) : 0}),
                     result, taps, patch, {{i[2], r[0], r[1], r[2]}});
-    const Bytes y = requantize(sums, max_elements(taps), x.values->dtype);
+    const Codes y = requantize(sums, max_elements(taps), x.values->dtype);
     return result == x.values->shape ? add(x, y) : y;
   }
 
@@ -122,15 +126,15 @@ class LayerMaker {
   }
   Value multipliers(int64_t count) { return integers(count, 1 << 30, INT32_MAX); }
 
-  Bytes store(Value scaled, DType dtype) {
+  Codes store(Value scaled, DType dtype) {
     const int64_t zero = zero_point(dtype), low = chance(2) ? zero : lowest(dtype);
-    const int64_t high = chance(4) ? between(zero, lowest(dtype) + 255) : lowest(dtype) + 255;
+    const int64_t high = chance(4) ? between(zero, highest(dtype)) : highest(dtype);
     return {b_.cast(b_.map(Min, {b_.map(Max, {b_.add(scaled, number(zero)), number(low)}), number(high)}), dtype),
             zero};
   }
 
   // The shifts mostly leave results in range. Small ones make ties common, and large ones are those of dead channels.
-  Bytes requantize(Value sums, int64_t depth, DType dtype) {
+  Codes requantize(Value sums, int64_t depth, DType dtype) {
     const int64_t channels = sums->shape[2].constant(), scales = chance(3) ? 1 : channels;
     const int64_t usual = 6 + std::ilogb(depth) / 2, form = between(0, 11), most = form == 0 ? INT32_MAX : 20000;
     const Value biased = chance(8) ? sums : b_.add(sums, integers(channels, -most, most));
@@ -148,8 +152,8 @@ class LayerMaker {
     return store(scale(biased, factors, shifts), dtype);
   }
 
-  Bytes add(const Bytes& x, const Bytes& y) {
-    const auto part = [&](const Bytes& operand) {
+  Codes add(const Codes& x, const Codes& y) {
+    const auto part = [&](const Codes& operand) {
       const Value multiplier = multipliers(1);
       return scale(b_.map(ShiftLeft, {steps(operand), number(20)}), multiplier, integers(1, 0, 2));
     };
