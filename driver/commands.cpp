@@ -15,7 +15,7 @@
 #include "driver/test_data.h"
 #include "driver/whole_signals.h"
 #include "ir/text.h"
-#include "passes/pipeline.h"
+#include "passes/ram.h"
 
 namespace ingot {
 namespace {
@@ -181,8 +181,15 @@ void bench(const Arguments& arguments) {
   const Harness harness = build(arguments, job.model);
   BenchReport report{harness.program(0), arguments.target, arguments.json};
   if (arguments.firmware.profile) report.kernels = harness.profile(0, job.steps, arguments.seconds);
-  llvm::outs() << (emulated ? report.describe(harness.count(0, job.steps))
-                            : report.describe(harness.time(0, job.steps, arguments.seconds)));
+  if (!emulated) {
+    llvm::outs() << report.describe(harness.time(0, job.steps, arguments.seconds));
+    return;
+  }
+  const BoardCost cost = harness.count(0, job.steps);
+  llvm::outs() << report.describe(cost);
+  const int64_t allowed = ram_of(harness.program(0), arguments.target).stack;
+  if (arguments.max_ram && cost.stack_bytes > allowed)
+    note("the stack took ", cost.stack_bytes, " bytes, but --max-ram allows only ", allowed, " for it");
 }
 
 void opt(const Arguments& arguments) {

@@ -28,8 +28,11 @@ double products_per_instruction(const Target& target) {
   return target.lanes;
 }
 
-// A call also costs as much as this many more pixels would, since its last tile is seldom full.
-double pixels_per_call(const Target& target) { return target.is_microcontroller() ? 0.25 : 2; }
+// How much longer a layer takes when only so many pixels share each load of its weights.
+double slowdown(double pixels, const Target& target) {
+  const double tile = target.is_microcontroller() ? 4 : 8, reload = target.is_microcontroller() ? 0.45 : 2;
+  return reload * std::max(1 / pixels - 1 / tile, 0.0);
+}
 
 double products(const Kernel& kernel) {
   double each = 0;
@@ -188,8 +191,9 @@ double Survey::delay(int step, const BandLoop::Member& member) const {
     more += calls * max_points(kernel.axes) * kInstructionsPerElement / options_.target.lanes;
     if (options_.target.is_microcontroller()) more += products_[step] * kInstructionsPerPlainProduct;
   } else if (kernel.contracts()) {
-    more += calls * pixels_per_call(options_.target) * products_[step] / pixels_[step] /
-            products_per_instruction(options_.target);
+    // A routine's tiles do not span rows.
+    const double pixels = pixels_[step] / (scratch_[step] > 0 ? static_cast<double>(member.sweep->rows) : calls);
+    more += slowdown(pixels, options_.target) * products_[step] / products_per_instruction(options_.target);
   }
   return more / total_instructions_;
 }

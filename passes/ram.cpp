@@ -9,21 +9,29 @@
 namespace ingot {
 namespace {
 
-// The frames of the model's function, a kernel and a routine.
-constexpr int64_t kCallStack = 384;
-// The calling function keeps the addresses of a loop's buffers at hand.
-constexpr int64_t kStackPerBand = 8;
-constexpr int64_t kRollStack = 3 * 1024 + 256;
 constexpr size_t kMostNamed = 12;
 
+// With the frames of the model's function and of any routine. The figures are above what GCC has been seen to use.
+int64_t stack_allowance(const Kernel& kernel) {
+  if (kernel.kind == KernelKind::Roll && kernel.in_place) return 4096;
+  // The loads of a tile's unrolled taps are moved up and spilled.
+  const bool tiled =
+      kernel.schedule.lanes > 1 && kernel.anchor() >= 0 && max_points(kernel.axes) > kernel.schedule.lanes;
+  // Floats have more registers to save, and call libm.
+  const int64_t plain = tiled ? 1280 : std::ranges::any_of(kernel.terms, is_float, &Term::dtype) ? 640 : 288;
+  // What a loop of vectors hoists does not fit in their few registers.
+  const bool hoists = kernel.schedule.lanes > 1 && max_points(kernel.axes) > kernel.schedule.lanes;
+  return std::max(plain, hoists ? 128 + 8 * std::ssize(kernel.terms) : 0);
+}
+
 int64_t stack_allowance(const Program& program) {
-  int64_t bands = 0;
-  bool rolls = false;
+  int64_t deepest = stack_allowance(Kernel{}), pointers = 0;
   for (const Kernel* kernel : program.kernels()) {
-    bands += kernel->band ? 1 : 0;
-    rolls = rolls || (kernel->kind == KernelKind::Roll && kernel->in_place);
+    deepest = std::max(deepest, stack_allowance(*kernel));
+    // A loop keeps its buffers' addresses at hand.
+    pointers += kernel->band ? 4 : 0;
   }
-  return kCallStack + bands * kStackPerBand + (rolls ? kRollStack : 0);
+  return deepest + pointers;
 }
 
 std::string describe(const Kernel& kernel) {

@@ -15,9 +15,7 @@ namespace ingot {
 namespace {
 
 constexpr int kRungs = 16;
-// Without a budget, a plan that takes 1% longer must need this many per cent less memory.
-constexpr double kMemoryForTime = 1.5;
-// That pays for the loop's code, too.
+// Less would not pay for the loops' code.
 constexpr double kLeastGain = 0.97;
 constexpr size_t kMostTrials = 5;
 
@@ -96,8 +94,9 @@ class Chooser {
 
   int64_t estimate(size_t rung) { return ram(0).total() - ram(0).arena + plans_[rung].bytes; }
 
+  // Without a budget, memory and time weigh the same.
   double price(size_t rung, int64_t bytes) const {
-    return static_cast<double>(bytes) * std::pow(1 + plans_[rung].delay, kMemoryForTime) * (rung == 0 ? kLeastGain : 1);
+    return static_cast<double>(bytes) * (1 + plans_[rung].delay) * (rung == 0 ? kLeastGain : 1);
   }
 
   size_t best_bargain() {

@@ -1,10 +1,5 @@
-// Emitted code with overlaps and row bands, under a sanitizer, against the evaluator.
-#include <gtest/gtest.h>
-
-#include "driver/harness.h"
-#include "ir/evaluate.h"
-#include "passes/ram.h"
-#include "tests/support/random_graph.h"
+// Emitted code with overlaps and row bands, under a sanitizer or on an emulated board, against the evaluator.
+#include "tests/emitted/against_evaluator.h"
 #include "tests/support/random_layers.h"
 
 namespace ingot {
@@ -15,6 +10,7 @@ struct Setting {
   Graph (*make)(uint32_t seed);
   const char* target;
   uint32_t graphs;
+  bool emulated = false;
 };
 
 // Half of the graphs get the smallest budget, and the others up to twice that. Some must do without bands.
@@ -30,35 +26,24 @@ class TightMemory : public testing::TestWithParam<Setting> {};
 
 TEST_P(TightMemory, MatchesTheEvaluator) {
   const Setting& setting = GetParam();
-  const std::vector<uint32_t> all = seeds(setting.graphs);
-  std::vector<EmittedModel> models;
-  for (const uint32_t seed : all) {
-    SCOPED_TRACE(seed);
-    const PipelineOptions options = options_for(setting, seed);
-    EmittedModel& model =
-        models.emplace_back(EmittedModel{cat("seed", seed), run_pipeline(setting.make(seed), options)});
-    model.files = emit_cpp(model.program, {model.name, options.target});
-  }
-  const Harness harness(models, {"-O1", "-Wall", "-Wextra", "-Wconversion", "-Werror", "-fsanitize=address,undefined",
-                                 "-fno-sanitize-recover=all"});
-  for (size_t k = 0; k < all.size(); ++k) {
-    const Graph graph = setting.make(all[k]);
-    const std::vector<Tensor> inputs = random_inputs(graph, all[k]);
-    try {
-      std::vector<Tensor> got;
-      for (const NamedTensor& output : harness.run(k, inputs)) got.push_back(output.tensor);
-      const std::string wrong = differences(got, evaluate(graph, inputs));
-      require(wrong.empty(), wrong);
-    } catch (const Error& error) {
-      ADD_FAILURE() << "seed " << all[k] << ": " << error.what() << print_program(models[k].program);
-    }
-  }
+  const Target& target = target_named(setting.target);
+  Words flags = setting.emulated || runs_here(target) ? target.flags : Words{};
+  if (!setting.emulated)
+    flags.insert(flags.end(), {"-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"});
+  flags.insert(flags.end(), {"-Wall", "-Wextra", "-Wconversion", "-Werror"});
+  expect_as_evaluated(
+      seeds(setting.graphs), setting.make, [&](uint32_t seed) { return options_for(setting, seed); }, flags,
+      setting.emulated ? board_for(target) : nullptr);
 }
 
 INSTANTIATE_TEST_SUITE_P(Planner, TightMemory,
-                         testing::Values(Setting{"layers_m4", random_layers, "cortex-m4", 20},
-                                         Setting{"layers_portable", random_layers, "portable", 6},
-                                         Setting{"graphs_m4", random_graph, "cortex-m4", 20}),
+                         testing::Values(Setting{"layers_m4", random_layers, "cortex-m4", 16},
+
+                                         Setting{"layers_native", random_layers, "native", 5},
+                                         Setting{"graphs_m4", random_graph, "cortex-m4", 20},
+                                         Setting{"layers_on_m0", random_layers, "cortex-m0", 5, true},
+                                         Setting{"layers_on_m4", random_layers, "cortex-m4", 10, true},
+                                         Setting{"layers_on_m55", random_layers, "cortex-m55", 10, true}),
                          [](const auto& setting) { return setting.param.name; });
 
 }  // namespace

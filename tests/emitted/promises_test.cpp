@@ -82,6 +82,22 @@ class Promises : public testing::Test {
     return largest;
   }
 
+  // As C, followed by `more` statements. The model is called `mixed`.
+  void run_example(const EmittedModel& model, const char* more) {
+    write(model);
+    std::string example;
+    for (llvm::StringRef line :
+         llvm::split(llvm::StringRef(model.files[0].text).split("A complete call").second, '\n')) {
+      if (line.consume_front("//   ")) example += line.str() + "\n";
+    }
+    ASSERT_THAT(example, HasSubstr("mixed_run("));
+    write_file(folder_ / "main.c",
+               cat("#include <stdalign.h>\n#include \"mixed.h\"\nint main(void) {\n", example, more, "return 0;\n}\n"));
+    succeed({"gcc", "-std=c11", "-pedantic", "-Wall", "-Wextra", "-Werror", folder_ / "main.c", build("mixed"),
+             build("mixed_weights"), "-lm", "-o", folder_ / "main"});
+    succeed({folder_ / "main"});
+  }
+
   TemporaryFolder folder_;
 };
 
@@ -119,20 +135,22 @@ TEST_F(Promises, NeedsNoLibraryAndHasNoWritableData) {
 
 TEST_F(Promises, TheHeaderIsCAndItsExampleRuns) {
   const EmittedModel model = emit(mixed_model(3), "mixed");
-  write(model);
-  std::string example;
-  for (llvm::StringRef line : llvm::split(llvm::StringRef(model.files[0].text).split("A complete call").second, '\n')) {
-    if (line.consume_front("//   ")) example += line.str() + "\n";
-  }
-  ASSERT_THAT(example, HasSubstr("mixed_run("));
-  write_file(folder_ / "main.c",
-             cat("#include <stdalign.h>\n#include \"mixed.h\"\nint main(void) {\n", example, "return 0;\n}\n"));
-  succeed({"gcc", "-std=c11", "-pedantic", "-Wall", "-Wextra", "-Werror", folder_ / "main.c", build("mixed"),
-           build("mixed_weights"), "-lm", "-o", folder_ / "main"});
-  succeed({folder_ / "main"});
+  run_example(model, "");
   EXPECT_THAT(model.files[0].text,
               testing::AllOf(HasSubstr("Ingot " INGOT_VERSION), HasSubstr("--target x"), HasSubstr("c0ffee"),
                              HasSubstr("MIXED_IN_INT_ERROR_SHAPE {3, 20}"), HasSubstr("MIXED_OUT_Y_0_2_TYPE float")));
+}
+
+TEST_F(Promises, TheHeaderSaysWhereInTheArenaInputsAndOutputsAre) {
+  const Target& target = target_named("native");
+  EmittedModel model{"mixed", run_pipeline(parse_graph(R"(ingot-ir 1
+    input %x: i32[3] "x"  input %k: i32[] "k"  %y: i32[3] = mul %x, %k  output %y "y"  output %k "same")",
+                                                       "mixed"),
+                                           {.target = target, .ports_in_arena = true})};
+  model.files = emit_cpp(model.program, {model.name, target});
+  run_example(model,
+              "in_x[0] = 2; in_x[2] = 5; *in_k = 3;\n"
+              "if (mixed_run(arena) || out_y[0] != 6 || out_y[2] != 15 || *out_same != 3) return 2;\n");
 }
 
 TEST_F(Promises, LabelsReachCUnchanged) {

@@ -1,11 +1,5 @@
 // Emitted code against the evaluator.
-#include <gtest/gtest.h>
-
-#include "driver/harness.h"
-#include "ir/evaluate.h"
-#include "ir/text.h"
-#include "passes/pipeline.h"
-#include "tests/support/random_graph.h"
+#include "tests/emitted/against_evaluator.h"
 
 namespace ingot {
 namespace {
@@ -43,27 +37,9 @@ TEST_P(RandomGraphs, MatchTheEvaluator) {
   flags.insert(flags.end(), setting.flags.begin(), setting.flags.end());
   if (setting.native && runs_here(target)) flags.insert(flags.end(), target.flags.begin(), target.flags.end());
 
-  const std::vector<uint32_t> all = seeds(setting.graphs);
-  std::vector<EmittedModel> models;
-  for (const uint32_t seed : all) {
-    Graph graph = random_graph(seed);
-    const PipelineOptions options = options_for(graph, target, seed);
-    EmittedModel& model = models.emplace_back(EmittedModel{cat("seed", seed), run_pipeline(std::move(graph), options)});
-    model.files = emit_cpp(model.program, {model.name, target});
-  }
-  const Harness harness(models, flags, setting.board != nullptr ? board_for(target_named(setting.board)) : nullptr);
-  for (size_t k = 0; k < all.size(); ++k) {
-    const Graph graph = random_graph(all[k]);
-    const std::vector<Tensor> inputs = random_inputs(graph, all[k]);
-    try {
-      std::vector<Tensor> got;
-      for (const NamedTensor& output : harness.run(k, inputs)) got.push_back(output.tensor);
-      const std::string wrong = differences(got, evaluate(graph, inputs));
-      require(wrong.empty(), wrong);
-    } catch (const Error& error) {
-      ADD_FAILURE() << "seed " << all[k] << ": " << error.what() << print_program(models[k].program);
-    }
-  }
+  expect_as_evaluated(
+      seeds(setting.graphs), random_graph, [&](uint32_t seed) { return options_for(random_graph(seed), target, seed); },
+      flags, setting.board != nullptr ? board_for(target_named(setting.board)) : nullptr);
 }
 
 INSTANTIATE_TEST_SUITE_P(

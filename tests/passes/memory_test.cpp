@@ -88,6 +88,7 @@ TEST(Budget, CountsInputsAndOutputsInTheArenaOnce) {
 void check_budgets(uint32_t seed, std::string& dump) {
   PipelineOptions options{.target = target_named(seed % 4 == 0 ? "avx2" : "cortex-m4"),
                           .ports_in_arena = seed % 3 == 0};
+  if (seed % 5 == 4) options.disabled = {"row-bands"};
   options.dump = [&](const std::string&, const std::string& text) { dump = text; };
   const int64_t least = smallest_budget(random_layers(seed), options);
   options.max_ram = least - 1;
@@ -112,7 +113,7 @@ TEST(Budget, IsMetFromTheSmallestUpAndNotBelow) {
     banded_plans += llvm::StringRef(dump).contains("loop $band") ? 1 : 0;
     overlapping_plans += llvm::StringRef(dump).contains("behind") ? 1 : 0;
   }
-  EXPECT_GT(banded_plans, all.size() / 2);
+  EXPECT_GT(banded_plans, all.size() * 2 / 5);
   EXPECT_GT(overlapping_plans, all.size() / 10);
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 using enum ScalarOp;
 
-constexpr int64_t kMostElements = 12'000;
+constexpr int64_t kMostBytes = 40'000;
 constexpr int kZeroPoint = -3;
 
 /// Along one axis.
@@ -34,7 +34,9 @@ class Generator {
 
   Graph run() {
     const bool line = pick(4) == 0;
-    const Shape shape = laid_out({line ? 20 + pick(90) : 9 + pick(24), line ? 1 : 3 + pick(14), one_of({1, 2, 3, 4})});
+    // Bands do not pay until tensors are larger than the scratch of the 8-bit routines.
+    const int64_t rows = (line ? 20 + pick(90) : 9 + pick(24)) * (bytes_ ? 3 : 1) + pick(3);
+    const Shape shape = laid_out({rows, line ? 1 : 3 + pick(14), one_of({1, 2, 3, 4})});
     graph_.input_names = {"x"};
     Value x = graph_.body.add_argument({bytes_ ? DType::I8 : DType::F32, shape});
     for (int64_t left = 2 + pick(6); left > 0; --left) {
@@ -200,7 +202,7 @@ class Generator {
     for (int tries = 0; tries < 20; ++tries) {
       try {
         const Value made = (this->*kSteps[pick(kSteps.size())])(x);
-        if (max_elements(made->shape) <= kMostElements && parts(made->shape).row.constant() > 2) return made;
+        if (made->max_bytes() <= kMostBytes && parts(made->shape).row.constant() > 2) return made;
       } catch (const Error&) {
         continue;
       }
