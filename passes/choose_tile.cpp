@@ -23,7 +23,7 @@ constexpr Costs kPlain{3.7, 3.7, 6, 3, 40, 30, 2, 16}, kDsp{0.76, 1, 1.8, 0.95, 
 constexpr double kTileCalls = 55, kStripRow = 25, kStripColumn = 4;
 // The depthwise routines reach a whole patch by immediate offsets, and are unrolled over its taps.
 constexpr int64_t kMostChannels = 128, kMostDepthwiseChannels = 64, kMostDepthwiseBytes = 4095, kMostTaps = 128;
-// Scratch of this size would be worth as much as twice the time. It is less in a layer whose own tensors are small.
+// Scratch of this size would be worth as much as twice the time. It is less in a layer that holds few bytes of its own.
 constexpr double kDearScratch = 24 << 10;
 
 const Costs& costs_of(const Layer& layer) {
@@ -73,8 +73,8 @@ int64_t most_channels(const Layer& layer) {
 }  // namespace
 
 bool choose_tile(Layer& layer, const Kernel& kernel, const Program& program) {
-  const int64_t tensors = program.buffers[kernel.store().buffer].type.max_bytes() +
-                          program.buffers[kernel.terms[layer.input].buffer].type.max_bytes();
+  const int64_t tensors =
+      program.buffers[kernel.store().buffer].bytes() + program.buffers[kernel.terms[layer.input].buffer].bytes();
   const double dear = std::min(kDearScratch, 1024 + 4 * static_cast<double>(tensors));
   const int64_t group = layer.pitch(1),
                 channels = std::min(layer.pitch(layer.channel.max_extent()), most_channels(layer));

@@ -221,10 +221,19 @@ INGOT_KERNEL void multiply_plain(int32_t* sums, const int8_t* patches, const int
 /// add_patch_sums: completes sums whose weights were all stored `offset` too low.
 template <int kPixels, int kChannels, int kPitch, int kDepth, int kStep>
 INGOT_KERNEL void add_patch_sums(int32_t* sums, const int8_t* patches, int32_t offset) {
+  constexpr int kVectors = INGOT_HELIUM && is_native<4> ? kDepth / 4 * 4 : 0;
   for (Index p = 0; p < kPixels; ++p) {
-    int32_t total = 0;
-    INGOT_UNROLL_4 for (Index k = 0; k < kDepth; ++k) total += patches[p * kStep + k];
-    for (Index c = 0; c < kChannels; ++c) sums[p * kPitch + c] = add(sums[p * kPitch + c], mul(total, offset));
+    const int8_t* x = patches + p * kStep;
+    int32_t total = 0, *row = sums + p * kPitch;
+    INGOT_UNROLL_4 for (Index k = kVectors; k < kDepth; ++k) total += x[k];
+    if constexpr (kVectors == 0) {
+      INGOT_UNROLL_4 for (Index c = 0; c < kChannels; ++c) row[c] = add(row[c], mul(total, offset));
+    } else {
+      Ints<4> parts{};
+      for (Index k = 0; k < kVectors; k += 4) parts = parts + load_ints<4>(x + k, 4);
+      const auto missing = splat<Ints<4>>(mul(total + parts[0] + parts[1] + parts[2] + parts[3], offset));
+      for (Index c = 0; c < kChannels; c += 4) store_ints(row + c, add(load_ints<4>(row + c, 4), missing), 4);
+    }
   }
 }
 

@@ -391,6 +391,19 @@ INGOT_INLINE int32_t round_to_int(float x) {
 #endif
 }
 
+/// quantize: `cast<To>(round_even(x) + zero)`, for an integer of at most 16 bits and a whole `zero` that it holds.
+template <class To>
+INGOT_INLINE To quantize(float x, float zero) {
+#if INGOT_DSP && defined(__ARM_FP)
+  // Near this number a float has no fraction. What is too large to be rounded so saturates anyway.
+  constexpr float kWhole = 12582912.0f;
+  __asm__("vadd.f32 %0, %0, %1\n vsub.f32 %0, %0, %2" : "+&t"(x) : "t"(kWhole), "t"(kWhole - zero));
+  return cast<To>(x);
+#else
+  return cast<To>(round_even(x) + zero);
+#endif
+}
+
 /// cast_lanes: `cast` for a vector whose lanes hold a `From`.
 template <class To, class From, class V>
 INGOT_INLINE auto cast_lanes(V x) {

@@ -87,10 +87,19 @@ std::string TermPrinter::index(int term, Scope& scope) {
                            position.stride("lane").value_or(0), ")"));
 }
 
-// Two steps of quantizing a single number that a microcontroller takes in one instruction. Empty for any others.
+// Steps of quantizing a single number that a microcontroller takes together. Empty for any others.
 std::string TermPrinter::paired_map(const Term& step, Scope& scope) {
   const Term &before = kernel_.terms[step.operands[0]], &high = kernel_.terms[step.operands.back()];
-  if (step.dtype != DType::I32 || before.kind != Kind::Map) return "";
+  if (before.kind != Kind::Map) return "";
+  if (step.op == ScalarOp::Cast && before.op == ScalarOp::Add && before.dtype == DType::F32) {
+    const Term &whole = kernel_.terms[before.operands[0]], &zero = kernel_.terms[before.operands[1]];
+    const bool small = is_integer(step.dtype) && !is_narrow(step.dtype) && size_of(step.dtype) <= 2;
+    if (small && whole.kind == Kind::Map && whole.op == ScalarOp::Round && is_number(zero) &&
+        Tensor::scalar(step.dtype, zero.literal.as_double()).as_double() == zero.literal.as_double())
+      return cat("quantize<", c_name_of(step.dtype), ">(", value(whole.operands[0], scope), ", ",
+                 c_literal(zero.literal), ")");
+  }
+  if (step.dtype != DType::I32) return "";
   if (step.op == ScalarOp::Cast && before.op == ScalarOp::Round && before.dtype == DType::F32)
     return cat("round_to_int(", value(before.operands[0], scope), ")");
   const Term& low = kernel_.terms[before.operands.back()];

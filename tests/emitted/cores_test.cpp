@@ -54,7 +54,10 @@ Graph arithmetic() {
   for (const double by : {-2147483648.0, 12345.0, 1073741824.0, 2147483647.0})
     results.push_back(b.map(MulHigh, {n, b.like(n, by)}));
   for (const double by : {1, 2, 31, 32}) results.push_back(b.map(RoundShift, {n, b.like(n, by)}));
-  for (const DType to : {DType::I8, DType::U8, DType::I16, DType::U16, DType::I32}) results.push_back(b.cast(x, to));
+  for (const DType to : {DType::I8, DType::U8, DType::I16, DType::U16, DType::I32}) {
+    results.push_back(b.cast(x, to));
+    results.push_back(b.cast(b.add(b.map(Round, {x}), b.like(x, 3)), to));
+  }
   graph.input_names = {"n", "x"};
   for (size_t k = 0; k < results.size(); ++k) graph.output_names.push_back(cat("y", k));
   return graph;
