@@ -107,7 +107,7 @@ class Decoder {
     require(entry.external_buffer() == 0, "its elements are in another file, which is not supported");
     require(tensor.shape.size() < kMaxRank &&
                 std::ranges::all_of(tensor.shape, [](int64_t size) { return size >= 0; }) &&
-                max_elements(to_shape(tensor.shape)) <= kMaxElements,
+                max_elements(to_shape(tensor.shape)) <= INT32_MAX,
             "it has the impossible shape [", join(tensor.shape), "]");
     const Ints open = listed(entry.open_shape());
     for (int64_t axis = 0; axis < std::ssize(open) && open.size() == tensor.shape.size(); ++axis) {

@@ -95,6 +95,8 @@ Results decode(const Call& call) {
   Arrays results;
   for (size_t k = 0; k < call.op.outputs.size(); ++k) {
     const Tensor packed = call.constant(2 * k), extra = call.constant(2 * k + 1);
+    require(max_elements(to_shape(call.output(k).shape)) <= 8 * std::ssize(packed.bytes()),
+            "its compressed data is cut short");
     results.push_back(call.array(Expander(packed.bytes(), extra.bytes(), call.output(k)).run()));
   }
   return results;

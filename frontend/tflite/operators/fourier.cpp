@@ -9,8 +9,9 @@ namespace {
 Results real_fourier_2d(const Call& call) {
   const Ints lengths = call.ints(1);
   const int rank = call[0].rank();
-  require(rank >= 2 && lengths.size() == 2 && lengths[0] > 0 && lengths[1] > 0,
-          "it takes two axes and their positive lengths");
+  const auto is_usual = [](int64_t length) { return length > 0 && length <= 1 << 20; };
+  require(rank >= 2 && lengths.size() == 2 && is_usual(lengths[0]) && is_usual(lengths[1]),
+          "it takes two axes, and their lengths from 1 to 2^20");
   const Array rows =
       fourier_transform(call[0].unsqueeze(rank), {.axis = rank - 1, .length = lengths[1], .one_sided = true});
   return fourier_transform(rows, {.axis = rank - 2, .length = lengths[0]});

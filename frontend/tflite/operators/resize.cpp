@@ -12,6 +12,9 @@
 namespace ingot::frontend::tflite {
 namespace {
 
+/// Each position of a side gets an entry in a table.
+constexpr int64_t kLongestSide = 1 << 20;
+
 struct Grid {
   std::vector<ResizeAxis> axes;
   bool align_corners, half_pixel;
@@ -30,6 +33,7 @@ Grid grid_of(const Call& call) {
   require_rank(call[0], 4, "the input");
   require(sizes.size() == 2 && sizes[0].range().hi > 0 && sizes[1].range().hi > 0 && max_elements(call[0].shape()) > 0,
           "it needs an image, and a positive height and width");
+  require(max(sizes[0], sizes[1]).range().hi <= kLongestSide, "a side may have at most ", kLongestSide, " pixels");
   return {
       {{1, sizes[0]}, {2, sizes[1]}}, call.options<Options>().align_corners(), call.options<Options>().half_pixel()};
 }

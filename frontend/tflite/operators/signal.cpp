@@ -43,7 +43,7 @@ Results fft_auto_scale(const Call& call) {
 
 /// Real and imaginary parts alternate along the last axis.
 Results real_fourier(const Call& call, bool inverse) {
-  const int64_t length = CustomOptions(call.op).integer("fft_length", {2, 1 << 24});
+  const int64_t length = CustomOptions(call.op).integer("fft_length", {2, 1 << 20});
   const Array x = reshape_inferring(call[0], {-1, call[0].size(-1)});
   require(length % 2 == 0 && (inverse ? x.size(1) == length + 2 : at_most(x.size(1), length)), "a transform of length ",
           length, " does not fit ", *call[0].value());
