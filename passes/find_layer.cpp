@@ -120,7 +120,7 @@ class Finder {
         size = std::max(size, atom.right.offset());
     });
     if (size == 0 || axis.max_extent() % size != 0) return {};
-    const Axis outer{cat(axis.name, "_", size), axis.max_extent() / size};
+    Axis outer{cat(axis.name, "_", size), axis.max_extent() / size};
     axis.extent = size;
     const Bindings parts{{axis.name, outer.variable() * size + axis.variable()}};
     for (auto& [name, value] : layer_.renamed) value = value.substitute(parts);

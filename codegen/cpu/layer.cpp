@@ -217,7 +217,7 @@ class LayerPrinter {
   void generate_rest(const Scope& tile) {
     const int lanes = channels_ % layer_.lanes == 0 ? layer_.lanes : 1;
     std::array<Axis, 2> axes = {Axis{"across", channels_ / lanes}, Axis{"down", pixels_}};
-    std::ranges::stable_sort(axes, {}, &Axis::max_extent);
+    if (axes[0].max_extent() > pixels_) std::swap(axes[0], axes[1]);
     nest(axes, tile, [&](Scope scope) {
       const IndexExpr across = scope.axes["across"] * lanes, down = scope.axes["down"];
       scope.axes[layer_.pixel.name] = tile.axes.at(layer_.pixel.name) + down;
