@@ -162,7 +162,7 @@ class Tiler {
     const bool plain = stride == 1 && !term.access.guard_uses(axis.name);
     const bool maskable = std::ranges::all_of(term.access.guard,
                                               [&](auto& condition) { return condition.stride(axis.name).has_value(); });
-    const double by_lane = (target_.is_microcontroller() ? 6.0 : 2.0) * lanes;
+    const double by_lane = (target_.is_microcontroller() ? (indexed ? 16.0 : 6.0) : 2.0) * lanes;
     const bool masks = term.dtype == DType::F32 || (is_integer(term.dtype) && target_.masked && lanes > 4);
     if (indexed || !stride || !maskable || !fits_a_lane(term.dtype) || !(plain || masks))
       return {by_lane, stride ? 0 : by_lane};
