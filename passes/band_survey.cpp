@@ -208,7 +208,8 @@ void Survey::explore(Candidate candidate) {
     candidate.bytes = tally.bytes();
     candidate.delay += delay(last, loop.members().back());
     if (last > candidate.first && candidate.bytes < unbanded) candidates_.push_back(candidate);
-    if (++last == std::ssize(sweeps_) || sweeps_[last].empty() || !loop.add(sweeps_[last], result_of(last))) return;
+    ++last;
+    if (last == std::ssize(sweeps_) || sweeps_[last].empty() || !loop.add(sweeps_[last], result_of(last))) return;
   }
 }
 
