@@ -91,7 +91,6 @@ struct Band {
 
 /// How a hand-written routine uses memory. Its kernel keeps one index for each axis of a buffer.
 struct Footprint {
-  std::string row_axis;  ///< The only axis that it can take a band of, if any.
   /// Once it has stored element `a`, it reads nothing that only the elements below `a - lead` need. -1 promises
   /// nothing.
   int64_t lead = -1;

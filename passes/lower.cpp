@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <ranges>
 
 #include "passes/index_bounds.h"
 #include "passes/passes.h"
 #include "passes/rewrite.h"
+#include "passes/scatters.h"
 
 namespace ingot {
 namespace {
@@ -29,40 +29,9 @@ KernelKind contraction_kind(const Node& node) {
   return mixes_channels ? KernelKind::Conv : KernelKind::Depthwise;
 }
 
-// Whether a scatter only replaces a box of elements, each once, so that its loops may run in any order.
-bool writes_a_block(const Node& scatter) {
-  if (scatter.scalar != ScalarOp::Replace || !scatter.extents.empty()) return false;
-  return std::ranges::all_of(make_axes('i', scatter.inputs[1]->shape), [&](const Axis& axis) {
-    return std::ranges::any_of(scatter.accesses[0].index, [&](const IndexExpr& position) {
-      Names others;
-      (position - axis.variable()).collect_variables(others);
-      return std::ranges::all_of(others, is_symbol);
-    });
-  });
-}
-
-// The scatters after which nothing needs their first operand, in the region that it belongs to.
-void find_last_readers(const Region& region, const std::unordered_set<const Node*>& dead,
-                       std::unordered_set<const Node*>& found) {
-  std::unordered_set<Value> own, needed(region.results.begin(), region.results.end());
-  for (const auto& argument : region.arguments) own.insert(argument.get());
-  for (const auto& node : region.nodes) std::ranges::copy(node->result_values(), std::inserter(own, own.end()));
-  for (const auto& node : std::views::reverse(region.nodes)) {
-    if (dead.contains(node.get())) continue;
-    const Values reads = values_read(*node);
-    if (node->op == Op::Scatter && own.contains(reads[0]) && !needed.contains(reads[0]) &&
-        std::ranges::count(reads, reads[0]) == 1)
-      found.insert(node.get());
-    needed.insert(reads.begin(), reads.end());
-    for (const Region& inner : node->regions) find_last_readers(inner, dead, found);
-  }
-}
-
 class Lowering {
  public:
-  explicit Lowering(const Graph& graph) : graph_(graph), dead_(dead_nodes(graph)) {
-    find_last_readers(graph.body, dead_, last_readers_);
-  }
+  explicit Lowering(const Graph& graph) : graph_(graph), dead_(dead_nodes(graph)), last_readers_(last_readers(graph)) {}
 
   Program run() {
     const Region& body = graph_.body;
@@ -343,8 +312,7 @@ class Lowering {
   }
 
   const Graph& graph_;
-  const std::unordered_set<const Node*> dead_;
-  std::unordered_set<const Node*> last_readers_;
+  const std::unordered_set<const Node*> dead_, last_readers_;
   Program program_;
   std::vector<std::pair<Value, int>> results_;  // The buffers that outputs and states must end up in.
   std::unordered_set<Value> lengths_;           // Of caches, after the call.
