@@ -43,9 +43,14 @@ double least_tolerance(DType dtype) {
 }  // namespace
 
 Steps made_up_steps(const Graph& graph) {
-  const auto is_cache = [&](const State& state) { return !is_static(graph.input(state.input)->shape); };
-  // Inputs of the largest size may fill a cache at once.
-  const uint32_t count = graph.states.empty() || llvm::any_of(graph.states, is_cache) ? 1 : kStatefulSteps;
+  int64_t count = graph.states.empty() ? 1 : kStatefulSteps;
+  for (const State& state : graph.states) {
+    // Inputs of the largest size may fill a cache in fewer.
+    for (const auto& [before, after] : llvm::zip(graph.input(state.input)->shape, graph.output(state.output)->shape)) {
+      if (const int64_t growth = (after - before).range().hi; growth > 0)
+        count = std::clamp<int64_t>(before.range().hi / growth, 1, count);
+    }
+  }
   Steps steps;
   for (uint32_t seed = 1; seed <= count; ++seed) steps.push_back(made_up_inputs(graph, seed));
   return steps;

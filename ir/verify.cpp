@@ -212,6 +212,16 @@ void check_labels(const Labels& labels, Value output) {
   require(count > 0 && fits, count, " labels do not fit the output ", *output);
 }
 
+// Only a cache's length may be left to run time.
+void check_sizes_of_state(const Graph& graph, const State& state, const Shape& before, const Shape& after) {
+  for (size_t axis = 0; axis < std::min(before.size(), after.size()); ++axis) {
+    const auto size = std::ranges::find(graph.sizes, before[axis], &Size::variable);
+    if (size == graph.sizes.end() || before[axis] != after[axis]) continue;
+    fail("the state '", state.input, "' cannot keep the run-time size '", size->name, "'; fix it with --dim ",
+         size->name, "=N, and keep one state for each stream");
+  }
+}
+
 void check_states(const Graph& graph) {
   Names inputs, outputs;
   for (const State& state : graph.states) {
@@ -221,6 +231,7 @@ void check_states(const Graph& graph) {
     require(state.start.dtype() == before->dtype &&
                 broadcast_shapes(state.start.type().shape, before->shape) == before->shape,
             "the state '", state.input, "' is ", *before, " and cannot start as ", state.start.type());
+    check_sizes_of_state(graph, state, before->shape, after->shape);
     const bool same = is_static(before->shape) && Type(*before) == *after;
     require(
         same || cache_axis(*before, *after), "the state '", state.input, "' is ", *before, ", but its next value '",

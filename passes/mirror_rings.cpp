@@ -16,10 +16,11 @@ bool has_symbol(const IndexExpr& expr) {
 }
 
 // Takes out of the wrap what moves within a tile. Where a row is too short for a vector, so do neighbouring taps.
-IndexExpr unwrapped(const IndexExpr& row, const Kernel& kernel, bool short_rows) {
+IndexExpr unwrapped(const IndexExpr& row, const Kernel& kernel, int64_t rows, bool short_rows) {
   IndexExpr result = row;
   for (const auto& [factor, atom] : row.summands()) {
-    if (atom->kind != Atom::Kind::Mod || factor < 0 || !has_symbol(atom->left)) continue;
+    // Any other remainder is the model's own, and the rows past its end are no mirror.
+    if (atom->kind != Atom::Kind::Mod || factor * atom->right != rows) continue;
     IndexExpr straight;
     for (const auto& [step, part] : atom->left.summands()) {
       const IndexExpr summand(step, part);
@@ -62,7 +63,7 @@ void mirror(Program& program, const StateBuffers& state, const Target& target) {
     for (Term& load : step.kernel.terms) {
       if (load.kind != Kind::Load || load.buffer != ring) continue;
       const IndexExpr row =
-          unwrapped(load.access.index[axis], step.kernel, max_elements(type.shape) / rows < target.lanes);
+          unwrapped(load.access.index[axis], step.kernel, rows, max_elements(type.shape) / rows < target.lanes);
       if (row == load.access.index[axis] || row.range().hi >= 2 * rows) continue;
       repeated = std::max(repeated, row.range().hi + 1 - rows);
       load.access.index[axis] = row;

@@ -114,6 +114,19 @@ std::vector<Tracer::Case> Tracer::cases_of_select(const Node& select) {
   return {};
 }
 
+// Two tensors, each padded with zeros where the other lies. Adding those would only have made a negative zero positive.
+std::vector<Tracer::Case> Tracer::cases_of_sum(const Node& sum) {
+  std::vector<Case> cases;
+  for (const Value term : sum.inputs) {
+    const Node* padded = made_by(term, Op::View);
+    if (!padded || term->shape != sum.result()->shape || padded->accesses[0].guard.size() != 1 ||
+        padded->tensor.as_double() != 0)
+      return {};
+    cases.push_back({term, {axes_of(term->shape), padded->accesses[0].guard}});
+  }
+  return fails(cases[0].access.guard[0] + cases[1].access.guard[0]) ? cases : std::vector<Case>{};
+}
+
 const std::vector<Tracer::Case>& Tracer::cases_of(Value value) {
   const auto [entry, added] = cases_.try_emplace(value);
   std::vector<Case>& cases = entry->second;
@@ -123,6 +136,7 @@ const std::vector<Tracer::Case>& Tracer::cases_of(Value value) {
   if (const std::optional<Access> block = block_of(node))
     return cases = {{node.inputs[1], *block}, {node.inputs[0], {axes_of(value->shape)}}};
   if (made_by(value, ScalarOp::Select)) return cases = cases_of_select(node);
+  if (made_by(value, ScalarOp::Add)) return cases = cases_of_sum(node);
   if (node.op != Op::Concat) return cases;
   Shape index = axes_of(value->shape);
   for (const Value part : node.inputs) {

@@ -46,6 +46,7 @@ class Tracer {
   };
   const std::vector<Case>& cases_of(Value value);
   std::vector<Case> cases_of_select(const Node& select);
+  static std::vector<Case> cases_of_sum(const Node& sum);
   void follow(Mosaic& box, int& budget);
   bool cut(Mosaic& box, const IndexExpr& condition, int& budget);
 

@@ -82,6 +82,18 @@ bool reads_own_row(const Kernel& kernel, const Term& reduction, const Term& load
   return load.access.index[0].substitute(same) == kernel.store().access.index[0];
 }
 
+// A kernel that stores from the lowest address up may read a fixed distance further on, as overlap-add does.
+bool reads_ahead(const Kernel& kernel, const Term& load) {
+  const Schedule& schedule = kernel.schedule;
+  if (kernel.axes.empty() || kernel.kind > KernelKind::Map || kernel.footprint || kernel.band ||
+      !schedule.row_axis.empty() || !(schedule.vector_axis.empty() || schedule.vector_axis == kernel.axes.back().name))
+    return false;
+  IndexExpr in_order;
+  for (const Axis& axis : kernel.axes) in_order = in_order * axis.extent + axis.variable();
+  const IndexExpr distance = load.access.index[0] - in_order;
+  return kernel.store().access.index[0] == in_order && distance.is_constant() && distance.constant() > 0;
+}
+
 }  // namespace
 
 bool may_overwrite(const Kernel& scheduled, int operand, const Program& program) {
@@ -95,7 +107,7 @@ bool may_overwrite(const Kernel& scheduled, int operand, const Program& program)
   for (int k = 0; k < std::ssize(kernel.terms); ++k) {
     const Term& load = kernel.terms[k];
     if (load.kind != Kind::Load || load.buffer != operand) continue;
-    if (load.access.index == store.access.index && load.operands.empty()) continue;
+    if (load.operands.empty() && (load.access.index == store.access.index || reads_ahead(kernel, load))) continue;
     const auto reduction = std::ranges::find_if(kernel.terms, [&](const Term& term) {
       return term.kind == Kind::Reduce &&
              std::ranges::any_of(term.axes, [&](auto& axis) { return load.access.uses(axis.name); });

@@ -86,6 +86,15 @@ TEST_F(StateCommands, BadPairsAreRefused) {
   }
 }
 
+TEST_F(StateCommands, ARunTimeBatchIsRefused) {
+  const std::string model = file("batch.ir", R"(ingot-ir 1
+    size $b in 1..4 "batch"
+    input %old: f32[$b, 2] "old"
+    %next: f32[$b, 2] = exp %old
+    output %next "next")");
+  EXPECT_THAT(ingot({"inspect", model, "--state", "old=next"}), Ends(1, "fix it with --dim batch=N"));
+}
+
 TEST_F(StateCommands, BadArraysAreRefused) {
   const auto run = [&](const std::vector<NamedTensor>& arrays) {
     return ingot({"run", sums, "--state", "history_in=history_out", "--steps", "--inputs", npz("in.npz", arrays),

@@ -36,7 +36,8 @@ void expect_random_streams_match(const Target& target, uint32_t count, Words fla
     for (size_t step = 0; step < steps.size(); ++step) {
       std::vector<Tensor> got;
       for (const NamedTensor& output : outputs[step]) got.push_back(output.tensor);
-      ASSERT_EQ(differences(got, expected[step]), "") << "seed " << seed << ", step " << step << "\n" << print_program(models[k].program);
+      ASSERT_EQ(differences(got, expected[step]), "") << "seed " << seed << ", step " << step << "\n"
+                                                      << print_program(models[k].program);
     }
   }
 }
@@ -44,7 +45,8 @@ void expect_random_streams_match(const Target& target, uint32_t count, Words fla
 TEST(RandomStreams, MatchTheEvaluator) { expect_random_streams_match(target_named("avx512"), 32, {}); }
 
 TEST(RandomStreams, StayInBounds) {
-  expect_random_streams_match(target_named("avx2"), 10, {"-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"});
+  expect_random_streams_match(target_named("avx2"), 10,
+                              {"-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"});
 }
 
 /// Builds `body` as the main function of a C program that calls the model `m`, and runs it.
@@ -55,7 +57,8 @@ void expect_in_c(const std::string& model, const std::string& body) {
                                     "_Static_assert(sizeof(m_state) == M_STATE_BYTES, \"\");\n",
                                     "_Alignas(M_ARENA_ALIGNMENT) static unsigned char arena[M_ARENA_BYTES + 1];\n",
                                     "int main(void) {\n", body, "\n}\n"));
-  Words build = {"gcc", "-O2", folder / "main.c", folder / "m.cpp", folder / "m_weights.cpp", "-lm", "-o", folder / "main"};
+  Words build = {"gcc", "-O2", folder / "main.c", folder / "m.cpp", folder / "m_weights.cpp",
+                 "-lm", "-o",  folder / "main"};
   build.insert(build.end(), kStrict.begin(), kStrict.end());
   for (const Words& command : {build, Words{folder / "main"}}) {
     const Outcome outcome = run_process(command);
@@ -93,6 +96,49 @@ TEST(State, InstancesKeepApartAndCanBeForkedAndReset) {
     for (int k = 2; k < 6; ++k) assert(m_run(arena, &fork, x + k, &y) == M_OK && y == sums[k]);)");
 }
 
+TEST(State, ARollOfARingsRowsIsNotTakenForItsWrap) {
+  expect_in_c(R"(
+    input %x: f32[4] "x"
+    input %k: i64[] "k"
+    input %old: f32[8] "old"
+    symbol $k in 0..3 = %k
+    %last: f32[4] = slice %old[i0 + 4]
+    %next: f32[8] = concat %last, %x along 0
+    %y: f32[4] = roll %last by [$k]
+    output %y "y"
+    output %next "next"
+    state "old" = "next")",
+              R"(
+    const int64_t k = 1;
+    m_state state;
+    float y[4];
+    m_reset(&state);
+    for (float n = 0; n < 40; n += 4) {
+      const float x[] = {n, n + 1, n + 2, n + 3};
+      assert(m_run(arena, &state, x, &k, y) == M_OK);
+      assert(n == 0 || (y[0] == n - 1 && y[1] == n - 4 && y[2] == n - 3 && y[3] == n - 2));
+    })");
+}
+
+TEST(State, OverlapAddWorksWithinIt) {
+  expect_in_c(R"(
+    input %x: f32[50] "x"
+    input %old: f32[50] "old"
+    %rest: f32[50] = view %old[i0 + 1 if 48 >= i0] else 0
+    %next: f32[50] = add %rest, %x
+    %y: f32[] = view %next[0]
+    output %y "y"
+    output %next "next"
+    state "old" = "next")",
+              R"(
+    _Static_assert(M_ARENA_BYTES == 0, "");
+    m_state state;
+    float x[50], y, sum = 0;
+    for (int k = 0; k < 50; ++k) x[k] = (float)k;
+    m_reset(&state);
+    for (int k = 0; k < 60; ++k) assert(m_run(arena, &state, x, &y) == M_OK && y == (sum += k < 50 ? x[k] : 0));)");
+}
+
 TEST(State, AFullCacheIsKept) {
   expect_in_c(R"(
     size $past in 0..4 "past"
@@ -103,7 +149,8 @@ TEST(State, AFullCacheIsKept) {
     %y: f32[] = reduce add over [$past + $n] %present[r0]
     output %y "y"
     output %present "present"
-    state "past" = "present")", R"(
+    state "past" = "present")",
+              R"(
     const float x[] = {1, 2, 4};
     m_state state, saved;
     float y;
@@ -127,7 +174,8 @@ TEST(State, ACacheThatChangesItsOldRowsIsStillRight) {
     %y: f32[] = reduce add over [$past + 1] %present[r0]
     output %y "y"
     output %present "present"
-    state "past" = "present")", R"(
+    state "past" = "present")",
+              R"(
     const float x = 1, sums[] = {1, 3, 7, 15};
     m_state state;
     float y;
@@ -145,7 +193,8 @@ TEST(State, AnErrorLeavesItAsItWas) {
     %y: f32[] = gather over [2] %next[g0], %k
     output %y "y"
     output %next "next"
-    state "old" = "next")", R"(
+    state "old" = "next")",
+              R"(
     const int64_t good = 1, bad = 2;
     m_state state;
     float y;
@@ -164,7 +213,8 @@ TEST(State, StatesMayTradePlaces) {
     output %b "a_next"
     output %sum "b_next"
     state "a" = "a_next"
-    state "b" = "b_next" start [] [1])", R"(
+    state "b" = "b_next" start [] [1])",
+              R"(
     const int32_t fibonacci[] = {0, 1, 1, 2, 3, 5, 8};
     m_state state;
     int32_t y;
@@ -181,7 +231,8 @@ TEST(State, DecaysToZeroWithoutSubnormalsAndKeepsTheCallersMode) {
     %next: f32[] = add %less, %x
     output %next "y"
     output %next "next"
-    state "old" = "next")", R"(
+    state "old" = "next")",
+              R"(
     volatile float tiny = 1e-40f;
     float x = 1, y = 0;
     m_state state;
