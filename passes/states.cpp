@@ -25,7 +25,7 @@ class Matcher {
     std::vector<Access> tried;
     for (const Mosaic& old : pieces) {
       if (old.source != before_ || tried.size() == kMaxGuesses) continue;
-      const Access guess = extended(old, value->shape);
+      Access guess = extended(old, value->shape);
       if (std::ranges::count(tried, guess) > 0) continue;
       if (std::ranges::all_of(pieces, [&](const Mosaic& piece) { return agrees(piece, guess); })) return guess;
       tried.push_back(guess);
