@@ -2,6 +2,7 @@
 
 #include "codegen/code.h"
 #include "codegen/files.h"
+#include "ir/port_keys.h"
 #include "ir/text.h"
 
 namespace ingot {
@@ -101,9 +102,9 @@ std::string Interface::describe_port(int id) const {
   if (buffer.type.rank() > 0) code.line("#define ", prefix, fixed ? "_SHAPE {" : "_SHAPE_MAX {", largest, "}");
   code.line("#define ", prefix, "_ELEMENTS ", max_elements(buffer.type.shape), fixed ? "" : "  // At most.");
   if (program_.ports_in_arena) code.line("#define ", prefix, "_OFFSET ", buffer.offset, "  // In the arena, in bytes.");
-  if (const auto found = program_.quantization.find(buffer.name); found != program_.quantization.end()) {
-    code.line("#define ", prefix, "_SCALE (", c_literal(Tensor::scalar(DType::F32, found->second.scale)), ")");
-    code.line("#define ", prefix, "_ZERO_POINT (", found->second.zero_point, ")");
+  if (const auto found = quantization_of(program_.quantization, buffer.name, buffer.storage == Storage::Output)) {
+    code.line("#define ", prefix, "_SCALE (", c_literal(Tensor::scalar(DType::F32, found->scale)), ")");
+    code.line("#define ", prefix, "_ZERO_POINT (", found->zero_point, ")");
   }
   if (const auto found = program_.streams.find(buffer.name); found != program_.streams.end())
     describe_stream(code, prefix, buffer, found->second);

@@ -6,6 +6,7 @@
 
 #include "driver/test_data.h"
 #include "driver/utf8.h"
+#include "ir/port_keys.h"
 #include "ir/text.h"
 #include "passes/ram.h"
 
@@ -50,9 +51,9 @@ json::Array buffers_as_json(const Program& program, const std::vector<int>& buff
     if (!is_static(buffer.type.shape)) entry["max_shape"] = largest_shape(buffer.type.shape);
     if (program.in_arena(id)) entry["arena_offset"] = program.buffers[id].offset;
     if (const Buffer* input = input_under(program, id)) entry["in_place_of"] = to_utf8(input->name);
-    if (const auto found = program.quantization.find(buffer.name); found != program.quantization.end()) {
-      entry["scale"] = found->second.scale;
-      entry["zero_point"] = found->second.zero_point;
+    if (const auto found = quantization_of(program.quantization, buffer.name, buffer.storage == Storage::Output)) {
+      entry["scale"] = found->scale;
+      entry["zero_point"] = found->zero_point;
     }
     if (const auto found = program.streams.find(buffer.name); found != program.streams.end()) {
       entry["stream_axis"] = found->second.axis;

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "ir/builder.h"
+#include "ir/port_keys.h"
 #include "ir/scanner.h"
 #include "ir/text.h"
 #include "ir/verify.h"
@@ -37,13 +38,13 @@ class Parser {
     }
     while (in_.accept("input")) {
       argument(graph.body);
-      graph.input_names.push_back(port(graph));
+      graph.input_names.push_back(port(graph, /*is_output=*/false));
     }
     while (!in_.at_end() && !in_.sees("output")) node(graph.body);
     do {
       in_.expect("output");
       graph.body.results.push_back(value());
-      graph.output_names.push_back(port(graph));
+      graph.output_names.push_back(port(graph, /*is_output=*/true));
       if (const bool of_columns = in_.accept("columns"); of_columns || in_.accept("labels")) {
         Labels& labels = graph.labels[graph.output_names.back()] = {.of_columns = of_columns};
         list("[", "]", [&] { labels.names.push_back(in_.string()); });
@@ -56,13 +57,15 @@ class Parser {
     return graph;
   }
 
-  std::string port(Graph& graph) {
+  std::string port(Graph& graph, bool is_output) {
     std::string name = in_.string();
+    std::optional<Quantization> quantization;
     if (in_.accept("scale")) {
-      graph.quantization[name].scale = static_cast<float>(element(DType::F32).as_double());
+      const auto scale = static_cast<float>(element(DType::F32).as_double());
       in_.expect("zero");
-      graph.quantization[name].zero_point = in_.integer();
+      quantization = Quantization{scale, in_.integer()};
     }
+    set_quantization(graph, name, is_output, quantization);
     if (in_.accept("streams")) {
       graph.streams[name].axis = axis();
       in_.expect("delay");

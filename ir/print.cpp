@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "ir/port_keys.h"
 #include "ir/text.h"
 
 namespace ingot {
@@ -29,11 +30,10 @@ const char* view_name(const Node& node) {
   return std::ranges::is_permutation(access.index, axes) ? "transpose" : "view";
 }
 
-std::string port(const Graph& graph, const std::string& name) {
+std::string port(const Graph& graph, const std::string& name, bool is_output) {
   std::string text = quote(name);
-  if (const auto found = graph.quantization.find(name); found != graph.quantization.end()) {
-    text += cat(" scale ", print_element(Tensor::scalar(DType::F32, found->second.scale)), " zero ",
-                found->second.zero_point);
+  if (const auto found = quantization_of(graph.quantization, name, is_output)) {
+    text += cat(" scale ", print_element(Tensor::scalar(DType::F32, found->scale)), " zero ", found->zero_point);
   }
   if (const auto found = graph.streams.find(name); found != graph.streams.end()) {
     text += cat(" streams ", found->second.axis, " delay ", found->second.delay);
@@ -49,11 +49,12 @@ class Printer {
       text_ += cat("size ", size.symbol, " in ", size.range.lo, "..", size.range.hi, " ", quote(size.name), "\n");
     }
     for (size_t k = 0; k < graph.input_names.size(); ++k) {
-      text_ += cat("input ", define(graph.body.arguments[k].get()), " ", port(graph, graph.input_names[k]), "\n");
+      text_ += cat("input ", define(graph.body.arguments[k].get()), " ",
+                   port(graph, graph.input_names[k], /*is_output=*/false), "\n");
     }
     print_nodes(graph.body, "");
     for (size_t k = 0; k < graph.output_names.size(); ++k) {
-      text_ += cat("output ", name(graph.body.results[k]), " ", port(graph, graph.output_names[k]));
+      text_ += cat("output ", name(graph.body.results[k]), " ", port(graph, graph.output_names[k], /*is_output=*/true));
       if (const auto found = graph.labels.find(graph.output_names[k]); found != graph.labels.end()) {
         text_ +=
             cat(found->second.of_columns ? " columns [" : " labels [", join(found->second.names, ", ", quote), "]");

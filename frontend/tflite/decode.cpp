@@ -60,6 +60,18 @@ Ints subgraphs_of(const flat::OperatorEntry& entry) {
   return {};
 }
 
+/// A tensor that is listed twice takes its names in turn.
+std::map<int64_t, std::string> names_by_position(Ints tensors, const std::vector<const flat::Named*>& ports) {
+  std::map<int64_t, std::string> names;
+  for (const flat::Named* port : ports) {
+    const auto found = std::ranges::find(tensors, int64_t{port->index()});
+    if (found == tensors.end()) continue;
+    names[found - tensors.begin()] = text_of(port->name());
+    *found = -1;
+  }
+  return names;
+}
+
 class Decoder {
  public:
   explicit Decoder(llvm::StringRef file)
@@ -166,10 +178,9 @@ class Decoder {
   SignatureDef signature(const flat::Signature& entry) const {
     SignatureDef signature{text_of(entry.name()), entry.subgraph()};
     check_indices({signature.subgraph}, subgraphs_.size(), "subgraph");
-    for (const flat::Named* port : entries(entry.inputs()))
-      signature.input_names[port->index()] = text_of(port->name());
-    for (const flat::Named* port : entries(entry.outputs()))
-      signature.output_names[port->index()] = text_of(port->name());
+    const flat::SubgraphEntry& graph = *subgraphs_[signature.subgraph];
+    signature.input_names = names_by_position(listed(graph.inputs()), entries(entry.inputs()));
+    signature.output_names = names_by_position(listed(graph.outputs()), entries(entry.outputs()));
     return signature;
   }
 

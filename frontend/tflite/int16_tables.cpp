@@ -49,7 +49,8 @@ Array interpolate(const Array& codes, Quantization from, float to_scale, const s
   for (int k = 0; k < kPieces; ++k) {
     const float at = first + static_cast<float>(k) * step, here = std::round(function(at) * gain);
     const float straight = std::round((function(first + static_cast<float>(k + 1) * step) * gain + here) / 2);
-    samples.push_back(here - std::round((straight - std::round(function(at + step / 2) * gain)) / 2));
+    const float missed = std::round((straight - std::round(function(at + step / 2) * gain)) / 2);
+    samples.push_back(std::isfinite(missed) ? here - missed : here);
   }
   samples.push_back(std::round(function(last) * gain));
   const Array table = codes.with(codes.builder().constant(tensor_of(DType::I16, samples)));

@@ -47,7 +47,7 @@ struct Subgraph {
 struct SignatureDef {
   std::string name;
   int64_t subgraph = 0;
-  std::map<int64_t, std::string> input_names, output_names;  ///< By tensor.
+  std::map<int64_t, std::string> input_names, output_names;  ///< By position among the subgraph's.
 };
 
 struct ModelDef {

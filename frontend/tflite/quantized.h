@@ -16,6 +16,10 @@ Array activate(const Array& x, Fused activation);
 Array steps_of(const Array& codes, const TensorDef& tensor, DType wide = DType::I32);
 inline Array steps_of(const Call& call, size_t k) { return steps_of(call[k], call.input(k)); }
 inline double scale_of(const TensorDef& tensor) { return tensor.quantization().scale; }
+/// The scales need not be valid.
+inline bool have_same_scales(const TensorDef& a, const TensorDef& b) {
+  return a.scales == b.scales && a.zero_points == b.zero_points;
+}
 /// The codes that the activation lets through.
 Interval code_range(const TensorDef& tensor, Fused activation);
 Array clamp_to(const Array& x, Interval range);

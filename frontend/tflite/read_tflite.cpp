@@ -6,6 +6,7 @@
 #include "frontend/inputs.h"
 #include "frontend/tflite/importer.h"
 #include "frontend/tflite/operator_table.h"
+#include "ir/port_keys.h"
 
 namespace ingot::frontend {
 namespace {
@@ -36,15 +37,17 @@ SignatureDef choose_signature(const ModelDef& model, const std::string& name) {
   return {};
 }
 
-Entry entry_of(const ModelDef& model, const SignatureDef& signature) {
+/// An output may have an input's name, unless `streamed`: streams are known by their names alone.
+Entry entry_of(const ModelDef& model, const SignatureDef& signature, bool streamed) {
   const Subgraph& subgraph = model.subgraphs[signature.subgraph];
   Names taken;
   const auto ports = [&](const Ints& tensors, const std::map<int64_t, std::string>& names, const char* unnamed) {
     std::vector<Port> found;
+    if (!streamed) taken.clear();
     for (const int64_t index : tensors) {
       const TensorDef& tensor = subgraph.tensors[index];
       require(tensor.fault.empty(), tensor.fault);
-      std::string wanted = names.contains(index) ? names.at(index) : tensor.name;
+      std::string wanted = names.contains(std::ssize(found)) ? names.at(std::ssize(found)) : tensor.name;
       if (wanted.empty()) wanted = unnamed;
       std::string name = wanted;
       for (int copy = 2; !taken.insert(name).second; ++copy) name = cat(wanted, "_", copy);
@@ -103,6 +106,13 @@ Data bind_arguments(const Entry& entry, const std::vector<Input>& inputs, Graph&
   return arguments;
 }
 
+/// Converters leave a scale of 0 on integers that are plain numbers.
+std::optional<Quantization> scale_of(const Port& port) {
+  const TensorDef& tensor = *port.tensor;
+  if (!tensor.is_quantized() || tensor.scales.size() != 1 || tensor.scales[0] == 0) return std::nullopt;
+  return tensor.quantization();
+}
+
 Graph walk(const ModelDef& model, const Entry& entry, const std::vector<Input>& inputs, VariableUses& uses) {
   Graph graph;
   Importer importer(model, graph, uses);
@@ -113,12 +123,8 @@ Graph walk(const ModelDef& model, const Entry& entry, const std::vector<Input>& 
   const Data outputs = importer.run(entry.subgraph, arguments);
   for (const auto& [port, output] : llvm::zip(entry.outputs, outputs)) graph.set_output(port.name, tensor_in(output));
   importer.variables.finish();
-  for (const Port& port : llvm::concat<const Port>(entry.inputs, entry.outputs)) {
-    const TensorDef& tensor = *port.tensor;
-    // Converters leave a scale of 0 on integers that are plain numbers.
-    if (tensor.is_quantized() && tensor.scales.size() == 1 && tensor.scales[0] != 0)
-      graph.quantization[port.name] = tensor.quantization();
-  }
+  for (const Port& port : entry.inputs) set_quantization(graph, port.name, /*is_output=*/false, scale_of(port));
+  for (const Port& port : entry.outputs) set_quantization(graph, port.name, /*is_output=*/true, scale_of(port));
   return graph;
 }
 
@@ -129,7 +135,7 @@ Model read_tflite(llvm::StringRef file, const ReadOptions& given) {
   const ModelDef model = decode_model(file);
   const SignatureDef signature = choose_signature(model, given.signature);
   require_supported_operators(model, signature.subgraph);
-  const Entry entry = entry_of(model, signature);
+  const Entry entry = entry_of(model, signature, !given.hops.empty());
   ReadOptions options = given;
   rename_examples(entry, options);
   std::vector<DeclaredInput> declared;

@@ -77,6 +77,30 @@ class Commands(unittest.TestCase):
         self.assertEqual(self.run_on(m, "--signature=negate", number=np.ones(2, "f"))["opposite"].tolist(), [-1, -1])
         self.assert_refused(m, "'mix', 'negate'", flags=("--signature", "other"))
 
+    def test_an_output_may_have_the_name_of_an_input(self) -> None:
+        m = dense(Scale(1, 1))
+        add_signature(m, "step", "state", "state")
+        self.assertEqual(self.run_on(m, state=np.array([[2, 1]], "int8"))["state"].tolist(), [[2, 6]])
+        report = self.inspect(m)
+        self.assertEqual([report[side][0]["scale"] for side in ("inputs", "outputs")], [1, 0.5])
+        m = Model([0])
+        m.end("DEQUANTIZE", [m.argument("int8", [2], Scale(0.5))], m.tensor("float32", [2]))
+        add_signature(m, "step", "x", "x")
+        self.assertNotIn("scale", self.inspect(m)["outputs"][0])
+
+    def test_a_tensor_may_be_two_outputs(self) -> None:
+        m = dense()
+        add_signature(m, "step", "x", "a")
+        m.graph.outputs *= 2
+        m.file.signatureDefs[0].outputs.append(record("TensorMap", name="b", tensorIndex=m.graph.outputs[0]))
+        self.assertEqual([port["name"] for port in self.inspect(m)["outputs"]], ["a", "b"])
+
+    def test_a_function_that_jumps_is_not_interpolated(self) -> None:
+        m = Model([0])
+        x = m.data("int16")
+        m.end("FLOOR", [x], m.like(x))
+        self.assert_refused(m, "FLOOR", "16-bit")
+
     def test_the_header_gives_the_quantization(self) -> None:
         self.ingot("compile", dense(Scale(0.25, -9)), "-o", self.folder)
         header = (self.folder / "model.h").read_text()

@@ -44,6 +44,23 @@ for operator, dtypes, micro_dtypes in [
     recipe(dtypes, operator)(partial(unary, operator, micro_dtypes))
 
 
+def near_zero(name: str, m: Model, dtype: str) -> None:
+    """Where these functions are steepest, or have no value."""
+    x = sweep(m, dtype, positive=True)
+    zero = x.scale.zero if x.scale else 0
+    m.inputs[0][0].flat[:40] = zero + np.arange(40)
+    if name == "LOG":
+        m.inputs[0][1] = m.values(dtype, x.shape)
+    # LiteRT takes this root in floats, whose rounding may reach the next whole step.
+    m.slack = int(name == "SQRT" and dtype == "int16")
+    m.use_litert()
+    m.end(name, [x], m.result(dtype, x.shape, 12 if name == "LOG" else 4))
+
+
+for operator in ("LOG", "SQRT"):
+    recipe("int8 int16", operator + "_near_zero")(partial(near_zero, operator))
+
+
 @recipe("float32 int8")
 def gelu(m: Model, dtype: str) -> None:
     x = sweep(m, dtype)
@@ -57,8 +74,8 @@ def leaky_relu(m: Model, dtype: str) -> None:
     m.end("LEAKY_RELU", [x], m.result(dtype, x.shape), "LeakyRelu", alpha=m.pick(0.01, 0.3, 1.7, -0.4))
 
 
-def s_curve(name: str, m: Model, dtype: str) -> None:
-    x = sweep(m, dtype)
+def s_curve(name: str, m: Model, dtype: str, reach: float = 6.0) -> None:
+    x = sweep(m, dtype, reach)
     if dtype == "int16" and m.pick(False, True):
         m.graph.tensors[x.index].quantization.scale = [2.0 ** m.between(-13, -10)]
     bytes_output = (256, -128) if name == "LOGISTIC" else (128, 0)
@@ -69,6 +86,7 @@ def s_curve(name: str, m: Model, dtype: str) -> None:
 
 for operator in ("LOGISTIC", "TANH"):
     recipe(ALL, operator)(partial(s_curve, operator))
+    recipe("int8", operator + "_coarse")(partial(s_curve, operator, reach=3000))
 
 
 @recipe("float32 int8 int16 uint8 int32")
@@ -82,6 +100,15 @@ def quantize(m: Model, dtype: str) -> None:
             m.values("bool", x.shape), m.inputs[0], (m.inputs[0].round() + 0.5) * np.asarray(scale.step, dtype)
         )
     m.end("QUANTIZE", [x], m.tensor(to, x.shape, scale))
+
+
+@recipe("int8 int16")
+def quantize_channels(m: Model, dtype: str) -> None:
+    x = m.data("float32", [3, 4, 5])
+    axis = m.between(0, 2)
+    scale = Scale(m.values("float32", [x.shape[axis]], (0.01, 0.1)), m.between(-9, 9) * (dtype == "int8"), axis)
+    m.use_litert()
+    m.end("QUANTIZE", [x], m.tensor(dtype, x.shape, scale))
 
 
 @recipe("int8 int16 uint8")
@@ -147,6 +174,15 @@ for operator in ("EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER", "GREATER
     recipe("float32 int8 int32", operator)(partial(comparison, operator))
 
 
+@recipe("int16")
+def compare_neighbours(m: Model, dtype: str) -> None:
+    a = m.input(dtype, [200], m.scale(dtype), (-40, 40))
+    b = m.input(dtype, a.shape, a.scale, (-40, 40))
+    m.use_litert()
+    for name in ("EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER", "GREATER_EQUAL"):
+        m.end(name, [a, b], m.tensor("bool", a.shape))
+
+
 def quotient(name: str, m: Model, dtype: str) -> None:
     a, b, shape = operands(m, dtype)
     zero = b.scale.zero if b.scale else 0
@@ -171,6 +207,15 @@ def same_shapes(name: str, m: Model, dtype: str) -> None:
 
 for operator, dtypes in [("POW", "float32"), ("ATAN2", "float32"), ("BITWISE_XOR", "int32"), ("RIGHT_SHIFT", "int32")]:
     recipe(dtypes, operator)(partial(same_shapes, operator))
+
+
+@recipe("float32")
+def atan2_on_axes(m: Model, dtype: str) -> None:
+    y, x = m.data(dtype, [6, 6]), m.data(dtype, [6, 6])
+    numbers = [0.0, -0.0, 1.0, -1.0, np.inf, -np.inf]
+    m.inputs[0][0], m.inputs[1][0] = np.meshgrid(numbers, numbers)
+    m.use_litert()
+    m.end("ATAN2", [y, x], m.like(x))
 
 
 @recipe("float32 int8 int16")
@@ -217,6 +262,15 @@ for operator, dtypes in [
     ("REDUCE_ANY", "bool"),
 ]:
     recipe(dtypes, operator)(partial(reduction, operator))
+
+
+@recipe("int8 int16")
+def reduce_prod(m: Model, dtype: str) -> None:
+    x = m.input(dtype, [m.between(1, 3), m.between(2, 9), m.between(1, 3)], m.scale(dtype, 1))
+    axes, keeps = m.pick((0,), (2,), (2, 0)), m.pick(False, True)
+    y = m.result(dtype, np.zeros(x.shape).sum(axes, keepdims=keeps).shape, 1)
+    m.use_litert()
+    m.end("REDUCE_PROD", [x, m.constant(axes)], y, "Reducer", keepDims=keeps)
 
 
 @recipe("float32 int8")

@@ -206,6 +206,16 @@ def conv_3d(m: Model, kind: str) -> None:
     )
 
 
+@recipe("float32")
+def conv_3d_transpose(m: Model, kind: str) -> None:
+    y = m.tensor(kind, m.shape(5, most=5))
+    sizes, counts, options = window(m, y)
+    x = m.data(kind, [y.shape[0], *counts, m.between(1, 5)])
+    w = weights(m, kind, [*sizes, y.shape[4], x.shape[4]])
+    m.use_litert()
+    m.end("CONV_3D_TRANSPOSE", [m.constant(y.shape), w, x, bias(m, x, w, y.shape[4])], y, "Conv3D", **options)
+
+
 @recipe("float32 int8 int16")
 def batch_matmul(m: Model, dtype: str) -> None:
     rows, depth, columns, batch = m.between(1, 9), m.between(1, 20), m.between(1, 20), m.between(1, 3)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from writer import Model, Shape, Tensor, recipe, size
+from writer import Model, Scale, Shape, Tensor, recipe, size
 
 BOTH = "float32 int8"
 
@@ -245,6 +245,22 @@ recipe("float32 int8 int16 uint8", "resize_bilinear")(partial(resize, "RESIZE_BI
 recipe("float32 int8 int16", "resize_nearest")(partial(resize, "RESIZE_NEAREST_NEIGHBOR", "ResizeNearestNeighbor"))
 
 
+@recipe("float32")
+def strided_slice_offset(m: Model, dtype: str) -> None:
+    """The end counts from the start, once that has been wrapped and clamped."""
+    x = m.data(dtype, [6])
+    for start, offset, step, length in [(-2, 2, 1, 2), (-9, 3, 1, 3), (1, 5, 2, 3), (9, -2, -1, 2), (-1, -4, -1, 4)]:
+        bounds = [m.constant([bound]) for bound in (start, offset, step)]
+        m.end("STRIDED_SLICE", [x, *bounds], m.like(x, [length]), "StridedSlice", offset=True)
+    m.use_litert()
+
+
+@recipe("int8")
+def scale_of_zero(m: Model, dtype: str) -> None:
+    x = m.input(dtype, [3], Scale(0.0))
+    m.end("CONCATENATION", [x, x], m.like(x, [6]), "Concatenation")
+
+
 def handle(m: Model, name: str) -> Tensor:
     return m.step("VAR_HANDLE", [], m.tensor("resource", []), "VarHandle", container="", sharedName=name)
 
@@ -266,6 +282,11 @@ def add_to_variable(m: Model, name: str, x: Tensor) -> Tensor:
     total = m.step("ADD", [m.step("READ_VARIABLE", [variable], m.like(x)), x], m.like(x), "Add")
     m.apply("ASSIGN_VARIABLE", [variable, total], [])
     return total
+
+
+@recipe("float32 int8")
+def variable_without_start(m: Model, dtype: str) -> None:
+    m.give(add_to_variable(m, "total", m.data(dtype)))
 
 
 @recipe(BOTH)

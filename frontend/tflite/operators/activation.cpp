@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "frontend/ops/activations.h"
+#include "frontend/ops/tables.h"
 #include "frontend/tflite/int16_tables.h"
 #include "frontend/tflite/operator_table.h"
 #include "frontend/tflite/quantized.h"
@@ -49,6 +50,14 @@ Formula scalar(ScalarOp op) {
   return [=](const Array& x) { return x.map(op); };
 }
 
+/// Straight pieces cannot follow a function that jumps, and neither interpreter has one for 16 bits.
+Operator stepped(const Formula& formula) {
+  return [=](const Call& call) {
+    require(!call.is_quantized() || size_of(call.input(0).dtype) == 1, "it does not take quantized 16-bit tensors");
+    return apply(call, formula);
+  };
+}
+
 Operator rectifier(Fused activation) {
   const auto kernel = [=](const Call& call, const Array& codes) {
     // TFLite Micro's RELU6 keeps its input's scale, whatever the output's is.
@@ -76,6 +85,28 @@ Results leaky_relu_operator(const Call& call) {
 
 Array abs_codes(const Call& call, const Array& codes) {
   return store_codes(rescale(steps_in(call, codes).map(Abs), scale_in(call) / scale_out(call)), call.output());
+}
+
+/// What has no logarithm gives the lowest code.
+Array log_codes(const Call& call, const Array& codes) {
+  const Quantization out = call.output().quantization();
+  const float lowest = static_cast<float>(limits_of(call.output().dtype).lo - out.zero_point) * out.scale;
+  return sampled(call, codes, [=](const Array& x) { return where(less(0, x), x.map(Log), lowest); });
+}
+
+/// It rounds down, as LiteRT does. Near 0 it is too steep for straight pieces, so 16 bits are found one at a time.
+Array sqrt_codes(const Call& call, const Array& codes) {
+  if (size_of(codes.dtype()) == 1)
+    return store_real((maximum(call.real(0, codes), 0).map(Sqrt) / scale_out(call)).map(Floor), call.output());
+  const Multiplier factor = multiplier_of(std::min(scale_in(call) / (scale_out(call) * scale_out(call)), 0x1p30));
+  const Array wide = (steps_in(call, codes).cast(DType::I64) * factor.fraction) >> (31 - factor.shift);
+  const Array square = clip(wide, 0, UINT32_MAX).cast(DType::U32);
+  Array root = square.like(0);
+  for (int bit = 0x8000; bit > 0; bit /= 2) {
+    const Array trial = root + bit;
+    root = where(less_equal(trial * trial, square), trial, root);
+  }
+  return store_codes(root.cast(DType::I32), call.output());
 }
 
 Array rsqrt(const Array& x) { return 1 / x.map(Sqrt); }
@@ -115,7 +146,8 @@ Array hard_swish_codes(const Call& call, const Array& codes) {
 
 /// Applies an S-shaped function of a magnitude in Q4, given whether the input is negative. It saturates past Q4.
 Array s_curve(const Call& call, const Array& codes, const std::function<Array(const Array&, const Array&)>& curve) {
-  const Multiplier factor = multiplier_of(std::ldexp(scale_in(call), 27));
+  // From a scale of 8 on, every code saturates.
+  const Multiplier factor = multiplier_of(std::ldexp(std::min(scale_in(call), 8.0), 27));
   const double radius = std::floor(std::ldexp(15, 27 - factor.shift));
   const Array x = steps_in(call, codes), scaled = rescale(x, factor);
   const Array y = curve(scaled.map(Abs), less(scaled, 0));
@@ -165,8 +197,22 @@ Results gelu_operator(const Call& call) {
   return apply(call, call.options<flat::Gelu>().approximate() ? gelu_by_tanh : gelu);
 }
 
+Array quantize_channels(const Array& x, const TensorDef& output) {
+  std::vector<double> scales(output.scales.size());
+  for (size_t channel = 0; channel < scales.size(); ++channel) scales[channel] = output.quantization(channel).scale;
+  require_rank(x, static_cast<int>(output.shape.size()), "the input");
+  const auto spread = [&](const Tensor& numbers) {
+    return x.with(x.builder().constant(numbers)).along(output.scaled_axis, x.rank());
+  };
+  const Array steps =
+      store_real(x / spread(tensor_of(DType::F32, scales)), {.dtype = DType::I32, .scales = {1}, .zero_points = {0}});
+  const Array codes = steps + spread(Tensor::of_ints(output.zero_points)).cast(DType::I32);
+  return clamp_to(codes, limits_of(output.dtype)).cast(output.dtype);
+}
+
 Results quantize(const Call& call) {
   const TensorDef& output = call.output();
+  if (is_float(call.input(0).dtype) && output.scales.size() > 1) return quantize_channels(call.real(0), output);
   if (is_float(call.input(0).dtype)) return store_real(call.real(0) / scale_out(call), output);
   const double factor = scale_of(call.input(0)) / scale_of(output);
   if (factor == 1) return store_codes(steps_of(call, 0), output);
@@ -195,17 +241,17 @@ Operators activation_operators() {
   return {
       {"ABS", unary(scalar(Abs), abs_codes)},
       {"CAST", [](const Call& call) { return call[0].cast(call.output().dtype); }},
-      {"CEIL", unary(scalar(Ceil))},
+      {"CEIL", stepped(scalar(Ceil))},
       {"COS", unary(scalar(Cos))},
       {"DEQUANTIZE", dequantize},
       {"ELU", unary([](const Array& x) { return elu(x, 1); }, elu_codes)},
       {"EXP", unary(scalar(Exp))},
       {"FAKE_QUANT", fake_quant},
-      {"FLOOR", unary(scalar(Floor))},
+      {"FLOOR", stepped(scalar(Floor))},
       {"GELU", gelu_operator},
       {"HARD_SWISH", unary(hard_swish, hard_swish_codes)},
       {"LEAKY_RELU", leaky_relu_operator},
-      {"LOG", unary(scalar(Log))},
+      {"LOG", unary(scalar(Log), log_codes)},
       {"LOGICAL_NOT", unary(scalar(Not))},
       {"LOGISTIC", unary(scalar(Sigmoid), logistic_codes)},
       {"NEG", unary(scalar(Neg))},
@@ -214,11 +260,11 @@ Operators activation_operators() {
       {"RELU6", rectifier(Fused::Relu6)},
       {"RELU_0_TO_1", unary([](const Array& x) { return clip(x, 0, 1); }, relu_to_one_codes)},
       {"RELU_N1_TO_1", rectifier(Fused::ReluToOne)},
-      {"ROUND", unary(scalar(Round))},
+      {"ROUND", stepped(scalar(Round))},
       {"RSQRT", unary(rsqrt, rsqrt_codes)},
-      {"SIGN", unary(sign)},
+      {"SIGN", stepped(sign)},
       {"SIN", unary(scalar(Sin))},
-      {"SQRT", unary(scalar(Sqrt))},
+      {"SQRT", unary(scalar(Sqrt), sqrt_codes)},
       {"SQUARE", unary([](const Array& x) { return x * x; })},
       {"TANH", unary(scalar(Tanh), tanh_codes)},
   };

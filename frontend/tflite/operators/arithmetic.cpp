@@ -83,6 +83,11 @@ Results prelu(const Call& call) {
 Operator comparison(const Formula& compare) {
   return [=](const Call& call) {
     if (!call.is_quantized()) return compare(call[0], call[1]);
+    // Below, neighbouring 16-bit codes come out equal. LiteRT accepts that in a test for equality, but not of order.
+    if (size_of(call.input(0).dtype) > 1 && call.op.type != "EQUAL" && call.op.type != "NOT_EQUAL") {
+      const Aligned both = align(call, 15);
+      return compare(both.a, both.b);
+    }
     const auto real = [&](size_t k) { return rescale(steps_of(call, k) << 8, scale_of(call.input(k))); };
     return compare(real(0), real(1));
   };
@@ -105,8 +110,13 @@ Array floor_divide(const Array& a, const Array& b) {
 }
 
 Array angle(const Array& y, const Array& x) {
-  const Array within = where(equal(y, 0), y, (y / x).map(Atan));
-  return where(less(x, 0), within + where(less(y, 0), y.like(-std::numbers::pi), std::numbers::pi), within);
+  // The sign of a zero counts too.
+  const auto is_negative = [](const Array& z) { return less(0, activate(z.cast(DType::F32), Fused::SignBit)); };
+  const Array rise = y.map(Abs), run = x.map(Abs);
+  // Two zeros or two infinities have no quotient.
+  const Array acute = where(equal(rise, run), less(0, rise).cast(y.dtype()), rise / run).map(Atan);
+  const Array upper = where(is_negative(x), std::numbers::pi - acute, acute);
+  return where(is_negative(y), -upper, upper);
 }
 
 Array shift_right(const Array& x, const Array& count) { return x >> clip(count, 0, bit_width(x.dtype()) - 1); }

@@ -168,13 +168,19 @@ std::string variable_of(const Call& call) {
   return std::get<std::string>(handle);
 }
 
+/// What a variable holds until something is assigned to it.
+int64_t first_code(const TensorDef& tensor) {
+  return tensor.is_quantized() && size_of(tensor.dtype) == 1 ? tensor.zero_points[0] : 0;
+}
+
 Results read_variable(const Call& call) {
-  call.importer.variables.declare(variable_of(call), {call.output().dtype, to_shape(call.output().shape)});
+  const TensorDef& output = call.output();
+  call.importer.variables.declare(variable_of(call), {output.dtype, to_shape(output.shape)}, first_code(output));
   return Data{call.importer.variables.read(variable_of(call))};
 }
 
 Results assign_variable(const Call& call) {
-  call.importer.variables.declare(variable_of(call), *call[1].value());
+  call.importer.variables.declare(variable_of(call), *call[1].value(), first_code(call.input(1)));
   call.importer.variables.write(variable_of(call), call[1].value());
   return Data{};
 }

@@ -172,26 +172,41 @@ Results batch_matmul(const Call& call) {
 }
 
 /// The padding is that of the convolution that leads from the output back to the input.
-Results transpose_conv(const Call& call) {
-  const auto& o = call.options<flat::TransposeConv>();
+auto transposed_convolution(const Call& call, const Ints& strides, const Ints& dilations, int padding) {
   const Shape wanted = call.importer.integers.known(call[0].value()) || call.importer.resized
                            ? call.sizes(0)
                            : to_shape(call.output().shape);
-  require(wanted.size() == 4, "the output's shape must have 4 axes");
-  const auto multiply = [&](const Array& x, const Array& weights) {
-    require_rank(x, 4, "the input");
-    Window window =
-        window_of(part(wanted, 1, 3), part(weights.shape(), 2), {o.stride_y(), o.stride_x()}, {1, 1}, o.padding());
-    for (int axis = 0; axis < 2; ++axis)
+  const int last = static_cast<int>(strides.size()) + 1;
+  require(std::ssize(wanted) == last + 1, "the output's shape must have ", last + 1, " axes");
+  return [=](const Array& x, const Array& weights) {
+    require_rank(x, last + 1, "the input");
+    Window window = window_of(part(wanted, 1, last), part(weights.shape(), 2), strides, dilations, padding);
+    for (int axis = 0; axis + 1 < last; ++axis)
       window[axis].after = window[axis].after + window[axis].covered(x.size(axis + 1)) - wanted[axis + 1];
-    return convolve_transposed(x.transpose({0, 3, 1, 2}), weights, window, 1).transpose({0, 2, 3, 1});
+    return convolve_transposed(x.move_axis(last, 1), weights, window, 1).move_axis(1, last);
   };
+}
+
+Results transpose_conv(const Call& call) {
+  const auto& o = call.options<flat::TransposeConv>();
   return apply(call, {.data = 2,
                       .bias = 3,
                       .order = {3, 0, 1, 2},
                       .activation = o.activation(),
                       .is_always_long = true,
-                      .multiply = multiply});
+                      .multiply = transposed_convolution(call, {o.stride_y(), o.stride_x()}, {1, 1}, o.padding())});
+}
+
+Results conv_3d_transpose(const Call& call) {
+  const auto& o = call.options<flat::Conv3>();
+  return apply(call,
+               {.data = 2,
+                .bias = 3,
+                .channel_axis = 3,
+                .order = {4, 3, 0, 1, 2},
+                .activation = o.activation(),
+                .multiply = transposed_convolution(call, {o.stride_z(), o.stride_y(), o.stride_x()},
+                                                   {o.dilation_z(), o.dilation_y(), o.dilation_x()}, o.padding())});
 }
 
 Window pool_window(const Call& call) {
@@ -231,6 +246,7 @@ Operators layer_operators() {
           {"BATCH_MATMUL", batch_matmul},
           {"CONV_2D", conv_2d},
           {"CONV_3D", conv_3d},
+          {"CONV_3D_TRANSPOSE", conv_3d_transpose},
           {"DEPTHWISE_CONV_2D", depthwise_conv_2d},
           {"FULLY_CONNECTED", fully_connected},
           {"L2_POOL_2D", l2_pool_2d},

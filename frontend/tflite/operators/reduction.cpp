@@ -1,6 +1,7 @@
 // Operators that combine the elements along axes.
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "frontend/ops/indexing.h"
 #include "frontend/ops/normalize.h"
@@ -25,8 +26,7 @@ bool keeps_axes(const Call& call) { return call.options<flat::Reducer>().keeps_a
 
 Operator reduction(ScalarOp op) {
   return [=](const Call& call) {
-    if (op == Mul) require_plain(call);
-    require(!call.is_quantized() || call.input(0).quantization() == call.output().quantization(),
+    require(!call.is_quantized() || have_same_scales(call.input(0), call.output()),
             "its output must have the scale and the zero point of its input");
     return call[0].reduce(op, reduced_axes(call), keeps_axes(call));
   };
@@ -56,6 +56,33 @@ Results sum(const Call& call) {
 
 Results mean(const Call& call) {
   return call.is_quantized() ? sum_codes(call, /*divides=*/true) : call[0].mean(reduced_axes(call), keeps_axes(call));
+}
+
+/// To stay in range, each factor takes an equal share of the rescaling. That rounds, so their order matters.
+Results product(const Call& call) {
+  const Ints axes = reduced_axes(call);
+  if (!call.is_quantized()) return call[0].reduce(Mul, axes, keeps_axes(call));
+  const Array x = call[0];
+  IndexExpr count = 1;
+  Shape shape;
+  Ints order = axes;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const bool reduced = std::ranges::count(axes, axis) > 0;
+    if (reduced) count = count * x.size(axis);
+    if (!reduced) order.push_back(axis);
+    if (!reduced || keeps_axes(call)) shape.push_back(reduced ? 1 : x.size(axis));
+  }
+  require(count.is_constant() && count != 0, "a quantized product needs a fixed number of factors, and at least one");
+  const double share =
+      scale_of(call.input(0)) / std::pow(scale_of(call.output()), 1 / static_cast<double>(count.constant()));
+  const Array factors = x.transpose(order).reshape(joined({{count}, shape}));
+  const auto steps = [&](const IndexExpr& k) { return steps_of(factors.pick(0, k), call.input(0), DType::I64); };
+  const auto body = [&](const IndexExpr& trip, const Values& carried) {
+    return values_of({rescale(x.with(carried[0]).cast(DType::I64) * steps(trip + 1), share)});
+  };
+  Array all = steps(0).cast(DType::I32);
+  if (count != 1) all = x.with(call.builder().loop(count - 1, values_of({all}), body)[0]);
+  return store_codes(rescale(all.cast(DType::I64), share), call.output());
 }
 
 Operator arg_reduction(ScalarOp op) {
@@ -108,7 +135,7 @@ Operators reduction_operators() {
       {"REDUCE_ANY", reduction(Max)},
       {"REDUCE_MAX", reduction(Max)},
       {"REDUCE_MIN", reduction(Min)},
-      {"REDUCE_PROD", reduction(Mul)},
+      {"REDUCE_PROD", product},
       {"SUM", sum},
   };
 }

@@ -48,7 +48,7 @@ Results transpose(const Call& call) { return call[0].transpose(resolve_axes(call
 
 /// Only old uint8 models join tensors of different scales.
 Array at_output_scale(const Call& call, size_t k) {
-  if (!call.is_quantized() || call.input(k).quantization() == call.output().quantization()) return call[k];
+  if (!call.is_quantized() || have_same_scales(call.input(k), call.output())) return call[k];
   const Quantization from = call.input(k).quantization();
   const float factor = from.scale * (1 / call.output().quantization().scale);
   if (size_of(call.input(k).dtype) > 1) return store_codes(rescale(steps_of(call, k), factor), call.output());
@@ -130,8 +130,10 @@ AxisSlice strided_axis(const Call& call, int axis, int k, int64_t step) {
     return {axis, clamp(position, 0, size - 1), 1, 1};
   }
   if (has(o.to_end())) return slice_between(axis, size, start, step > 0 ? range.hi : range.lo, step);
-  const IndexExpr end = call.index(2, k, range);
-  return slice_between(axis, size, start, o.relative() ? start + end : end, step);
+  if (!o.relative()) return slice_between(axis, size, start, call.index(2, k, range), step);
+  // The end counts from where the slice really starts.
+  const IndexExpr first = slice_between(axis, size, start, 0, step).start;
+  return slice_between(axis, size, start, first + call.index(2, k, {2 * range.lo, range.hi}), step);
 }
 
 Results strided_slice(const Call& call) {
