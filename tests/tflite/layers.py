@@ -226,6 +226,13 @@ def batch_matmul(m: Model, dtype: str) -> None:
     m.end("BATCH_MATMUL", [a, b], y, "BatchMatMul", adjX=left, adjY=right)
 
 
+@recipe("int8")
+def batch_matmul_sums(m: Model, dtype: str) -> None:
+    a, b = m.input(dtype, [2, 3, 19], Scale(0.5)), m.input(dtype, [2, 19, 5], Scale(0.25))
+    m.use_litert()
+    m.end("BATCH_MATMUL", [a, b], m.tensor("int32", [2, 3, 5], Scale(0.125)), "BatchMatMul")
+
+
 @recipe("float32")
 def densify(m: Model, dtype: str) -> None:
     rows, blocks, block = m.between(2, 6), m.between(2, 5), m.pick(1, 4)

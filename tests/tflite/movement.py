@@ -170,6 +170,15 @@ def tile_and_range(m: Model, dtype: str) -> None:
     m.end("BITCAST", [x], m.tensor("uint32", x.shape))
 
 
+@recipe("int8 uint8 int16")
+def bitcast_sizes(m: Model, dtype: str) -> None:
+    x = m.data(m.pick("float32", "int32"), m.shape(2))
+    pieces = m.step("BITCAST", [x], m.tensor(dtype, [*x.shape, 4 // np.dtype(dtype).itemsize]))
+    m.use_litert()
+    m.give(pieces)
+    m.end("BITCAST", [pieces], m.tensor("int32", x.shape))
+
+
 @recipe(BOTH)
 def gather(m: Model, dtype: str) -> None:
     x = m.data(dtype)

@@ -165,6 +165,14 @@ Results batch_matmul(const Call& call) {
   const auto multiply = [&](const Array& a, const Array& b) {
     return matmul(a, b, o.transposes_left(), o.transposes_right());
   };
+  if (call.input(0).dtype == DType::I8 && call.output().dtype == DType::I32) {
+    const auto codes = [&](size_t k) {
+      require(!call.input(k).is_quantized() || call.input(k).quantization().zero_point == 0,
+              "to give int32, its inputs must have the zero point 0");
+      return call[k].cast(DType::I32);
+    };
+    return multiply(codes(0), codes(1));
+  }
   return apply(call, {.channel_axis = call[1].rank() - (o.transposes_right() ? 2 : 1),
                       .is_matrix = true,
                       .is_always_long = true,

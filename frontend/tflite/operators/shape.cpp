@@ -283,9 +283,25 @@ Results range(const Call& call) {
   return start + start.iota(start.dtype(), shape, axes_of(shape)[0]) * step;
 }
 
+DType unsigned_like(DType dtype) { return dtype_named(cat("u", 8 * size_of(dtype))).value_or(dtype); }
+
+/// The pieces of a wider element lie along a last axis, the lowest first.
 Results bitcast(const Call& call) {
-  require(size_of(call.input(0).dtype) == size_of(call.output().dtype), "it cannot change the size of the elements");
-  return call[0].with(call.builder().bit_cast(call[0].value(), call.output().dtype));
+  const DType from = call.input(0).dtype, to = call.output().dtype;
+  const auto as = [](const Array& x, DType dtype) { return x.with(x.builder().bit_cast(x.value(), dtype)); };
+  if (size_of(from) == size_of(to)) return as(call[0], to);
+  const auto places = [&](const Array& pieces) {
+    return pieces.positions(pieces.rank() - 1, pieces.dtype()) * std::min(bit_width(from), bit_width(to));
+  };
+  const Array bits = as(call[0], unsigned_like(from));
+  if (size_of(from) > size_of(to)) {
+    const Array copies = bits.unsqueeze(bits.rank()).broadcast(joined({bits.shape(), {size_of(from) / size_of(to)}}));
+    return as((copies >> places(copies)).cast(unsigned_like(to)), to);
+  }
+  require(bits.size(-1) == size_of(to) / size_of(from), "the last axis of ", *call[0].value(), " does not fill one ",
+          to);
+  const Array pieces = bits.cast(unsigned_like(to));
+  return as((pieces << places(pieces)).sum({bits.rank() - 1}, /*keep_axes=*/false), to);
 }
 
 }  // namespace
