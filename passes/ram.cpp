@@ -4,12 +4,21 @@
 
 #include <algorithm>
 
+#include "ir/layer.h"
 #include "ir/text.h"
 
 namespace ingot {
 namespace {
 
 constexpr size_t kMostNamed = 12;
+
+// Beyond what any kernel is allowed.
+int64_t more_stack(const Layer& layer) {
+  // The plain routine keeps a channel's weights at hand, for as many taps as are unrolled.
+  const int64_t taps = layer.depthwise && layer.packing == rt::Packing::Plain ? layer.depth() : 0;
+  // What generated code hoists out of an epilogue stays in the frame while the routines run.
+  return 4 * std::min<int64_t>(taps, 40) + (layer.stores_directly ? 0 : 96);
+}
 
 // With the frames of the model's function and of any routine. The figures are above what GCC has been seen to use.
 int64_t stack_allowance(const Kernel& kernel) {
@@ -21,7 +30,8 @@ int64_t stack_allowance(const Kernel& kernel) {
   const int64_t plain = tiled ? 1280 : std::ranges::any_of(kernel.terms, is_float, &Term::dtype) ? 640 : 288;
   // What a loop of vectors hoists does not fit in their few registers.
   const bool hoists = kernel.schedule.lanes > 1 && max_points(kernel.axes) > kernel.schedule.lanes;
-  return std::max(plain, hoists ? 128 + 8 * std::ssize(kernel.terms) : 0);
+  return std::max(plain, hoists ? 128 + 8 * std::ssize(kernel.terms) : 0) +
+         (kernel.layer ? more_stack(*kernel.layer) : 0);
 }
 
 int64_t stack_allowance(const Program& program) {
@@ -31,7 +41,11 @@ int64_t stack_allowance(const Program& program) {
     // A loop keeps its buffers' addresses at hand.
     pointers += kernel->band ? 4 : 0;
   }
-  return deepest + pointers;
+  // Parameters beyond the first few are passed on the stack, and may be copied there once more.
+  const auto passed = [&](const std::vector<int>& ids) {
+    return std::ranges::count_if(ids, [&](int id) { return !program.in_arena(id); });
+  };
+  return deepest + pointers + 8 * std::max<int64_t>(passed(program.inputs) + passed(program.outputs) - 2, 0);
 }
 
 std::string describe(const Kernel& kernel) {

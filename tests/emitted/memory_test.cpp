@@ -46,5 +46,16 @@ INSTANTIATE_TEST_SUITE_P(Planner, TightMemory,
                                          Setting{"layers_on_m55", random_layers, "cortex-m55", 10, true}),
                          [](const auto& setting) { return setting.param.name; });
 
+Graph deep_stack(uint32_t kind) {
+  if (kind == 0) return same_layers({12, 18, 8, 3, 11, true});
+  return same_layers({.rows = 4, .columns = 4, .channels = 4, .chains = 24});
+}
+
+TEST(StackAllowance, CoversManyTapsAndManyPorts) {
+  const Target& target = target_named("cortex-m0");
+  expect_as_evaluated(
+      {0, 1}, deep_stack, [&](uint32_t) { return PipelineOptions{target}; }, target.flags, board_for(target));
+}
+
 }  // namespace
 }  // namespace ingot

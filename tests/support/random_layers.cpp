@@ -29,6 +29,7 @@ struct Place {
 
 class Generator {
  public:
+  Generator() : random_(1), b_(graph_.body), bytes_(true), channels_last_(true) {}  // NOLINT(cert-msc51-cpp): repeats.
   explicit Generator(uint32_t seed)
       : random_(seed), b_(graph_.body), bytes_(pick(2) == 0), channels_last_(bytes_ || pick(2) == 0) {}
 
@@ -44,6 +45,20 @@ class Generator {
       if (pick(16) == 0) add_output(x);
     }
     add_output(pick(3) > 0 ? x : summarize(x));
+    return std::move(graph_);
+  }
+
+  Graph run(const SameLayers& layers) {
+    const auto padded = [](int64_t size) { return Window{.size = size, .before = size / 2, .after = (size - 1) / 2}; };
+    for (int chain = 0; chain < layers.chains; ++chain) {
+      graph_.input_names.push_back(cat("x", chain));
+      Value x = graph_.body.add_argument({DType::I8, laid_out({layers.rows, layers.columns, layers.channels})});
+      for (int k = 0; k < layers.depth; ++k) {
+        x = slide(x, layers.depthwise ? Layer::Depthwise : Layer::Dense, padded(layers.window_rows),
+                  padded(layers.window_columns), layers.channels);
+      }
+      add_output(x);
+    }
     return std::move(graph_);
   }
 
@@ -219,6 +234,8 @@ class Generator {
 }  // namespace
 
 Graph random_layers(uint32_t seed) { return Generator(seed).run(); }
+
+Graph same_layers(const SameLayers& layers) { return Generator().run(layers); }
 
 int64_t smallest_budget(Graph graph, PipelineOptions options) {
   options.max_ram = 0;
