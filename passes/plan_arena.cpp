@@ -20,6 +20,7 @@ struct Slot {
   int owner;
   int64_t bytes = 0, alignment = 1;
   Interval life;
+  bool chained = false;  ///< It may follow behind another, or another behind it.
   std::vector<Clash> clashes;
 };
 
@@ -61,6 +62,8 @@ std::vector<Slot> find_slots(const Program& program, const Target& target) {
   for (auto a = tenants.begin(); a != tenants.end(); ++a) {
     for (auto b = a + 1; b != tenants.end() && b->span.lo <= a->span.hi; ++b) {
       if (a->slot == b->slot) continue;
+      if (program.buffers[a->id].behind == b->id || program.buffers[b->id].behind == a->id)
+        slots[a->slot].chained = slots[b->slot].chained = true;
       slots[a->slot].clashes.push_back({b->slot, clear_of(*a, *b), clear_of(*b, *a)});
       slots[b->slot].clashes.push_back({a->slot, clear_of(*b, *a), clear_of(*a, *b)});
     }
@@ -98,10 +101,14 @@ Plan best_greedy(const std::vector<Slot>& slots) {
     return place(slots, order);
   };
   const auto length = [](const Slot& slot) { return slot.life.hi - slot.life.lo + 1; };
+  // Each operand then lies just above its result, and no scratch comes between them.
+  const auto chains_first = [](const Slot& slot) {
+    return std::pair(slot.chained, slot.chained ? slot.life.hi : slot.bytes);
+  };
   return std::ranges::min(
       {by([](const Slot& slot) { return slot.bytes; }), by([&](const Slot& slot) { return slot.bytes * length(slot); }),
        by(length), by([](const Slot& slot) { return -slot.life.lo; }),
-       by([](const Slot& slot) { return slot.life.lo; })},
+       by([](const Slot& slot) { return slot.life.lo; }), by(chains_first)},
       {}, &Plan::bytes);
 }
 
