@@ -67,7 +67,9 @@ double instructions(const Layer& layer) {
 
 int64_t most_channels(const Layer& layer) {
   if (!layer.depthwise) return kMostChannels;
-  return layer.depth() > kMostTaps ? 0 : std::min(kMostDepthwiseChannels, kMostDepthwiseBytes / layer.depth());
+  return layer.depth() < 2 || layer.depth() > kMostTaps
+             ? 0
+             : std::min(kMostDepthwiseChannels, kMostDepthwiseBytes / layer.depth());
 }
 
 }  // namespace
@@ -92,6 +94,12 @@ bool choose_tile(Layer& layer, const Kernel& kernel, const Program& program) {
     }
   }
   return best < HUGE_VAL;
+}
+
+void take_smallest_tile(Layer& layer) {
+  layer.tile_pixels = 1;
+  layer.tile_channels = std::min(layer.pitch(1), layer.channel.max_extent());
+  layer.instructions = instructions(layer);
 }
 
 }  // namespace ingot

@@ -6,6 +6,9 @@
 
 namespace ingot {
 
+/// Not a pass, but disabled like one when a budget leaves room for only the smallest tiles.
+constexpr const char* kLargeTiles = "large-tiles";
+
 /// The kernel as a layer, if it is one and the target is a microcontroller. It must not have been scheduled.
 std::optional<Layer> find_layer(const Kernel& kernel, const Program& program, const PipelineOptions& options);
 /// Makes the kernel that layer, with a scratch buffer of its own.
@@ -15,6 +18,7 @@ void adopt_layer(Kernel& kernel, const Layer& layer, Program& program);
 std::optional<Requantization> find_requantization(const Kernel& kernel, const Layer& layer, const Program& program);
 /// False if no tile suits the routines.
 bool choose_tile(Layer& layer, const Kernel& kernel, const Program& program);
+void take_smallest_tile(Layer& layer);
 
 /// A literal or a load of weights, at every group and channel, and then at every point of `more`.
 Tensor tabulate(const Term& term, const Layer& layer, const Program& program, const std::vector<Axis>& more = {});

@@ -8,6 +8,7 @@
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "passes/graph_passes.h"
+#include "passes/layers.h"
 #include "passes/passes.h"
 #include "passes/ram.h"
 
@@ -98,6 +99,41 @@ void transform(Graph& graph, const PipelineOptions& options, Dumper& dump) {
   }
 }
 
+Program plan(Program program, const PipelineOptions& options, Dumper& dump) {
+  for (const ProgramPass& pass : kProgramPasses) {
+    if (pass.summary && !options.runs(pass.name)) continue;
+    pass.run(program, options);
+    dump(pass.name, program);
+  }
+  validate_plan(program);
+  return program;
+}
+
+// What may be given up for a budget, from the least loss of time to the most. Overlap can cost memory: each step's
+// saving is estimated alone, which hides the long loop over bands that a chain of such steps needs.
+std::vector<Names> sacrifices(const Program& usual, const PipelineOptions& options) {
+  std::vector<Names> all = {Names{"overlap"}};
+  if (std::ranges::any_of(usual.kernels(), [](const Kernel* kernel) { return kernel->layer != nullptr; }))
+    all.insert(all.end(), {Names{kLargeTiles}, Names{kLargeTiles, "overlap"}, Names{"pack-weights"},
+                           Names{"pack-weights", "overlap"}});
+  if (!options.runs("overlap")) std::erase_if(all, [](const Names& names) { return names.contains("overlap"); });
+  return all;
+}
+
+// The first plan that fits, or else the smallest.
+Program plan_within(int64_t budget, const Program& lowered, const PipelineOptions& options, Dumper& dump) {
+  const auto bytes = [&](const Program& program) { return ram_of(program, options.target).total(); };
+  Program best = plan(lowered, options, dump);
+  for (const Names& names : sacrifices(best, options)) {
+    if (bytes(best) <= budget) break;
+    PipelineOptions frugal = options;
+    frugal.disabled.insert(names.begin(), names.end());
+    Program next = plan(lowered, frugal, dump);
+    if (bytes(next) < bytes(best)) best = std::move(next);
+  }
+  return best;
+}
+
 }  // namespace
 
 std::vector<PassInfo> optional_passes() {
@@ -130,12 +166,8 @@ Program run_pipeline(Graph graph, const PipelineOptions& options) {
   Program program = lower(graph, options);
   graph = {};  // So that each weight is freed as it is packed.
   dump("lower", program);
-  for (const ProgramPass& pass : kProgramPasses) {
-    if (pass.summary && !options.runs(pass.name)) continue;
-    pass.run(program, options);
-    dump(pass.name, program);
-  }
-  validate_plan(program);
+  program =
+      options.max_ram ? plan_within(*options.max_ram, program, options, dump) : plan(std::move(program), options, dump);
   check_budget(program, options);
   return program;
 }

@@ -173,6 +173,7 @@ INGOT_INLINE void multiply_dsp(int32_t* sums, const int8_t* patches, const int8_
 /// depthwise_dsp: as `depthwise_plain`. Four channels go at a time, and two of their taps.
 template <Packing kPacking, int kPixels, int kChannels, int kTaps, int kStep>
 INGOT_KERNEL void depthwise_dsp(int32_t* sums, const int8_t* patches, const int16_t* w) {
+  static_assert(kTaps > 1);
 #if INGOT_DSP
   constexpr int kPitch = sums_pitch(kPacking, kChannels);
   register int32_t* r2 __asm__("r2") = sums;

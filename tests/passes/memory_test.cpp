@@ -4,6 +4,7 @@
 
 #include <ranges>
 
+#include "ir/layer.h"
 #include "ir/text.h"
 #include "passes/passes.h"
 #include "passes/ram.h"
@@ -115,6 +116,39 @@ TEST(Budget, IsMetFromTheSmallestUpAndNotBelow) {
   }
   EXPECT_GT(banded_plans, all.size() * 2 / 5);
   EXPECT_GT(overlapping_plans, all.size() / 10);
+}
+
+TEST(Budget, AChainOfOverlapsNeedsOneTensor) {
+  const PipelineOptions options{.target = target_named("cortex-m4"), .disabled = {"row-bands"}, .ports_in_arena = true};
+  const Program program = run_pipeline(same_layers({.rows = 64, .columns = 16, .channels = 8, .depth = 12}), options);
+  // One tensor, a margin of less than two rows for each layer, and a scratch.
+  EXPECT_LT(program.arena_bytes, 8192 + 12 * 256 + 2048);
+}
+
+int64_t smallest_without(const SameLayers& layers, Names disabled) {
+  return smallest_budget(same_layers(layers), {.target = target_named("cortex-m4"), .disabled = std::move(disabled)});
+}
+
+TEST(Budget, IsNoSmallerWithoutOverlap) {
+  const SameLayers deep{.rows = 64, .columns = 16, .channels = 8, .depth = 24};
+  const int64_t least = smallest_without(deep, {});
+  EXPECT_LE(least, smallest_without(deep, {"overlap"}));
+  // Beside the input and the output, three rows for each layer.
+  EXPECT_LT(least, 2 * 8192 + 24 * 3 * 128 + 1024);
+}
+
+TEST(Budget, GivesUpLargeTilesAndThenTheRoutines) {
+  PipelineOptions options{.target = target_named("cortex-m4")};
+  const auto planned = [&] { return run_pipeline(same_layers({.rows = 8, .columns = 8, .channels = 32}), options); };
+  const auto one_byte_less = [&](const Program& program) {
+    options.max_ram = ram_of(program, options.target).total() - 1;
+    return planned();
+  };
+  const Program usual = planned(), small = one_byte_less(usual), bare = one_byte_less(small);
+  ASSERT_TRUE(usual.steps[0].kernel.layer && small.steps[0].kernel.layer);
+  EXPECT_GT(usual.steps[0].kernel.layer->tile_pixels, 1);
+  EXPECT_EQ(small.steps[0].kernel.layer->tile_pixels, 1);
+  EXPECT_EQ(bare.arena_bytes, 0);
 }
 
 TEST(Budget, RefusesOneBufferForPortsThatHaveNone) {
