@@ -386,9 +386,11 @@ Model bind_streamed(std::vector<DeclaredInput> declared, ReadOptions options, co
     const Ints shape = signals.contains(input.name) ? signals.at(input.name).shape() : Ints{};
     options.dims[input.size] = input.axis < std::ssize(shape) ? shape[input.axis] : input.hop;
   }
+  Names states;
+  for (const auto& pair : state_pairs(declared, options)) states.insert(pair.first);
   Model step;
   Model model = bind_offline(declared, options, [&](const std::vector<Input>& inputs, const std::vector<Size>&) {
-    step = stream_model(inputs, streamed, make_graph, !signals.empty());
+    step = stream_model(inputs, streamed, states, make_graph, !signals.empty());
     return std::move(step.graph);
   });
   for (const State& state : model.graph.states) {

@@ -17,13 +17,14 @@ bool is_small(const Fraction& x) {
 
 bool is_exact(const Fraction& x) { return std::has_single_bit(static_cast<uint64_t>(x.denominator)); }
 
-std::optional<Fraction> compute(ScalarOp op, const Fraction& a, const Fraction& b) {
+std::optional<Fraction> compute(ScalarOp op, const Fraction& a, const Fraction& b, bool is_precise) {
   const IndexExpr left = a.numerator * b.denominator;
   const IndexExpr right = b.numerator * a.denominator;
   const int64_t common = a.denominator * b.denominator;
   const bool exact = is_exact(a) && is_exact(b);
   const auto only_if = [](bool holds, const Fraction& x) { return holds ? std::optional(x) : std::nullopt; };
-  const bool adds_safely = exact || a.denominator == 1 || b.denominator == 1;
+  const bool adds_safely =
+      exact || (is_precise && (is_exact(a) || is_exact(b))) || a.denominator == 1 || b.denominator == 1;
   switch (op) {
     case ScalarOp::Cast: return a;
     case ScalarOp::Neg: return Fraction{-a.numerator, a.denominator};
@@ -53,8 +54,13 @@ std::optional<Fraction> fraction_of(double number) {
 
 std::optional<Fraction> apply_to_fractions(ScalarOp op, const std::vector<Fraction>& operands) {
   if (!std::ranges::all_of(operands, is_small)) return std::nullopt;
-  const std::optional<Fraction> result = compute(op, operands.front(), operands.back());
+  const std::optional<Fraction> result = compute(op, operands.front(), operands.back(), /*is_precise=*/false);
   return result && is_small(*result) ? result : std::nullopt;
+}
+
+std::optional<Fraction> apply_to_large_fractions(ScalarOp op, const Fraction& a, const Fraction& b) {
+  const std::optional<Fraction> result = compute(op, a, b, /*is_precise=*/true);
+  return result && result->denominator < kLimit ? result : std::nullopt;
 }
 
 IndexExpr truncate(const Fraction& x) {

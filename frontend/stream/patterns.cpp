@@ -57,10 +57,9 @@ std::optional<Repetition> find_repetition(const Tensor& x, const Track& track) {
   const int64_t quarter = rows.length / 4;
   for (int64_t period = 1; period <= std::min(track.rate, std::max<int64_t>(quarter, 1)); ++period) {
     if (track.rate % period != 0) continue;
-    Repetition found{rows.length / 2, period, rows.length / 2 + period};
-    while (found.lead > 0 && same_at(x, rows, found.lead - 1, found.lead - 1 + period)) --found.lead;
-    while (found.settled < rows.length && same_at(x, rows, found.settled, found.settled - period)) ++found.settled;
-    if (found.lead <= quarter && found.settled >= rows.length - quarter) return found;
+    int64_t lead = rows.length - period;
+    while (lead > 0 && same_at(x, rows, lead - 1, lead - 1 + period)) --lead;
+    if (lead <= quarter) return Repetition{lead, period};
   }
   return std::nullopt;
 }

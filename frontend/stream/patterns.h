@@ -1,16 +1,16 @@
-// Finds the rule behind a constant that is as long as a signal, so that it can be continued for ever.
+// Finds the rule behind a stored table from all of its entries.
 #pragma once
 
 #include "frontend/stream/signal.h"
 
 namespace ingot::frontend {
 
-/// After `lead` positions, the constant repeats every `period`, as far as `settled`.
+/// After `lead` positions, the constant repeats every `period`.
 struct Repetition {
-  int64_t lead = 0, period = 1, settled = 0;
+  int64_t lead = 0, period = 1;
 };
 
-/// The period divides the track's rate. Only the first and the last quarter may depart from it.
+/// The period divides the track's rate. Only the first quarter may depart from it.
 std::optional<Repetition> find_repetition(const Tensor& x, const Track& track);
 /// The whole number by which every element grows from one position to the next.
 std::optional<int64_t> find_slope(const Tensor& x, const Track& track);

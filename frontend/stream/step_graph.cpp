@@ -14,8 +14,16 @@ using Kind = Signal::Kind;
 
 class StepBuilder : private WindowBuilder {
  public:
-  StepBuilder(Graph& graph, const Timeline& timeline, Pasts* pasts)
-      : WindowBuilder(graph.body), graph_(graph), timeline_(timeline), pasts_(pasts) {}
+  StepBuilder(Graph& graph, const Timeline& timeline, const Names& states, Pasts* pasts)
+      : WindowBuilder(graph.body), graph_(graph), timeline_(timeline), pasts_(pasts) {
+    for (const auto& [name, argument] : llvm::zip(timeline.graph().input_names, timeline.graph().body.arguments)) {
+      if (states.contains(name)) from_states_.insert(argument.get());
+    }
+    for (const auto& node : timeline.graph().body.nodes) {
+      if (llvm::none_of(outer_values(*node), [&](Value x) { return from_states_.contains(x); })) continue;
+      for (const Value result : node->result_values()) from_states_.insert(result);
+    }
+  }
 
   void run() {
     const Graph& offline = timeline_.graph();
@@ -152,8 +160,9 @@ class StepBuilder : private WindowBuilder {
     for (const Value result : signal.maker->result_values()) copier_.values[result] = copier.values.at(result);
   }
 
-  /// A loop's carried value as this step starts, and the name of its next value.
+  /// A loop's carried value as this step starts, and the name of its next value, unless --state carries it.
   std::pair<Value, std::string> carried_state(Value result, Value initial) {
+    if (from_states_.contains(initial)) return {timeless(initial), ""};
     if (const std::optional<Tensor> start = timeline_.constants().value_of(initial))
       return add_state(result, "state", *initial, compacted(*start));
     const auto [state, next] = add_state(result, "state", *initial, {initial->dtype, {}});
@@ -197,7 +206,9 @@ class StepBuilder : private WindowBuilder {
       types.push_back({result->dtype, k < next_names.size() ? result->shape : joined({{rate}, result->shape})});
     const Node& appended = b_.append(std::move(made), types);
     for (size_t k = 0; k < types.size(); ++k) copier_.values[loop.result(k)] = appended.result(k);
-    for (const auto& [k, next] : llvm::enumerate(next_names)) graph_.set_output(next, appended.result(k));
+    for (const auto& [k, next] : llvm::enumerate(next_names)) {
+      if (!next.empty()) graph_.set_output(next, appended.result(k));
+    }
   }
 
   Graph& graph_;
@@ -207,6 +218,7 @@ class StepBuilder : private WindowBuilder {
   std::unordered_map<const Signal*, Value> newest_;
   std::unordered_map<const Signal*, Window> lines_;
   std::unordered_map<Value, std::string> input_names_;
+  std::unordered_set<Value> from_states_;
   std::set<const Node*> made_;
   std::set<int64_t> limits_;
   Value count_ = nullptr;
@@ -215,11 +227,11 @@ class StepBuilder : private WindowBuilder {
 
 }  // namespace
 
-Graph step_graph(const Timeline& timeline, bool with_starts) {
+Graph step_graph(const Timeline& timeline, const Names& states, bool with_starts) {
   Graph graph = with_same_ports(timeline.graph());
   Region scratch;
   Pasts pasts(timeline, scratch);
-  StepBuilder(graph, timeline, with_starts ? &pasts : nullptr).run();
+  StepBuilder(graph, timeline, states, with_starts ? &pasts : nullptr).run();
   erase_nodes(graph.body, dead_nodes(graph));
   return graph;
 }

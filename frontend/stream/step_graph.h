@@ -6,6 +6,6 @@
 namespace ingot::frontend {
 
 /// Without `with_starts`, every delay line starts at zero, which is enough to compare two graphs.
-Graph step_graph(const Timeline& timeline, bool with_starts);
+Graph step_graph(const Timeline& timeline, const Names& states, bool with_starts);
 
 }  // namespace ingot::frontend

@@ -1,5 +1,5 @@
 // The axis is followed through a graph of fixed sizes, in which crops and paddings are plain numbers. A model that
-// takes any length is read at two, and must give the same step at both.
+// takes any length is read at a short and a very long one, and must give the same step at both.
 #include "frontend/stream/stream.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -15,6 +15,10 @@ namespace {
 
 /// The lengths that are tried, as each may be too short for the model's windows.
 constexpr std::array<int64_t, 3> kLengths = {1 << 12, 1 << 16, 1 << 20};
+/// The second length. Floats still count exactly up to twice this.
+constexpr int64_t kLongLength = 1 << 22;
+/// Only the outputs' shapes are read at this length, and to a part in `kPrecision`, as sizes may be computed in floats.
+constexpr int64_t kEndlessLength = 1 << 30, kPrecision = 1 << 20;
 /// Lengths are multiples of this, so that a model is read even if the hop does not suit its strides.
 constexpr int64_t kCommonStrides = 720;
 /// How many lengths between two multiples of the hop are tried, for a model that takes none of those.
@@ -66,8 +70,9 @@ void require_even_growth(const Timeline& shorter, const Timeline& longer, int64_
 
 class Streamer {
  public:
-  Streamer(const std::vector<Input>& inputs, const std::vector<StreamedInput>& streamed, const GraphMaker& make_graph)
-      : inputs_(inputs), streamed_(streamed), make_graph_(make_graph) {
+  Streamer(const std::vector<Input>& inputs, const std::vector<StreamedInput>& streamed, const Names& states,
+           const GraphMaker& make_graph)
+      : inputs_(inputs), streamed_(streamed), states_(states), make_graph_(make_graph) {
     for (const StreamedInput& input : streamed) {
       common_ = std::gcd(common_, input.hop);
       longest_ = std::max(longest_, input.hop);
@@ -172,7 +177,7 @@ class Streamer {
     read_lengths_ = lengths;
     is_built_in_ = true;
     try {
-      return step_graph(Timeline(graph, tracks(common_)), /*with_starts=*/true);
+      return step_graph(Timeline(graph, tracks(common_)), states_, /*with_starts=*/true);
     } catch (const NeedsLongerHop& need) {
       refuse_hop(need, least_hop(graph));
     }
@@ -185,19 +190,44 @@ class Streamer {
     return steps;
   }
 
+  /// The graph for lengths that are about `most` longer, and by how many steps. A model that does not take those, as
+  /// when a table runs out, is read as near to them as it allows, but at least `least` longer.
+  std::pair<Graph, int64_t> read_longer(const Ints& lengths, int64_t least, int64_t most) const {
+    for (int64_t steps = steps_for(std::max(least, most));; steps /= 2) {
+      Ints longer = lengths;
+      for (const auto& [length, input] : llvm::zip(longer, streamed_)) length += steps * input.hop;
+      try {
+        return {read(longer), steps};
+      } catch (const WrongLength&) {
+        if (steps <= steps_for(least)) throw;
+      }
+    }
+  }
+
+  /// A crop at any number shows in the length of an output.
+  void require_endless_outputs(const Timeline& timeline, const Ints& lengths, int64_t least) const {
+    const auto [graph, steps] = read_longer(lengths, least, kEndlessLength);
+    for (const auto& [k, result] : llvm::enumerate(graph.body.results)) {
+      const Signal* output = timeline.output(k);
+      if (output == nullptr) continue;
+      const int64_t more = steps * output->track.rate;
+      if (std::abs(output->track.length(result->shape) - output->length() - more) > more / kPrecision)
+        fail(result->node != nullptr ? describe(*result->node) : "an output", kDependsOnLength);
+    }
+  }
+
   /// The second is longer by at least `more`.
   Graph at_two_lengths(const Ints& lengths, int64_t more) {
-    const int64_t steps = steps_for(more);
-    Ints longer = lengths;
-    for (const auto& [length, input] : llvm::zip(longer, streamed_)) length += steps * input.hop;
-    const Graph first = read(lengths), second = read(longer);
+    const Graph first = read(lengths);
+    const auto [second, steps] = read_longer(lengths, more, kLongLength);
     read_lengths_ = lengths;
     is_built_in_ = false;
     try {
       const Timeline a(first, tracks(common_)), b(second, tracks(common_));
       require_even_growth(a, b, steps);
-      Graph step = step_graph(a, /*with_starts=*/true);
-      require_same_steps(step, step_graph(b, /*with_starts=*/false));
+      Graph step = step_graph(a, states_, /*with_starts=*/true);
+      require_same_steps(step, step_graph(b, states_, /*with_starts=*/false));
+      require_endless_outputs(a, lengths, more);
       return step;
     } catch (const NeedsLongerHop& need) {
       const int64_t least = least_hop(first);
@@ -274,6 +304,7 @@ class Streamer {
 
   const std::vector<Input>& inputs_;
   const std::vector<StreamedInput>& streamed_;
+  const Names& states_;
   const GraphMaker& make_graph_;
   int64_t common_ = 0, longest_ = 1;  ///< Of the hops.
   std::vector<std::string> notes_;
@@ -321,9 +352,9 @@ std::vector<StreamedInput> take_streamed_axes(std::vector<DeclaredInput>& declar
   return streamed;
 }
 
-Model stream_model(const std::vector<Input>& inputs, const std::vector<StreamedInput>& streamed,
+Model stream_model(const std::vector<Input>& inputs, const std::vector<StreamedInput>& streamed, const Names& states,
                    const GraphMaker& make_graph, bool whole_signals) {
-  Streamer streamer(inputs, streamed, make_graph);
+  Streamer streamer(inputs, streamed, states, make_graph);
   Model model;
   try {
     model.graph = streamer.step();

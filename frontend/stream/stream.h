@@ -17,8 +17,9 @@ struct StreamedInput {
 /// The inputs that have an axis which --stream names. In `declared`, those axes take that name and lose their length.
 std::vector<StreamedInput> take_streamed_axes(std::vector<DeclaredInput>& declared, const ReadOptions& options);
 
-/// Fills in the graph of one step and the notes; with `whole_signals`, also the reach for the inputs' lengths.
-Model stream_model(const std::vector<Input>& inputs, const std::vector<StreamedInput>& streamed,
+/// Fills in the graph of one step and the notes; with `whole_signals`, also the reach for the inputs' lengths. `states`
+/// are the inputs that --state names.
+Model stream_model(const std::vector<Input>& inputs, const std::vector<StreamedInput>& streamed, const Names& states,
                    const GraphMaker& make_graph, bool whole_signals);
 
 }  // namespace ingot::frontend

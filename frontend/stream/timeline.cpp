@@ -5,16 +5,12 @@
 #include "frontend/ops/array.h"
 #include "frontend/stream/frames.h"
 #include "frontend/stream/patterns.h"
-#include "frontend/stream/window.h"
 #include "ir/uses.h"
 
 namespace ingot::frontend {
 namespace {
 
 using Kind = Signal::Kind;
-
-/// A constant with more elements at each position is followed through its operands rather than computed.
-constexpr int64_t kMaxPatternWidth = 64;
 
 /// The views in a loop's body that read what is outside it at a place that the trip decides.
 std::vector<const Node*> picks_of(const Node& loop) {
@@ -65,6 +61,14 @@ bool is_widening(const Signal& signal, Constants& constants) {
          constants.is_constant(node.inputs[1]);
 }
 
+/// Whether all of a tensor is stored in the model, so that it is the same at any length.
+bool is_stored(Value value) {
+  const Node* node = value->node;
+  if (node == nullptr || (node->op != Op::Const && node->op != Op::Map && node->op != Op::View)) return false;
+  if (node->op == Op::View && max_elements(value->shape) != max_elements(node->inputs[0]->shape)) return false;
+  return llvm::all_of(node->inputs, is_stored);
+}
+
 }  // namespace
 
 std::string describe(const Node& node) {
@@ -76,6 +80,12 @@ Timeline::Timeline(const Graph& graph, const std::map<std::string, Track>& input
     streamed_[graph.input(name)] = &add({.kind = Kind::Input, .value = graph.input(name), .track = track}, 0);
   for (const auto& node : graph.body.nodes) {
     b_.sources = node->sources;
+    if (note_first_position(*node)) continue;
+    const auto pads = [&](Value x) { return streamed(x) != nullptr && streamed(x)->track.axis == node->axis; };
+    Values operands = outer_values(*node);
+    if (node->op == Op::Concat && llvm::any_of(node->inputs, pads))
+      operands.assign(llvm::find_if(node->inputs, pads), node->inputs.end());
+    refuse_first_positions(operands);
     try {
       follow(*node);
     } catch (const NeedsLongerHop& need) {
@@ -84,6 +94,7 @@ Timeline::Timeline(const Graph& graph, const std::map<std::string, Track>& input
       fail(describe(*node), " ", error.what());
     }
   }
+  refuse_first_positions(graph.body.results);
   for (const Value result : graph.body.results) {
     Signal*& output = outputs_.emplace_back(streamed(result));
     if (output == nullptr) continue;
@@ -91,6 +102,23 @@ Timeline::Timeline(const Graph& graph, const std::map<std::string, Track>& input
     Signal signal{.kind = Kind::Output, .value = result, .track = output->track};
     read_aligned(signal, result, signal.track.axis);
     output = &add(std::move(signal), 0);
+  }
+}
+
+bool Timeline::note_first_position(const Node& node) {
+  if (node.op != Op::View || !node.accesses[0].guard.empty()) return false;
+  const Value x = node.inputs[0];
+  if (const auto first = firsts_.find(x); first != firsts_.end()) {
+    const auto& [taker, source, access] = first->second;
+    return firsts_.emplace(node.result(), First{taker, source, compose(node.accesses[0], access)}).second;
+  }
+  return streamed(x) != nullptr && node.accesses[0].index[streamed(x)->track.axis] == 0 &&
+         firsts_.emplace(node.result(), First{&node, x, node.accesses[0]}).second;
+}
+
+void Timeline::refuse_first_positions(const Values& values) const {
+  for (const Value value : values) {
+    if (firsts_.contains(value)) fail(describe(*firsts_.at(value).taker), " takes a fixed position of the axis");
   }
 }
 
@@ -209,7 +237,8 @@ Value Timeline::respell_concat(const Node& node) {
   require(llvm::count_if(node.inputs, is_streamed) == 1 && streamed(*x)->track.blocks == 1,
           "puts one signal after the end of another");
   const Shape& shape = node.result()->shape;
-  const Value prefix = x == node.inputs.begin() ? nullptr : b_.concat({node.inputs.begin(), x}, node.axis);
+  const Values parts(node.inputs.begin(), x);
+  Value prefix = parts.empty() ? nullptr : b_.concat(parts, node.axis);
   const IndexExpr before = prefix != nullptr ? prefix->shape[node.axis] : 0;
   const IndexExpr position = axes_of(shape)[node.axis];
   Access access{replaced(axes_of(shape), node.axis, position - before)};
@@ -218,22 +247,47 @@ Value Timeline::respell_concat(const Node& node) {
   const std::optional<Tensor> known = constants_.value_of(prefix);
   if (known && known->is_uniform()) return b_.view(*x, shape, access, known->element(0));
 
+  if (llvm::any_of(parts, [&](Value part) { return firsts_.contains(part); })) {
+    prefix = spread_first_position(node, parts, before);
+    // This is padding with the edge, unless the position comes from elsewhere.
+    const Access edge{replaced(axes_of(shape), node.axis, clamp(position - before, 0, (*x)->shape[node.axis] - 1))};
+    if (prefix->node->inputs[0] == *x && prefix->node->accesses[0] == edge && x + 1 == node.inputs.end()) return prefix;
+    follow(*prefix->node);
+  } else {
+    prefix = b_.view(prefix, shape, {replaced(axes_of(shape), node.axis, min(position, before - 1))});
+  }
   const Value padded = b_.view(*x, shape, access);
   follow(*padded->node);
   const Value started =
       b_.view(b_.scalar(DType::Bool, 1), replaced(Shape(shape.size(), 1), node.axis, shape[node.axis]),
               {{}, {position - before}});
-  return b_.select(started, padded,
-                   b_.view(prefix, shape, {replaced(axes_of(shape), node.axis, min(position, before - 1))}));
+  return b_.select(started, padded, prefix);
+}
+
+/// A signal that starts with the prefix of a concat, which repeats position 0 of some signal.
+Value Timeline::spread_first_position(const Node& node, const Values& prefix, const IndexExpr& before) {
+  const auto first = firsts_.find(prefix[0]);
+  const auto is_alike = [&](Value part) {
+    const auto other = firsts_.find(part);
+    return other != firsts_.end() && other->second.source == first->second.source &&
+           other->second.access == first->second.access && !other->second.access.uses(cat('i', node.axis));
+  };
+  require(llvm::all_of(prefix, is_alike), "joins a fixed position of the axis with other padding");
+  auto [taker, source, access] = first->second;
+  const Signal& signal = *streamed(source);
+  require(signal.track.blocks == 1, "takes a fixed position of the axis");
+  const Shape& shape = node.result()->shape;
+  access.index[signal.track.axis] = clamp(axes_of(shape)[node.axis] - before, 0, signal.length() - 1);
+  return b_.view(source, shape, access);
 }
 
 Value Timeline::respell_gather(const Node& node) {
   const Shape& shape = node.result()->shape;
-  const std::optional<Tensor> subscripts =
-      node.extents.size() == 1 ? constants_.value_of(node.inputs[1]) : std::nullopt;
-  require(subscripts.has_value(), "picks positions along the axis by data");
-  require(subscripts->size() > 1, "takes a fixed position of the axis");
-  const std::optional<IndexExpr> formula = find_formula(*subscripts, shape);
+  const Value subscripts = node.inputs[1];
+  require(node.extents.size() == 1 && constants_.is_constant(subscripts), "picks positions along the axis by data");
+  require(max_elements(subscripts->shape) > 1, "takes a fixed position of the axis");
+  const std::optional<IndexExpr> formula = is_stored(subscripts) ? find_formula(*constants_.value_of(subscripts), shape)
+                                                                 : formulas_.whole(subscripts, shape);
   require(formula.has_value(), "picks positions that do not move forward along the axis at an even pace");
   return b_.view(node.inputs[0], shape, node.accesses[0].substitute({{"g0", *formula}}));
 }
@@ -241,8 +295,9 @@ Value Timeline::respell_gather(const Node& node) {
 /// Padding that repeats the edge cannot run ahead of its signal as zeros do, so a window reads through it instead.
 Value Timeline::look_through_edges(const Node& node) {
   for (size_t k = 0; k < node.accesses.size(); ++k) {
-    const Node* view = made_by(node.inputs[k], Op::View);
     const Signal* signal = streamed(node.inputs[k]);
+    const bool is_joined = signal != nullptr && made_by(node.inputs[k], Op::Concat) != nullptr;
+    const Node* view = made_by(is_joined ? signal->value : node.inputs[k], Op::View);
     if (view == nullptr || signal == nullptr || !signal->reads[0].position.has_start()) continue;
     if (!view->accesses[0].guard.empty() || !node.accesses[k].guard.empty()) continue;
     Node composed{node, node.inputs};
@@ -251,42 +306,6 @@ Value Timeline::look_through_edges(const Node& node) {
     return b_.append(std::move(composed), {*node.result()}).result();
   }
   return nullptr;
-}
-
-/// A tensor that is as long as a signal without coming from one, such as a count of positions or repeated conditioning.
-Signal& Timeline::generate(Value value, const Track& track) {
-  Signal*& signal = generated_[{value, track}];
-  const Node* node = value->node;
-  if (signal == nullptr && made_by(value, Op::View) == nullptr) signal = generate_pattern(value, track);
-  if (signal != nullptr) return *signal;
-  require(node != nullptr, "needs an input that is as long as the signal; name its axis with --shape and --stream too");
-  const bool is_along = (node->op == Op::Concat || node->op == Op::Cumulate) && node->axis == track.axis;
-  require(
-      !node->inputs.empty() && node->regions.empty() && !is_along && node->op != Op::Scatter && node->op != Op::Roll,
-      "needs a tensor that is as long as the signal and does not repeat, such as a table of positions");
-  return *(signal = &follow_plain(*node, track));
-}
-
-Signal* Timeline::generate_pattern(Value value, const Track& track) {
-  if (!constants_.is_constant(value) || track.length(value->shape) < 2) return nullptr;
-  if (!value->node->inputs.empty() && max_elements(track.with_length(value->shape, 1)) > kMaxPatternWidth)
-    return nullptr;
-  const Tensor x = *constants_.value_of(value);
-  const auto head = [&](int64_t count) {
-    return *constants_.value_of(pick_positions(b_, value, track, count, std::identity{}));
-  };
-  if (const std::optional<Repetition> found = find_repetition(x, track)) {
-    const auto repeated = [&](const IndexExpr& position) {
-      const IndexExpr cycled = found->lead + mod(position - found->lead, found->period);
-      return found->lead > 0 ? min(position, cycled) : cycled;
-    };
-    const Value table = b_.constant(head(found->lead + found->period));
-    Signal& signal = follow_plain(*pick_positions(b_, table, track, track.length(value->shape), repeated)->node, track);
-    signal.settled = found->settled;
-    return &signal;
-  }
-  const std::optional<int64_t> slope = find_slope(x, track);
-  return slope ? &add({.kind = Kind::Ramp, .value = value, .track = track, .slope = *slope, .fill = head(1)}) : nullptr;
 }
 
 }  // namespace ingot::frontend

@@ -3,6 +3,8 @@
 
 #include <deque>
 
+#include "frontend/stream/formulas.h"
+#include "frontend/stream/patterns.h"
 #include "frontend/stream/signal.h"
 #include "ir/builder.h"
 #include "ir/evaluate.h"
@@ -42,8 +44,18 @@ class Timeline {
   Value respell_concat(const Node& node);
   Value respell_gather(const Node& node);
   Value look_through_edges(const Node& node);
+  bool note_first_position(const Node& node);
+  Value spread_first_position(const Node& node, const Values& prefix, const IndexExpr& before);
+  void refuse_first_positions(const Values& values) const;
+
+  // generate.cpp: tensors that run along the axis without coming from a signal.
   Signal& generate(Value value, const Track& track);
-  Signal* generate_pattern(Value value, const Track& track);
+  Signal& generate_anew(Value value, const Track& track);
+  Signal& generate_stored(Value value, const Track& track);
+  Signal& generate_count(Value value, const Track& track);
+  /// These continue the `head` of `value`.
+  Signal& repeat(Value head, Repetition rule, Value value, const Track& track);
+  Signal& ramp(Value head, int64_t slope, Value value, const Track& track);
 
   // reads.cpp: how signals read one another.
   Track track_of(const Node& node) const;
@@ -64,9 +76,17 @@ class Timeline {
   std::vector<Signal*> masks_, outputs_;
   /// What is computed from the last state of a loop along the axis, and that loop.
   std::unordered_map<Value, const Node*> summaries_;
+  /// A view of position 0 of a signal, which may serve as padding and as nothing else.
+  struct First {
+    const Node* taker;
+    Value source;
+    Access access;
+  };
+  std::unordered_map<Value, First> firsts_;
   Region respellings_;
   Builder b_{respellings_};
   mutable Constants constants_;
+  Formulas formulas_{constants_};
 };
 
 }  // namespace ingot::frontend

@@ -20,6 +20,10 @@ class Streams : public testing::Test, public Network {
     return refusal([&] { step_of(y, hop); });
   }
   Layer tanh(const Layer& in) { return apply("Tanh", in); }
+  std::string positions() {
+    return add("Range", {constant(integer(0)), add("Squeeze", {length_of(x)}), constant(integer(1))});
+  }
+  std::string real(const std::string& name) { return add("Cast", {name}, {{"to", 1}}); }
 };
 using Refuses = Streams;
 
@@ -136,6 +140,57 @@ TEST_F(Streams, RunningSumsAndCountsGoOnAcrossSteps) {
   const Layer sums = apply("CumSum", h, {constant(integer(2))});
   EXPECT_EQ(delay_of(apply("Div", sums, {add("Cast", {count}, {{"to", 1}})})), 6);
   EXPECT_EQ(delay_of(apply("CumSum", slice(h, 3, INT64_MAX), {constant(integer(2))}, {{"exclusive", 1}})), 8);
+}
+
+TEST_F(Streams, ArithmeticOnPositionsHoldsLateInTheSignal) {
+  const std::string n = positions(), late = constant(integer(9000));
+  const std::string capped = real(add("Min", {add("Add", {n, constant(integer(1))}), late}));
+  const std::string ones = add("Expand", {constant(floats({}, {1})), length_of(x)});
+  const std::string bytes =
+      giving({apply("Mul", x, {real(add("GreaterOrEqual", {n, late}))}), apply("Mul", x, {real(add("Mod", {n, late}))}),
+              apply("Mul", x, {add("Min", {real(n), real(late)})}), apply("Div", x, {capped}),
+              apply("Mul", x, {add("CumSum", {ones, constant(integer(0))})})});
+  const Tensors signals = {noise({1, 2, 12000})};
+  expect_streams(bytes, signals, {.hops = {{"T", 240}}}, run(bytes, signals));
+  expect_streams(bytes, signals, {.dims = {{"T", 12000}}, .hops = {{"T", 240}}}, run(bytes, signals));
+}
+
+TEST_F(Streams, TheWeightsOfAResizeAreATable) {
+  for (const int factor : {3, 4}) {
+    const Layer y = resize(x, factor, "linear");
+    EXPECT_EQ(delay_of(y), factor / 2 + factor % 2);
+    EXPECT_THAT(print_graph(step_of(y)), testing::Not(HasSubstr("f64")));
+  }
+}
+
+TEST_F(Streams, TheFirstPositionMayBeJoinedBeforeASignal) {
+  const auto join = [&](const Texts& parts) { return Layer{add("Concat", parts, {{"axis", 2}}), 2}; };
+  const Layer first = slice(x, 0, 1);
+  const Layer changes = apply("Sub", slice(x, 1, INT64_MAX), {tanh(slice(x, 0, -1)).name});
+  for (const int64_t hop : {1, 4}) {
+    EXPECT_EQ(delay_of(join({first.name, changes.name}), hop), 0);
+    EXPECT_EQ(delay_of(conv(join({add("Tile", {first.name, constant(ints({1, 1, 2}))}), "x"}), 2, {.size = 3}), hop),
+              0);
+    EXPECT_EQ(delay_of(conv(join({first.name, first.name, "x"}), 2, {.size = 3}), hop), 0);
+  }
+  EXPECT_THAT(reason(apply("Sub", x, {first.name})), HasSubstr("'Slice1' takes a fixed position"));
+  EXPECT_THAT(reason(join({"x", first.name})), HasSubstr("'Slice1' takes a fixed position"));
+  EXPECT_THAT(reason(join({constant(noise({1, 2, 1})), first.name, "x"})), HasSubstr("with other padding"));
+}
+
+TEST_F(Streams, AStateThatTheUserPairsIsReadAtEveryStep) {
+  input("h", {"1", "1", "3"});
+  const Layer y = recurrent("GRU", x, 3, add("Mul", {"h", constant(floats({}, {0.5}))}));
+  const std::string bytes = giving({y, {last}});
+  const Graph graph = read(bytes, {.states = {"h=" + last}, .hops = {{"T", 2}}}).graph;
+  const std::vector<Tensors> steps = {{noise({1, 2, 2})}, {noise({1, 2, 2})}, {noise({1, 2, 2})}};
+  const std::vector<Tensors> got = evaluate_steps(graph, steps);
+  Tensor h(DType::F32, {1, 1, 3});
+  for (size_t k = 0; k < steps.size(); ++k) {
+    const Tensors expected = run(bytes, {steps[k][0], h});
+    EXPECT_THAT(got[k][0], is(expected[0]));
+    h = expected[1];
+  }
 }
 
 TEST_F(Streams, RecurrentLayersWaitForPositionZero) {
@@ -265,6 +320,23 @@ TEST_F(Refuses, WhatDependsOnTheLength) {
   EXPECT_THAT(reason(slice(x, 0, 100)), HasSubstr("'Slice2' depends on the length"));
   EXPECT_THAT(reason(apply("Div", x, {add("Cast", {length_of(x)}, {{"to", 1}})})), HasSubstr("'Cast4' depends on the"));
   EXPECT_THAT(reason(reshape(x, {1, 2, 4, -1})), HasSubstr("depends on the length"));
+}
+
+TEST_F(Refuses, WhatChangesLateInTheSignal) {
+  EXPECT_THAT(reason(slice(x, 0, 16000)), HasSubstr("'Slice1' depends on the length"));
+  EXPECT_THAT(reason(slice(x, 0, 100'000'000)), HasSubstr("'Slice2' depends on the length"));
+  for (const char* op : {"Min", "Mod"}) {
+    const Layer y = apply("Gather", x, {add(op, {positions(), constant(integer(16000))})}, {{"axis", 2}});
+    EXPECT_THAT(reason(y), HasSubstr(cat("node '", y.name, "'")));
+  }
+}
+
+TEST_F(Refuses, AStoredTableThatStartsEvenly) {
+  Tensor table(DType::F32, {100'000});
+  table.mutable_elements<float>()[90'000] = 1;
+  const std::string part = add("Slice", {constant(table), constant(ints({0})), length_of(x)});
+  EXPECT_THAT(reason(apply("Add", x, {part})), HasSubstr("'Add3' needs a tensor that is as long as the signal"));
+  EXPECT_THAT(reason(apply("Add", x, {add("Gather", {constant(table), positions()})})), HasSubstr("does not repeat"));
 }
 
 TEST_F(Refuses, TheLastStateOfALoopInASignal) {
