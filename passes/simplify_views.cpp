@@ -48,8 +48,7 @@ bool look_through_scatter(View& view, const Node& scatter) {
 
 // An assignment to a slice comes as a scatter with every position spelled out.
 Value drop_subscripts(Builder& b, const Node& scatter, Constants& constants, bool top_level) {
-  const auto subscripts =
-      subscript_formulas(scatter, scatter.inputs[1]->shape, [&](Value indices) {
+  const auto subscripts = subscript_formulas(scatter, scatter.inputs[1]->shape, [&](Value indices) {
     // Inside a region that never runs, computing them might fail.
     return top_level || constant_in(indices) ? constants.value_of(indices) : std::nullopt;
   });
@@ -93,7 +92,8 @@ Value simplify(Builder& b, const Node& node) {
 void simplify_views(Graph& graph) {
   Constants constants;
   rewrite(graph, [&](Builder& b, const Node& node) -> Values {
-    const Value simpler = node.op == Op::Scatter ? drop_subscripts(b, node, constants, &b.region() == &graph.body) : simplify(b, node);
+    const Value simpler =
+        node.op == Op::Scatter ? drop_subscripts(b, node, constants, &b.region() == &graph.body) : simplify(b, node);
     return simpler ? Values{simpler} : Values{};
   });
 }
