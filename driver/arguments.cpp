@@ -193,7 +193,7 @@ class Parser {
     CLI::App& app = *app_.add_subcommand(name, summary)->group("Commands");
     app.footer("Examples:\n" + examples + list_passes());
     app.preparse_callback([this, command](size_t) { arguments_.command = command; });
-    add_path(app, "MODEL", "", "An .onnx file or IR text", arguments_.model)->required();
+    add_path(app, "MODEL", "", "An .onnx or .tflite file, or IR text", arguments_.model)->required();
     return app;
   }
 
