@@ -7,7 +7,7 @@
 #include "driver/test_data.h"
 #include "ir/evaluate_steps.h"
 #include "ir/text.h"
-#include "passes/graph_passes.h"
+#include "passes/pipeline.h"
 
 namespace ingot {
 namespace {

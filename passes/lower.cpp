@@ -325,6 +325,13 @@ class Lowering {
 
 }  // namespace
 
+Kernel copy_kernel(const Type& box, int from, const Access& read, int to, const Access& written) {
+  Kernel kernel{.axes = make_axes('i', box.shape)};
+  kernel.add({.kind = Kind::Load, .dtype = box.dtype, .buffer = from, .access = read});
+  kernel.add({.kind = Kind::Store, .dtype = box.dtype, .operands = {0}, .buffer = to, .access = written});
+  return kernel;
+}
+
 Program lower(const Graph& graph, const PipelineOptions& options) {
   Program program = Lowering(graph).run();
   program.ports_in_arena = options.ports_in_arena;

@@ -42,10 +42,7 @@ Kernel repeat_rows(int ring, const Type& type, int axis, const IndexExpr& first,
   from.index[axis] = from.index[axis] + first;
   Access to = from;
   to.index[axis] = to.index[axis] + type.shape[axis];
-  Kernel kernel{.axes = make_axes('i', shape)};
-  kernel.add({.kind = Kind::Load, .dtype = type.dtype, .buffer = ring, .access = from});
-  kernel.add({.kind = Kind::Store, .dtype = type.dtype, .operands = {0}, .buffer = ring, .access = to});
-  return kernel;
+  return copy_kernel({type.dtype, shape}, ring, from, ring, to);
 }
 
 void mirror(Program& program, const StateBuffers& state, const Target& target) {

@@ -41,6 +41,9 @@ void share_buffers(Program& program, const PipelineOptions& options);
 void overlap_buffers(Program& program, const PipelineOptions& options);
 void plan_arena(Program& program, const PipelineOptions& options);
 
+/// The kernel that copies a box of this type. Both accesses use `axes_of(box.shape)`.
+Kernel copy_kernel(const Type& box, int from, const Access& read, int to, const Access& written);
+
 /// Orders, merges and tiles the loops of one kernel.
 void schedule_kernel(Kernel& kernel, const Program& program, const PipelineOptions& options);
 

@@ -7,7 +7,6 @@
 
 #include "ir/text.h"
 #include "ir/verify.h"
-#include "passes/graph_passes.h"
 #include "passes/layers.h"
 #include "passes/passes.h"
 #include "passes/ram.h"

@@ -35,6 +35,9 @@ std::vector<PassInfo> optional_passes();
 
 Program run_pipeline(Graph graph, const PipelineOptions& options);
 
+/// Leaves the graph as `run_pipeline` would lower it.
+void run_graph_passes(Graph& graph, const PipelineOptions& options);
+
 /// Runs only the named passes and prints the result: a graph, or a program if any of them works on kernels.
 std::string run_passes(Graph graph, const std::vector<std::string>& names, const PipelineOptions& options);
 

@@ -49,9 +49,7 @@ Step copy_through_arena(Program& program, int output, const PipelineOptions& opt
   const int made = program.add_buffer({.type = type, .inner_axis = program.buffers[output].inner_axis});
   program.redirect(output, made);
   const Access all{axes_of(type.shape)};
-  Step step{.kernel = {KernelKind::Copy, {}, make_axes('i', type.shape)}};
-  step.kernel.add({.kind = Term::Kind::Load, .dtype = type.dtype, .buffer = made, .access = all});
-  step.kernel.add({.kind = Term::Kind::Store, .dtype = type.dtype, .operands = {0}, .buffer = output, .access = all});
+  Step step{.kernel = copy_kernel(type, made, all, output, all)};
   schedule_kernel(step.kernel, program, options);
   return step;
 }

@@ -1,6 +1,7 @@
 #include "frontend/tflite/builtin_names.h"
 
 #include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include "ir/error.h"
 
@@ -38,8 +39,7 @@ constexpr llvm::StringLiteral kNames =
 }  // namespace
 
 std::string builtin_name(int number) {
-  llvm::SmallVector<llvm::StringRef> names;
-  kNames.split(names, ' ');
+  static const auto names = llvm::to_vector(llvm::split(kNames, ' '));
   return number >= 0 && number < std::ssize(names) ? names[number].str() : cat("builtin number ", number);
 }
 
