@@ -1,5 +1,7 @@
 #include "ir/arithmetic.h"
 
+#include <cmath>
+
 #include "ir/narrow.h"
 #include "runtime-min/sort.h"
 #include "runtime-min/transcendental.h"
@@ -67,6 +69,10 @@ Tensor map_elements(ScalarOp op, DType result, const std::vector<Tensor>& operan
   Tensor out(result, operands[0].shape());
   dispatch(operands.back().dtype(), [&]<class T>(T) { map_typed<T>(op, out, operands); });
   return out;
+}
+
+Interval limits_of(DType dtype) {
+  return {Tensor::scalar(dtype, -HUGE_VAL).as_int(), Tensor::scalar(dtype, HUGE_VAL).as_int()};
 }
 
 Tensor cast_elements(const Tensor& x, DType result) {

@@ -18,4 +18,7 @@ Tensor sort_rows(ScalarOp first, const Tensor& x, const Ints& shape);
 /// [batch, m, k] times [batch, n, k] gives [batch, m, n].
 Tensor multiply_matrices(const Tensor& a, const Tensor& b);
 
+/// The values that an integer type other than u64 holds.
+Interval limits_of(DType dtype);
+
 }  // namespace ingot

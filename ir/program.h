@@ -95,8 +95,6 @@ struct Program {
   bool in_arena(int buffer) const;
 };
 
-constexpr int64_t kArenaAlignment = 64;
-
 /// The steps during which each buffer's contents matter; nothing for a buffer that is never touched.
 std::vector<std::optional<Interval>> lifetimes(const Program& program);
 /// As `lifetimes`, but a buffer that is over or behind another starts once that one has ended.

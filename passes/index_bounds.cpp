@@ -1,7 +1,8 @@
 #include "passes/index_bounds.h"
 
 #include <algorithm>
-#include <cmath>
+
+#include "ir/arithmetic.h"
 
 namespace ingot {
 namespace {
@@ -35,7 +36,7 @@ Interval range_of(Value x, int depth) {
     return {lo, hi};
   }
   if (x->dtype == DType::U64) return kAny;
-  const Interval limits{Tensor::scalar(x->dtype, -HUGE_VAL).as_int(), Tensor::scalar(x->dtype, HUGE_VAL).as_int()};
+  const Interval limits = limits_of(x->dtype);
   const Node* node = x->node;
   if (!node || depth > kMaxDepth) return limits;
   if (node->op == Op::Gather || (node->op == Op::View && node->accesses[0].guard.empty()))

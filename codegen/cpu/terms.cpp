@@ -1,7 +1,8 @@
 #include "codegen/cpu/terms.h"
 
 #include <algorithm>
-#include <cmath>
+
+#include "ir/arithmetic.h"
 
 namespace ingot {
 namespace {
@@ -105,8 +106,7 @@ std::string TermPrinter::paired_map(const Term& step, Scope& scope) {
   const Term& low = kernel_.terms[before.operands.back()];
   if (step.op != ScalarOp::Min || before.op != ScalarOp::Max || !is_number(low) || !is_number(high)) return "";
   for (const DType dtype : {DType::I8, DType::U8, DType::I16}) {
-    const int64_t lowest = Tensor::scalar(dtype, -HUGE_VAL).as_int(),
-                  highest = Tensor::scalar(dtype, HUGE_VAL).as_int();
+    const auto [lowest, highest] = limits_of(dtype);
     if (low.literal.as_int() == lowest && high.literal.as_int() == highest)
       return cat("saturate<", bit_width(dtype), lowest < 0 ? ", true>(" : ", false>(", value(before.operands[0], scope),
                  ")");

@@ -30,8 +30,4 @@ std::optional<DType> dtype_numbered(int number) {
   return types.contains(number) ? std::optional(types.at(number)) : std::nullopt;
 }
 
-Interval limits_of(DType dtype) {
-  return {Tensor::scalar(dtype, -HUGE_VAL).as_int(), Tensor::scalar(dtype, HUGE_VAL).as_int()};
-}
-
 }  // namespace ingot::frontend::tflite

@@ -1,6 +1,7 @@
 // A TFLite file, verified and with every index in range. It points into the file's bytes.
 #pragma once
 
+#include "ir/arithmetic.h"
 #include "ir/ports.h"
 
 namespace ingot::flat {
@@ -58,7 +59,5 @@ struct ModelDef {
 ModelDef decode_model(llvm::StringRef file);
 /// The element type that has this number in a file, if Ingot has it.
 std::optional<DType> dtype_numbered(int number);
-/// The values that an integer type holds.
-Interval limits_of(DType dtype);
 
 }  // namespace ingot::frontend::tflite

@@ -20,7 +20,7 @@ TEST(RandomGraphs, EveryDumpParsesBackAndComputesTheSame) {
       EXPECT_EQ(differences(evaluate(parse_graph(text, name), inputs), expected), "") << name << "\n" << text;
     };
     const Program program = run_pipeline(std::move(graph), options);
-    EXPECT_LE(program.arena_bytes, arena_lower_bound(program) * 21 / 20 + kArenaAlignment);
+    EXPECT_LE(program.arena_bytes, arena_lower_bound(program) * 21 / 20 + options.target.alignment());
   }
 }
 
