@@ -2,7 +2,6 @@
 
 #include "codegen/code.h"
 #include "codegen/files.h"
-#include "ir/port_keys.h"
 #include "ir/text.h"
 
 namespace ingot {
@@ -51,9 +50,7 @@ Interface::Interface(const Program& program, const EmitOptions& options) : progr
     if (!is_static(program.buffers[id].type.shape)) shapes_[id] = "shape_" + ports_[id];
   }
   for (const StateBuffers& state : program.states)
-    ports_[state.before] =
-        unique("kept", state.form == State::Form::Position || state.form == State::Form::Length ? name_of(state.form)
-                                                                                                : state.origin());
+    ports_[state.before] = unique("kept", state.is_counter() ? name_of(state.form) : state.origin());
   for (const int id : program.weights()) weights_.emplace(id, weights_.size());
 }
 
@@ -102,15 +99,14 @@ std::string Interface::describe_port(int id) const {
   if (buffer.type.rank() > 0) code.line("#define ", prefix, fixed ? "_SHAPE {" : "_SHAPE_MAX {", largest, "}");
   code.line("#define ", prefix, "_ELEMENTS ", max_elements(buffer.type.shape), fixed ? "" : "  // At most.");
   if (program_.ports_in_arena) code.line("#define ", prefix, "_OFFSET ", buffer.offset, "  // In the arena, in bytes.");
-  if (const auto found = quantization_of(program_.quantization, buffer.name, buffer.storage == Storage::Output)) {
+  if (const auto found = program_.quantization.find(buffer.name, buffer.is_output())) {
     code.line("#define ", prefix, "_SCALE (", c_literal(Tensor::scalar(DType::F32, found->scale)), ")");
     code.line("#define ", prefix, "_ZERO_POINT (", found->zero_point, ")");
   }
-  if (const auto found = program_.streams.find(buffer.name); found != program_.streams.end())
-    describe_stream(code, prefix, buffer, found->second);
+  if (const auto found = program_.streams.find(buffer.name, buffer.is_output()))
+    describe_stream(code, prefix, buffer, *found);
   const auto labels = program_.labels.find(buffer.name);
-  if (buffer.storage == Storage::Output && labels != program_.labels.end())
-    describe_labels(code, prefix, labels->second);
+  if (buffer.is_output() && labels != program_.labels.end()) describe_labels(code, prefix, labels->second);
   return code.text();
 }
 

@@ -48,7 +48,7 @@ std::string kernels_as_text(const BenchReport& report) {
   for (const auto& [k, kernel, cost] : llvm::enumerate(kernels, report.kernels)) {
     const std::string amount = counted ? llvm::formatv("{0:N}", std::llround(cost.amount)).str()
                                        : llvm::formatv("{0:F3}", 1e6 * cost.amount).str();
-    text += llvm::formatv(kRow, k, name_of(kernel->kind), amount,
+    text += llvm::formatv(kRow, k, kind_of(report.program, *kernel), amount,
                           llvm::formatv("{0:P1}", total > 0 ? cost.amount / total : 0).str(),
                           cat(llvm::format("%g", cost.calls)), join(kernel->sources, ", ", quote));
   }

@@ -6,7 +6,6 @@
 
 #include "driver/test_data.h"
 #include "driver/utf8.h"
-#include "ir/port_keys.h"
 #include "ir/text.h"
 #include "passes/ram.h"
 
@@ -35,7 +34,7 @@ json::Value range_as_json(const Size& size) {
 
 const Labels* labels_of(const Program& program, const Buffer& buffer) {
   const auto found = program.labels.find(buffer.name);
-  return buffer.storage == Storage::Output && found != program.labels.end() ? &found->second : nullptr;
+  return buffer.is_output() && found != program.labels.end() ? &found->second : nullptr;
 }
 
 json::Array buffers_as_json(const Program& program, const std::vector<int>& buffers) {
@@ -51,13 +50,13 @@ json::Array buffers_as_json(const Program& program, const std::vector<int>& buff
     if (!is_static(buffer.type.shape)) entry["max_shape"] = largest_shape(buffer.type.shape);
     if (program.in_arena(id)) entry["arena_offset"] = program.buffers[id].offset;
     if (const Buffer* input = input_under(program, id)) entry["in_place_of"] = to_utf8(input->name);
-    if (const auto found = quantization_of(program.quantization, buffer.name, buffer.storage == Storage::Output)) {
+    if (const auto found = program.quantization.find(buffer.name, buffer.is_output())) {
       entry["scale"] = found->scale;
       entry["zero_point"] = found->zero_point;
     }
-    if (const auto found = program.streams.find(buffer.name); found != program.streams.end()) {
-      entry["stream_axis"] = found->second.axis;
-      if (buffer.storage == Storage::Output) entry["delay"] = found->second.delay;
+    if (const auto found = program.streams.find(buffer.name, buffer.is_output())) {
+      entry["stream_axis"] = found->axis;
+      if (buffer.is_output()) entry["delay"] = found->delay;
     }
     if (const Labels* labels = labels_of(program, buffer)) {
       entry[labels->of_columns ? "columns" : "labels"] = json::Array(llvm::map_range(labels->names, to_utf8));
@@ -86,10 +85,9 @@ json::Value program_as_json(const Program& program, const std::vector<LikelyStat
 }
 
 std::string stream_as_text(const Program& program, const Buffer& buffer) {
-  const auto found = program.streams.find(buffer.name);
-  if (found == program.streams.end()) return "";
-  return cat(", streamed along axis ", found->second.axis,
-             buffer.storage == Storage::Output ? cat(" with a delay of ", found->second.delay) : "");
+  const auto found = program.streams.find(buffer.name, buffer.is_output());
+  if (!found) return "";
+  return cat(", streamed along axis ", found->axis, buffer.is_output() ? cat(" with a delay of ", found->delay) : "");
 }
 
 std::string buffers_as_text(const Program& program, const std::vector<int>& buffers) {

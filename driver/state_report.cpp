@@ -55,7 +55,7 @@ const char* update_of(const StateBuffers& state) {
 auto parts_by_origin(const Program& program) {
   llvm::MapVector<std::string, std::vector<const StateBuffers*>, std::map<std::string, unsigned>> parts;
   for (const StateBuffers& state : program.states) {
-    if (state.form != Form::Position && state.form != Form::Length) parts[state.origin()].push_back(&state);
+    if (!state.is_counter()) parts[state.origin()].push_back(&state);
   }
   return parts;
 }

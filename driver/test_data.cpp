@@ -87,7 +87,7 @@ std::vector<Tensor> made_up_inputs(const Graph& graph, uint32_t seed) {
   for (const auto& [name, input] : llvm::zip(graph.input_names, graph.body.arguments)) {
     if (graph.is_state_input(name)) continue;
     Tensor tensor(widened(input->dtype), largest_shape(input->shape));
-    const bool quantized = graph.quantization.contains(name);
+    const bool quantized = graph.quantization.inputs.contains(name);
     dispatch(tensor.dtype(), [&]<class T>(T) {
       std::ranges::generate(tensor.mutable_elements<T>(), [&] { return made_up_element<T>(random, quantized); });
     });

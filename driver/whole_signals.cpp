@@ -20,24 +20,22 @@ Tensor stretch_of(const Tensor& x, int axis, int64_t first, int64_t count, const
 }
 
 Tensor silence_of(const Graph& graph, const std::string& input) {
-  const auto found = graph.quantization.find(input);
-  return Tensor::scalar(graph.input(input)->dtype,
-                        found == graph.quantization.end() ? 0 : static_cast<double>(found->second.zero_point));
+  const Quantization scale = graph.quantization.find(input, /*is_output=*/false).value_or(Quantization{});
+  return Tensor::scalar(graph.input(input)->dtype, static_cast<double>(scale.zero_point));
 }
 
 }  // namespace
 
 WholeSignals::WholeSignals(const Model& model) : streams_(model.graph.streams), reach_(model.reach) {
   const Graph& graph = model.graph;
-  const auto hop_of = [&](const std::string& name, Value value) {
-    return value->shape[streams_.at(name).axis].constant();
-  };
+  const auto axis_of = [&](const std::string& input) { return streams_.inputs.at(input).axis; };
+  const auto hop_of = [&](const std::string& input) { return graph.input(input)->shape[axis_of(input)].constant(); };
   std::vector<std::string> inputs = graph.input_names;
   std::erase_if(inputs, [&](const std::string& name) { return graph.is_state_input(name); });
   bool whole_hops = true;
   for (const auto& [name, signal] : llvm::zip(inputs, model.inputs)) {
-    if (!streams_.contains(name)) continue;
-    const int64_t length = signal.shape()[streams_.at(name).axis], hop = hop_of(name, graph.input(name));
+    if (!streams_.inputs.contains(name)) continue;
+    const int64_t length = signal.shape()[axis_of(name)], hop = hop_of(name);
     signal_steps_ = std::max(signal_steps_, ceil_div(length, hop).constant());
     whole_hops &= length % hop == 0;
   }
@@ -50,7 +48,8 @@ WholeSignals::WholeSignals(const Model& model) : streams_(model.graph.streams), 
       continue;
     }
     const auto [length, settled] = reach_.at(name);
-    count = std::max(count, ceil_div(length + streams_.at(name).delay, hop_of(name, graph.output(name))).constant());
+    const auto [axis, delay] = streams_.outputs.at(name);
+    count = std::max(count, ceil_div(length + delay, graph.output(name)->shape[axis]).constant());
     if (settled == length) continue;
     notes_.push_back(cat("the last ", length - settled, " of the ", length, " positions of output ", quote(name),
                          " look past the signal's end, where the model pads and a stream reads silence; `verify` "
@@ -59,10 +58,10 @@ WholeSignals::WholeSignals(const Model& model) : streams_(model.graph.streams), 
 
   steps_.assign(count, model.inputs);
   for (const auto& [k, name] : llvm::enumerate(inputs)) {
-    if (!streams_.contains(name)) continue;
-    const int64_t hop = hop_of(name, graph.input(name));
+    if (!streams_.inputs.contains(name)) continue;
+    const int64_t hop = hop_of(name);
     for (int64_t step = 0; step < count; ++step)
-      steps_[step][k] = stretch_of(model.inputs[k], streams_.at(name).axis, step * hop, hop, silence_of(graph, name));
+      steps_[step][k] = stretch_of(model.inputs[k], axis_of(name), step * hop, hop, silence_of(graph, name));
   }
 }
 
@@ -70,7 +69,7 @@ std::vector<NamedTensor> WholeSignals::join(const std::vector<std::vector<NamedT
   std::vector<NamedTensor> joined = outputs[signal_steps_ - 1];
   for (const auto& [output, stacked] : llvm::zip(joined, stack_steps(outputs))) {
     if (!reach_.contains(output.name)) continue;
-    const auto [axis, delay] = streams_.at(output.name);
+    const auto [axis, delay] = streams_.outputs.at(output.name);
     Ints shape = output.tensor.shape();
     const int64_t hop = std::exchange(shape[axis], reach_.at(output.name).length);
     Shape index = axes_of(to_shape(shape));
@@ -84,7 +83,7 @@ std::vector<NamedTensor> WholeSignals::join(const std::vector<std::vector<NamedT
 
 Tensor WholeSignals::settled_part(const std::string& output, const Tensor& whole) const {
   if (!reach_.contains(output)) return whole;
-  const int axis = streams_.at(output).axis;
+  const int axis = streams_.outputs.at(output).axis;
   const auto [length, settled] = reach_.at(output);
   require(settled > 0, "all of output ", quote(output), " looks past the signal's end; give a longer signal");
   // An answer of another shape is left to mismatch.

@@ -394,8 +394,9 @@ Model bind_streamed(std::vector<DeclaredInput> declared, ReadOptions options, co
     return std::move(step.graph);
   });
   for (const State& state : model.graph.states) {
-    require(!model.graph.streams.contains(state.input) && !model.graph.streams.contains(state.output), "the state '",
-            state.input, "' runs along the streamed axis; a model that keeps its own history needs no --stream");
+    require(!model.graph.streams.inputs.contains(state.input) && !model.graph.streams.outputs.contains(state.output),
+            "the state '", state.input,
+            "' runs along the streamed axis; a model that keeps its own history needs no --stream");
   }
   model.reach = std::move(step.reach);
   llvm::append_range(model.notes, step.notes);

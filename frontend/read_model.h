@@ -22,6 +22,10 @@ struct ReadOptions {
   bool whole_signals = false;           ///< With --stream, the examples are whole signals rather than one hop.
   std::optional<int64_t> max_trips;     ///< --max-trips
   std::string signature;                ///< --signature
+  std::string network;                  ///< --network
+  std::vector<std::string> parameters;  ///< --parameters: paths.
+  std::vector<std::string> ops;         ///< --ops: paths.
+  std::vector<std::string> grads;       ///< --grad: names of inputs and weights.
   /// Arrays that the model is about to run on, matched by name or, as `arr_0`, `arr_1`, ..., by position. They bind
   /// the sizes that the options leave open, and the inputs that decide an output's shape or axes.
   std::optional<std::vector<NamedTensor>> examples;

@@ -202,6 +202,19 @@ void IndexExpr::collect_variables(Names& names) const {
   });
 }
 
+Names IndexExpr::axes() const {
+  Names names;
+  collect_variables(names);
+  std::erase_if(names, is_symbol);
+  return names;
+}
+
+bool IndexExpr::has_symbol() const {
+  Names names;
+  collect_variables(names);
+  return std::ranges::any_of(names, is_symbol);
+}
+
 int IndexExpr::complexity() const {
   int count = 0;
   for_each_atom([&](const Atom& atom) { count += atom.kind == Kind::Variable ? 0 : 1; });

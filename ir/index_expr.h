@@ -60,6 +60,9 @@ class IndexExpr {
   /// Visits every atom, inner ones first.
   void for_each_atom(const std::function<void(const Atom&)>& visit) const;
   void collect_variables(Names& names) const;
+  /// The variables that are not symbols.
+  Names axes() const;
+  bool has_symbol() const;
   /// How many atoms are not plain variables.
   int complexity() const;
   /// Replaces variables, all at once, and simplifies.

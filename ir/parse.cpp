@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "ir/builder.h"
-#include "ir/port_keys.h"
 #include "ir/scanner.h"
 #include "ir/text.h"
 #include "ir/verify.h"
@@ -59,17 +58,16 @@ class Parser {
 
   std::string port(Graph& graph, bool is_output) {
     std::string name = in_.string();
-    std::optional<Quantization> quantization;
     if (in_.accept("scale")) {
       const auto scale = static_cast<float>(element(DType::F32).as_double());
       in_.expect("zero");
-      quantization = Quantization{scale, in_.integer()};
+      graph.quantization.side(is_output)[name] = {scale, in_.integer()};
     }
-    set_quantization(graph, name, is_output, quantization);
     if (in_.accept("streams")) {
-      graph.streams[name].axis = axis();
+      Stream& stream = graph.streams.side(is_output)[name];
+      stream.axis = axis();
       in_.expect("delay");
-      graph.streams[name].delay = in_.integer();
+      stream.delay = in_.integer();
     }
     return name;
   }

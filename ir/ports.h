@@ -3,12 +3,26 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "ir/tensor.h"
 
 namespace ingot {
+
+/// Something that only some inputs and outputs have, by their names. An output may have the name of an input.
+template <class Fact>
+struct ByPort {
+  std::map<std::string, Fact> inputs, outputs;
+
+  auto& side(bool is_output) { return is_output ? outputs : inputs; }
+  std::optional<Fact> find(const std::string& name, bool is_output) const {
+    const auto& facts = is_output ? outputs : inputs;
+    return facts.contains(name) ? std::optional(facts.at(name)) : std::nullopt;
+  }
+  bool operator==(const ByPort&) const = default;
+};
 
 /// Each element of the tensor is a position in `names`, or else each position along its last axis has a name.
 struct Labels {
@@ -29,8 +43,7 @@ struct Quantization {
   bool operator==(const Quantization&) const = default;
 };
 
-/// By the input's or output's name.
-using PortQuantization = std::map<std::string, Quantization>;
+using PortQuantization = ByPort<Quantization>;
 
 /// An input or output that is one stretch of an endless signal.
 struct Stream {
@@ -41,8 +54,7 @@ struct Stream {
   bool operator==(const Stream&) const = default;
 };
 
-/// By the input's or output's name.
-using PortStreams = std::map<std::string, Stream>;
+using PortStreams = ByPort<Stream>;
 
 /// An input that takes what an output was in the call before. The caller sees neither.
 struct State {
@@ -58,6 +70,7 @@ struct State {
   Form form = Form::Plain;
   std::string part_of;  ///< The model's own input, if a pass has made this of it.
 
+  bool is_counter() const { return form == Form::Position || form == Form::Length; }
   const std::string& origin() const { return part_of.empty() ? input : part_of; }
 };
 

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "ir/port_keys.h"
 #include "ir/text.h"
 
 namespace ingot {
@@ -18,9 +17,7 @@ const char* view_name(const Node& node) {
   if (!access.guard.empty()) return "view";
   bool slice = from.size() == to.size();
   for (size_t k = 0; slice && k < to.size(); ++k) {
-    Names names;
-    access.index[k].collect_variables(names);
-    std::erase_if(names, is_symbol);
+    const Names names = access.index[k].axes();
     slice = axes[k].is_constant() ? names.empty()
                                   : names == Names{axes[k].name()} && access.index[k].stride(axes[k].name());
   }
@@ -32,11 +29,11 @@ const char* view_name(const Node& node) {
 
 std::string port(const Graph& graph, const std::string& name, bool is_output) {
   std::string text = quote(name);
-  if (const auto found = quantization_of(graph.quantization, name, is_output)) {
+  if (const auto found = graph.quantization.find(name, is_output)) {
     text += cat(" scale ", print_element(Tensor::scalar(DType::F32, found->scale)), " zero ", found->zero_point);
   }
-  if (const auto found = graph.streams.find(name); found != graph.streams.end()) {
-    text += cat(" streams ", found->second.axis, " delay ", found->second.delay);
+  if (const auto found = graph.streams.find(name, is_output)) {
+    text += cat(" streams ", found->axis, " delay ", found->delay);
   }
   return text;
 }

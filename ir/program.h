@@ -28,6 +28,7 @@ struct Buffer {
   int behind = -1;
   int64_t margin = 0;
 
+  bool is_output() const { return storage == Storage::Output; }
   /// The part that has memory.
   Type held_type() const;
   int64_t bytes() const { return held_axis < 0 ? type.max_bytes() : held_type().max_bytes(); }

@@ -32,7 +32,7 @@ int64_t Target::alignment_of(int64_t bytes, int64_t element_bytes) const {
 }
 
 bool runs_here(const Target& target) {
-  if (target.is_microcontroller()) return false;
+  if (target.core != Core::Large) return false;
   static const llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
   return std::ranges::all_of(target.flags, [](const std::string& flag) { return features.lookup(flag.substr(2)); });
 }

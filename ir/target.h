@@ -14,7 +14,11 @@ enum class Core : uint8_t {
   Plain,   ///< One product at a time, no floating-point unit, and loads only from aligned addresses.
   Dsp,     ///< Arm's DSP extension, with two 16-bit products at a time, and scalar float32.
   Helium,  ///< Arm's M-profile vectors of 128 bits, for integers and floats, besides all that `Dsp` has.
+  Gpu,     ///< CUDA's threads, which run in any order.
 };
+
+/// What the factors of a contraction are rounded to. Its sums stay in float32.
+enum class Precision : uint8_t { F32, Tf32, F16, Bf16 };
 
 struct Target {
   std::string name;
@@ -23,9 +27,11 @@ struct Target {
   bool masked;                     ///< Whether part of a vector loads as fast as a whole one.
   std::vector<std::string> flags;  ///< What GCC and Clang need to use its instructions.
   Core core = Core::Large;
+  Precision precision = Precision::F32;
 
   /// One has 32-bit addresses and no cache to tune for, and its RAM and flash are scarce.
-  bool is_microcontroller() const { return core != Core::Large; }
+  bool is_microcontroller() const { return core != Core::Large && !is_gpu(); }
+  bool is_gpu() const { return core == Core::Gpu; }
   /// Of the arena and the state, in bytes. No buffer asks for more.
   int64_t alignment() const { return is_microcontroller() ? 8 : 64; }
   /// Of a buffer in the arena, the state or the weights.

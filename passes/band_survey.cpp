@@ -23,7 +23,8 @@ double products_per_instruction(const Target& target) {
     case Core::Plain: return 0.25;
     case Core::Dsp: return 0.7;
     case Core::Helium: return 4;
-    case Core::Large: break;
+    case Core::Large:
+    case Core::Gpu: break;
   }
   return target.lanes;
 }

@@ -224,7 +224,7 @@ int64_t lead_of(const Kernel& kernel, const Layer& layer, const Program& program
 std::optional<Layer> find_layer(const Kernel& kernel, const Program& program, const PipelineOptions& options) {
   if (!options.target.is_microcontroller() || !options.runs("pack-weights")) return {};
   std::optional<Layer> layer = Finder(kernel, program, options.target).run();
-  if (layer && !options.runs(kLargeTiles)) take_smallest_tile(*layer);
+  if (layer && options.smallest_tiles) take_smallest_tile(*layer);
   return layer;
 }
 

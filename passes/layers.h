@@ -6,9 +6,6 @@
 
 namespace ingot {
 
-/// Not a pass, but disabled like one when a budget leaves room for only the smallest tiles.
-constexpr const char* kLargeTiles = "large-tiles";
-
 /// The kernel as a layer, if it is one and the target is a microcontroller. It must not have been scheduled.
 std::optional<Layer> find_layer(const Kernel& kernel, const Program& program, const PipelineOptions& options);
 /// Makes the kernel that layer, with a scratch buffer of its own.

@@ -13,9 +13,7 @@ using Kind = Term::Kind;
 // Whether some index mixes the result's axes with reduced ones.
 bool has_window(const Access& access) {
   return std::ranges::any_of(access.index, [](const IndexExpr& position) {
-    Names names;
-    position.collect_variables(names);
-    std::erase_if(names, is_symbol);
+    const Names names = position.axes();
     return !names.empty() && names.begin()->starts_with('i') && names.rbegin()->starts_with('r');
   });
 }

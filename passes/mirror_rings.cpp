@@ -9,12 +9,6 @@ namespace {
 
 using Kind = Term::Kind;
 
-bool has_symbol(const IndexExpr& expr) {
-  Names names;
-  expr.collect_variables(names);
-  return std::ranges::any_of(names, is_symbol);
-}
-
 // Takes out of the wrap what moves within a tile. Where a row is too short for a vector, so do neighbouring taps.
 IndexExpr unwrapped(const IndexExpr& row, const Kernel& kernel, int64_t rows, bool short_rows) {
   IndexExpr result = row;
@@ -25,7 +19,7 @@ IndexExpr unwrapped(const IndexExpr& row, const Kernel& kernel, int64_t rows, bo
     for (const auto& [step, part] : atom->left.summands()) {
       const IndexExpr summand(step, part);
       const bool in_tile = std::ranges::any_of(kernel.axes, [&](const Axis& axis) { return summand.uses(axis.name); });
-      if (!has_symbol(summand) && (in_tile || (short_rows && std::abs(step) == 1)))
+      if (!summand.has_symbol() && (in_tile || (short_rows && std::abs(step) == 1)))
         straight = straight + summand - summand.range().lo;
     }
     if (straight.range().hi < atom->right.range().lo)
@@ -51,7 +45,7 @@ void mirror(Program& program, const StateBuffers& state, const Target& target) {
   if (std::ranges::count_if(program.steps, writes) != 1) return;
   const auto writer = std::ranges::find_if(program.steps, writes);
   const Shape& stored = writer->kernel.store().access.index;
-  const auto axis = static_cast<int>(std::ranges::find_if(stored, has_symbol) - stored.begin());
+  const auto axis = static_cast<int>(std::ranges::find_if(stored, &IndexExpr::has_symbol) - stored.begin());
   if (axis == std::ssize(stored)) return;
   const Type type = program.buffers[ring].type;
   const int64_t rows = type.shape[axis].constant();

@@ -26,10 +26,7 @@ std::optional<Cut> cut_for(const IndexExpr& condition, const Shape& shape) {
     if (stride == 0) continue;
     const IndexExpr rest = condition - stride * axes[axis];
     const IndexExpr at = stride > 0 ? ceil_div(-rest, stride) : floor_div(rest, -stride) + 1;
-    Names names;
-    at.collect_variables(names);
-    if (std::ranges::all_of(names, is_symbol) && at_most(0, at) && at_most(at, shape[axis]) && at != 0 &&
-        at != shape[axis])
+    if (at.axes().empty() && at_most(0, at) && at_most(at, shape[axis]) && at != 0 && at != shape[axis])
       return Cut{axis, at};
   }
   return {};

@@ -7,7 +7,6 @@
 
 #include "ir/text.h"
 #include "ir/verify.h"
-#include "passes/layers.h"
 #include "passes/passes.h"
 #include "passes/ram.h"
 
@@ -110,12 +109,20 @@ Program plan(Program program, const PipelineOptions& options, Dumper& dump) {
 
 // What may be given up for a budget, from the least loss of time to the most. Overlap can cost memory: each step's
 // saving is estimated alone, which hides the long loop over bands that a chain of such steps needs.
-std::vector<Names> sacrifices(const Program& usual, const PipelineOptions& options) {
-  std::vector<Names> all = {Names{"overlap"}};
-  if (std::ranges::any_of(usual.kernels(), [](const Kernel* kernel) { return kernel->layer != nullptr; }))
-    all.insert(all.end(), {Names{kLargeTiles}, Names{kLargeTiles, "overlap"}, Names{"pack-weights"},
-                           Names{"pack-weights", "overlap"}});
-  if (!options.runs("overlap")) std::erase_if(all, [](const Names& names) { return names.contains("overlap"); });
+std::vector<PipelineOptions> sacrifices(const Program& usual, const PipelineOptions& options) {
+  std::vector<PipelineOptions> all;
+  const auto add_without_overlap = [&](PipelineOptions frugal) {
+    if (frugal.optimize && frugal.disabled.insert("overlap").second) all.push_back(std::move(frugal));
+  };
+  add_without_overlap(options);
+  if (std::ranges::none_of(usual.kernels(), [](const Kernel* kernel) { return kernel->layer != nullptr; })) return all;
+  PipelineOptions small_tiles = options, no_routines = options;
+  small_tiles.smallest_tiles = true;
+  no_routines.disabled.insert("pack-weights");
+  for (const PipelineOptions& frugal : {small_tiles, no_routines}) {
+    all.push_back(frugal);
+    add_without_overlap(frugal);
+  }
   return all;
 }
 
@@ -123,10 +130,8 @@ std::vector<Names> sacrifices(const Program& usual, const PipelineOptions& optio
 Program plan_within(int64_t budget, const Program& lowered, const PipelineOptions& options, Dumper& dump) {
   const auto bytes = [&](const Program& program) { return ram_of(program, options.target).total(); };
   Program best = plan(lowered, options, dump);
-  for (const Names& names : sacrifices(best, options)) {
+  for (const PipelineOptions& frugal : sacrifices(best, options)) {
     if (bytes(best) <= budget) break;
-    PipelineOptions frugal = options;
-    frugal.disabled.insert(names.begin(), names.end());
     Program next = plan(lowered, frugal, dump);
     if (bytes(next) < bytes(best)) best = std::move(next);
   }

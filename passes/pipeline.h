@@ -21,6 +21,8 @@ struct PipelineOptions {
   std::optional<int64_t> max_ram;
   /// The caller finds the inputs and outputs in the arena, and a call may overwrite the inputs.
   bool ports_in_arena = false;
+  /// Gives up speed for the least scratch in a microcontroller's layers.
+  bool smallest_tiles = false;
 
   bool runs(const std::string& pass) const { return optimize && !disabled.contains(pass); }
 };

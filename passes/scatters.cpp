@@ -30,11 +30,8 @@ void find_last_readers(const Region& region, const std::unordered_set<const Node
 bool writes_a_block(const Node& scatter) {
   if (scatter.scalar != ScalarOp::Replace || !scatter.extents.empty()) return false;
   return std::ranges::all_of(make_axes('i', scatter.inputs[1]->shape), [&](const Axis& axis) {
-    return std::ranges::any_of(scatter.accesses[0].index, [&](const IndexExpr& position) {
-      Names others;
-      (position - axis.variable()).collect_variables(others);
-      return std::ranges::all_of(others, is_symbol);
-    });
+    return std::ranges::any_of(scatter.accesses[0].index,
+                               [&](const IndexExpr& position) { return (position - axis.variable()).axes().empty(); });
   });
 }
 

@@ -211,9 +211,7 @@ class NestPrinter {
   void unless_padding(const Term& reduction, Scope& scope, const Body& body) {
     std::vector<IndexExpr> conditions;
     for (const IndexExpr& guard : reduction.access.guard) {
-      Names names;
-      guard.collect_variables(names);
-      std::erase_if(names, is_symbol);
+      const Names names = guard.axes();
       if (!std::ranges::includes(scope.open, names) || names.contains(scope.vector_axis)) continue;
       const IndexExpr condition = guard.substitute(scope.axes);
       if (at_most(0, condition) || std::ranges::count(scope.holds, condition) > 0) continue;

@@ -46,12 +46,16 @@ std::optional<Quantization> of_input(const GraphDef& graph, const std::string& n
 PortQuantization port_quantization(const GraphDef& graph) {
   PortQuantization ports;
   for (const std::string& name : graph.inputs) {
-    if (const std::optional<Quantization> found = of_input(graph, name)) ports[name] = *found;
+    if (const std::optional<Quantization> found = of_input(graph, name)) {
+      ports.inputs[name] = *found;
+      if (llvm::is_contained(graph.outputs, name)) ports.outputs[name] = *found;
+    }
   }
   for (const NodeDef& node : graph.nodes) {
     if (node.op_type != "QuantizeLinear" && !is_product(node)) continue;
     if (node.outputs.empty() || !llvm::is_contained(graph.outputs, node.outputs[0])) continue;
-    if (const auto found = scale_and_zero(graph, node, is_product(node) ? 6 : 1)) ports[node.outputs[0]] = *found;
+    if (const auto found = scale_and_zero(graph, node, is_product(node) ? 6 : 1))
+      ports.outputs[node.outputs[0]] = *found;
   }
   return ports;
 }

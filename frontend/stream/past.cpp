@@ -37,8 +37,8 @@ const Pasts::Past& Pasts::past_of(const Signal& signal) {
 Tensor Pasts::silence(const Signal& input) const {
   const Graph& graph = timeline_.graph();
   for (const auto& [name, argument] : llvm::zip(graph.input_names, graph.body.arguments)) {
-    if (argument.get() == input.value && graph.quantization.contains(name))
-      return Tensor::scalar(argument->dtype, static_cast<double>(graph.quantization.at(name).zero_point));
+    if (argument.get() == input.value && graph.quantization.inputs.contains(name))
+      return Tensor::scalar(argument->dtype, static_cast<double>(graph.quantization.inputs.at(name).zero_point));
   }
   return {input.value->dtype, {}};
 }

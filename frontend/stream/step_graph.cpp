@@ -38,7 +38,7 @@ class StepBuilder : private WindowBuilder {
     for (const auto& [k, name] : llvm::enumerate(offline.output_names)) {
       const Signal* signal = timeline_.output(k);
       graph_.body.results[k] = signal != nullptr ? newest_.at(signal) : timeless(offline.body.results[k]);
-      if (signal != nullptr) graph_.streams[name] = {signal->track.axis, signal->delay};
+      if (signal != nullptr) graph_.streams.outputs[name] = {signal->track.axis, signal->delay};
     }
     if (count_ != nullptr) count_steps();
   }
@@ -54,7 +54,7 @@ class StepBuilder : private WindowBuilder {
         continue;
       }
       newest_[&*signal] = graph_.body.add_argument({input->dtype, step_shape(*signal)});
-      graph_.streams[name] = {signal->track.axis};
+      graph_.streams.inputs[name] = {signal->track.axis};
       input_names_[input] = name;
     }
   }

@@ -6,7 +6,6 @@
 #include "frontend/inputs.h"
 #include "frontend/tflite/importer.h"
 #include "frontend/tflite/operator_table.h"
-#include "ir/port_keys.h"
 
 namespace ingot::frontend {
 namespace {
@@ -106,11 +105,15 @@ Data bind_arguments(const Entry& entry, const std::vector<Input>& inputs, Graph&
   return arguments;
 }
 
-/// Converters leave a scale of 0 on integers that are plain numbers.
-std::optional<Quantization> scale_of(const Port& port) {
-  const TensorDef& tensor = *port.tensor;
-  if (!tensor.is_quantized() || tensor.scales.size() != 1 || tensor.scales[0] == 0) return std::nullopt;
-  return tensor.quantization();
+std::map<std::string, Quantization> scales_of(const std::vector<Port>& ports) {
+  std::map<std::string, Quantization> scales;
+  for (const Port& port : ports) {
+    const TensorDef& tensor = *port.tensor;
+    // Converters leave a scale of 0 on integers that are plain numbers.
+    if (tensor.is_quantized() && tensor.scales.size() == 1 && tensor.scales[0] != 0)
+      scales[port.name] = tensor.quantization();
+  }
+  return scales;
 }
 
 Graph walk(const ModelDef& model, const Entry& entry, const std::vector<Input>& inputs, VariableUses& uses) {
@@ -123,8 +126,7 @@ Graph walk(const ModelDef& model, const Entry& entry, const std::vector<Input>& 
   const Data outputs = importer.run(entry.subgraph, arguments);
   for (const auto& [port, output] : llvm::zip(entry.outputs, outputs)) graph.set_output(port.name, tensor_in(output));
   importer.variables.finish();
-  for (const Port& port : entry.inputs) set_quantization(graph, port.name, /*is_output=*/false, scale_of(port));
-  for (const Port& port : entry.outputs) set_quantization(graph, port.name, /*is_output=*/true, scale_of(port));
+  graph.quantization = {scales_of(entry.inputs), scales_of(entry.outputs)};
   return graph;
 }
 

@@ -10,12 +10,12 @@ TEST(Ports, HaveTheScaleThatTheModelUses) {
   graph.node("DequantizeLinear", {"x", "half", "zero"}, {"a"}).node("QuantizeLinear", {"a", "two"}, {"y"});
   graph.node("DequantizeLinear", {"other", "half"}, {"b"}).node("DequantizeLinear", {"other", "two"}, {"c"});
   EXPECT_EQ(read(graph.outputs({"y", "b", "c"}).model()).graph.quantization,
-            (PortQuantization{{"x", {0.5, -3}}, {"y", {2, 0}}}));
+            (PortQuantization{{{"x", {0.5, -3}}}, {{"y", {2, 0}}}}));
 }
 
 TEST(Ports, IrTextMayStartWithAMarkOrAComment) {
   const Model model = read("\xEF\xBB\xBF// A note.\r\ningot-ir 1 input %x: u8[] \"x\" scale 2 zero 1 output %x \"y\"");
-  EXPECT_EQ(model.graph.quantization, (PortQuantization{{"x", {2, 1}}}));
+  EXPECT_EQ(model.graph.quantization, (PortQuantization{.inputs = {{"x", {2, 1}}}}));
 }
 
 }  // namespace

@@ -44,7 +44,7 @@ TEST_F(Streams, TheDelayHoldsTheResultForSilenceBeforeTheSignal) {
   const Layer shuffled = reshape(transpose(conv(up, 2, {.size = 3}), {0, 2, 1}), {1, 1, -1});
   const Layer y = conv(shuffled, 1, {.size = 5});
   const Graph graph = step_of(y, 8);
-  ASSERT_EQ(graph.streams.at(y.name).delay, 16);
+  ASSERT_EQ(graph.streams.outputs.at(y.name).delay, 16);
   const Tensor signal = noise({1, 2, 8});
   Access later{axes_of({1, 2, 12})};
   later.keep_if(later.index[2] = later.index[2] - 4);
@@ -81,7 +81,7 @@ TEST_F(Streams, PaddingOnBothSidesLagsByTheLookAheadAndLeavesTheEndOpen) {
   const Layer y = apply("Add", conv(tanh(conv(h, 2, same)), 2, same), {h.name});
   const Tensors signals = {noise({1, 2, 30})};
   const Model model = expect_streams(giving({y}), signals, {.hops = {{"T", 2}}}, run(giving({y}), signals));
-  EXPECT_EQ(model.graph.streams.at(y.name).delay, 9);
+  EXPECT_EQ(model.graph.streams.outputs.at(y.name).delay, 9);
   EXPECT_EQ(model.reach.at(y.name).length, 30);
   EXPECT_EQ(model.reach.at(y.name).settled, 21);
 }
@@ -265,7 +265,7 @@ TEST(Stream, FollowsTheAxisOfAModelWithItsLengthBuiltIn) {
   const Tensors signals = {net.noise({1, 2, 24})};
   const ReadOptions options{.shapes = {{"x", {1, 2, "T"}}}, .hops = {{"T", 3}}};
   const Graph graph = expect_streams(net.giving({y}), signals, options, run(net.giving({y}), signals)).graph;
-  EXPECT_EQ(graph.streams.at(y.name).delay, 8);
+  EXPECT_EQ(graph.streams.outputs.at(y.name).delay, 8);
 }
 
 TEST(Stream, LengthensAModelThatIsOneWindowLong) {

@@ -132,7 +132,7 @@ Model expect_streams(const std::string& bytes, const Tensors& signals, ReadOptio
 
 int64_t streamed_delay(const std::string& bytes, const Tensors& signals, int64_t hop) {
   const Graph graph = expect_streams(bytes, signals, {.hops = {{"T", hop}}}, run(bytes, signals)).graph;
-  return graph.streams.at(graph.output_names[0]).delay;
+  return graph.streams.outputs.at(graph.output_names[0]).delay;
 }
 
 }  // namespace ingot::test
