@@ -7,6 +7,10 @@
 
 namespace ingot {
 
+namespace frontend::custom {
+class Library;
+}
+
 /// Each axis is a size, or the name of one that --dim gives.
 using GivenShape = std::vector<std::variant<int64_t, std::string>>;
 
@@ -29,6 +33,7 @@ struct ReadOptions {
   /// Arrays that the model is about to run on, matched by name or, as `arr_0`, `arr_1`, ..., by position. They bind
   /// the sizes that the options leave open, and the inputs that decide an output's shape or axes.
   std::optional<std::vector<NamedTensor>> examples;
+  std::shared_ptr<frontend::custom::Library> library;  ///< What the files of --ops define. Null if there are none.
 };
 
 /// How far a streamed output reaches along its axis, given whole signals.

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "ir/arithmetic.h"
+#include "ir/extern.h"
 #include "ir/walk.h"
 
 namespace ingot {
@@ -121,6 +122,7 @@ class Evaluator {
   }
 
   void run(const Node& node) {
+    if (node.op == Op::Extern) fail(node.callee->function, " is C++, which runs only in emitted code");
     const Tensors in = look_up(node.inputs);
     if (node.op == Op::Symbol) return define(node, in[0].as_int());
     const Tensors out = node.op == Op::If     ? run(node.regions[in[0].as_int() != 0 ? 0 : 1], {})
@@ -245,7 +247,7 @@ std::vector<Tensor> evaluate(const Graph& graph, const std::vector<Tensor>& inpu
 bool Constants::is_constant(Value value) {
   if (const auto known = constant_.find(value); known != constant_.end()) return known->second;
   const Node* node = value->node;
-  const bool constant = node && node->regions.empty() && symbols_used(*node).empty() &&
+  const bool constant = node && node->op != Op::Extern && node->regions.empty() && symbols_used(*node).empty() &&
                         std::ranges::all_of(node->inputs, [&](Value input) { return is_constant(input); });
   return constant_[value] = constant;
 }

@@ -63,7 +63,7 @@ const char* name_of(State::Form form) {
 
 const char* name_of(Op op) {
   constexpr std::array kNames = {"const",    "iota",   "symbol",  "view",     "roll", "concat", "map", "reduce",
-                                 "contract", "gather", "scatter", "cumulate", "sort", "if",     "loop"};
+                                 "contract", "gather", "scatter", "cumulate", "sort", "extern", "if",  "loop"};
   return kNames[static_cast<size_t>(op)];
 }
 

@@ -10,6 +10,7 @@
 
 namespace ingot {
 
+struct Extern;
 struct Node;
 
 struct ValueDef : Type {
@@ -41,9 +42,13 @@ enum class Op : uint8_t {
   Scatter,
   Cumulate,
   Sort,
+  Extern,
   If,
   Loop
 };
+
+/// Which of the equal values that a `min` or `max` meets gets its gradient. No result depends on it.
+enum class Ties : uint8_t { Share, First, Last };
 
 /// What a node has besides operands and regions. Each primitive leaves what it does not use at the default.
 struct Attributes {
@@ -52,11 +57,13 @@ struct Attributes {
   Tensor tensor;                    ///< Of a const; a view's fill.
   std::vector<Access> accesses;     ///< For the first operands of a view, reduce, contract, gather or scatter.
   Shape extents;                    ///< Of the reduced axes, of the subscripts, or a loop's trip count.
-  Shape indices;                    ///< An iota's value; a roll's shifts.
+  Shape indices;                    ///< An iota's value; a roll's shifts; the sizes that an extern takes.
   std::string symbol;               ///< What a symbol or loop defines.
   Interval range;                   ///< Of a symbol.
   int axis = 0;                     ///< Of a concat or cumulate.
   bool conditional = false;         ///< A loop also ends once its first carried value is false.
+  Ties ties = Ties::Share;          ///< Of a map or reduce.
+  std::shared_ptr<const Extern> callee;
 
   bool operator==(const Attributes&) const = default;
 };
@@ -80,6 +87,7 @@ struct Graph {
   PortQuantization quantization;
   PortStreams streams;
   std::vector<State> states;
+  std::vector<NamedTensor> weights;  ///< The inputs that --grad has made of weights, with the model's values.
 
   /// By name. They throw if there is none.
   Value input(const std::string& name) const;

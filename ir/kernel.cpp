@@ -8,8 +8,8 @@ namespace ingot {
 using Kind = Term::Kind;
 
 const char* name_of(KernelKind kind) {
-  constexpr std::array kNames = {"copy",   "roll", "map",  "gather",    "scatter", "cumulate",
-                                 "reduce", "pool", "sort", "depthwise", "conv",    "matmul"};
+  constexpr std::array kNames = {"copy", "roll", "map",    "gather",    "scatter", "cumulate", "reduce",
+                                 "pool", "sort", "extern", "depthwise", "conv",    "matmul"};
   return kNames[static_cast<size_t>(kind)];
 }
 

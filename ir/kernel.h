@@ -6,6 +6,8 @@
 
 namespace ingot {
 
+struct Extern;
+
 struct Axis {
   std::string name;
   IndexExpr extent;
@@ -34,9 +36,10 @@ struct Term {
   Access access;
   Tensor literal;
   std::vector<Axis> axes;
-  int lanes = 1;        ///< Above 1, a reduction runs in vectors along its last axis.
-  bool padded = false;  ///< A load that may read a whole vector past the end of an axis.
-  bool checked = true;  ///< A subscript that is not known to be in range.
+  int lanes = 1;                         ///< Above 1, a reduction runs in vectors along its last axis.
+  bool padded = false;                   ///< A load that may read a whole vector past the end of an axis.
+  bool checked = true;                   ///< A subscript that is not known to be in range.
+  std::shared_ptr<const Extern> callee;  ///< Of a `Call`.
 
   bool touches_memory() const { return kind == Kind::Load || kind == Kind::Store; }
   bool operator==(const Term&) const = default;
@@ -69,6 +72,7 @@ enum class KernelKind : uint8_t {
   Reduce,
   Pool,
   Sort,
+  Extern,
   Depthwise,
   Conv,
   Matmul
@@ -103,7 +107,7 @@ struct Kernel {
   KernelKind kind = KernelKind::Copy;
   std::vector<std::string> sources;  ///< The model's own nodes.
   std::vector<Axis> axes;
-  std::vector<Term> terms;  ///< The last is the one store.
+  std::vector<Term> terms;  ///< The last is the store. Only an extern has others.
   Schedule schedule;
   bool in_place = false;  ///< It writes over something that it reads.
   std::optional<Band> band;
@@ -114,6 +118,8 @@ struct Kernel {
   /// Whether it reads what it has itself stored, or stores twice to one element, so that its loops must keep their
   /// order.
   bool is_ordered() const { return kind == KernelKind::Scatter || kind == KernelKind::Cumulate; }
+  /// Whether its terms only say which buffers it reads and writes, each of them whole and row-major.
+  bool is_opaque() const { return kind == KernelKind::Sort || kind == KernelKind::Extern; }
   bool contracts() const { return kind >= KernelKind::Depthwise; }
   int scratch() const { return footprint ? footprint->scratch : -1; }
   /// The load, if the kernel only moves elements.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "ir/extern.h"
 #include "ir/text.h"
 
 namespace ingot {
@@ -118,6 +119,8 @@ class Printer {
       case Op::Gather: return cat(op, over, operands(node));
       case Op::Cumulate: return cat(op, " ", info(node.scalar).name, " ", operands(node), " along ", node.axis);
       case Op::Sort: return cat(op, " ", info(node.scalar).name, " ", operands(node));
+      case Op::Extern:
+        return cat(op, " ", quote(node.callee->function), " (", operands(node), ")", node.callee->attributes);
       case Op::If: return cat(op, " ", operands(node));
       case Op::Loop: break;
     }

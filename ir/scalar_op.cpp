@@ -17,7 +17,8 @@ const std::vector<ScalarInfo>& table() {
           {"select", "select", 3, All, false, 1},
       {"cast", "cast", 1, All, false, 1},
       {"bit_cast", "bits_as", 1, All, false, 0},
-      {"replace", "", 2, All, false, 0}};
+      {"replace", "", 2, All, false, 0},
+      {"call", "", 1, All, false, 0}};
   return rows;
 }
 
@@ -26,7 +27,7 @@ const std::vector<ScalarInfo>& table() {
 const ScalarInfo& info(ScalarOp op) { return table()[static_cast<size_t>(op)]; }
 
 std::optional<ScalarOp> scalar_op_named(llvm::StringRef name) {
-  for (size_t k = 0; k < table().size(); ++k) {
+  for (size_t k = 0; k < static_cast<size_t>(ScalarOp::Call); ++k) {
     if (name == table()[k].name) return static_cast<ScalarOp>(k);
   }
   return std::nullopt;

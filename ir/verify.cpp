@@ -147,6 +147,10 @@ void check_sort(const Node& node) {
           "sorting ", *x, " cannot give ", *order);
 }
 
+void check_extern(const Node& node) {
+  require(node.callee && node.accesses.empty() && !node.results.empty(), "`extern` takes a function and gives results");
+}
+
 void check_branch(const Node& node) {
   require(node.inputs.size() == 1 && node.regions.size() == 2, "`if` takes a condition and two regions");
   check_condition(node.inputs[0]);
@@ -291,6 +295,7 @@ void verify(const Node& node) {
     case Op::Scatter: return check_indexed(node);
     case Op::Cumulate: return check_cumulate(node);
     case Op::Sort: return check_sort(node);
+    case Op::Extern: return check_extern(node);
     case Op::If: return check_branch(node);
     case Op::Loop: return check_loop(node);
   }
