@@ -47,8 +47,9 @@ enum class Op : uint8_t {
   Loop
 };
 
-/// Which of the equal values that a `min` or `max` meets gets its gradient. No result depends on it.
-enum class Ties : uint8_t { Share, First, Last };
+/// Which of the equal values that a `min` or `max` meets gets its gradient. No result depends on it. `None` is for
+/// one that cancels out of all that is computed from it, as in a softmax.
+enum class Ties : uint8_t { Share, First, Last, None };
 
 /// What a node has besides operands and regions. Each primitive leaves what it does not use at the default.
 struct Attributes {

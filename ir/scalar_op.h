@@ -33,6 +33,7 @@
   X(Add, add, 2, Numbers, false, 1)               \
   X(Sub, sub, 2, Numbers, false, 1)               \
   X(Mul, mul, 2, Numbers, false, 1)               \
+  X(MulOrZero, mul_or_zero, 2, Floats, false, 3)  \
   X(Div, divide, 2, Numbers, false, 6)            \
   X(Mod, modulo, 2, Numbers, false, 0)            \
   X(Rem, rem, 2, Numbers, false, 0)               \

@@ -140,6 +140,12 @@ INGOT_INLINE auto equal(V a, V b) {
   return a == b;
 }
 
+/// mul_or_zero: a * b, but 0 if either is, even beside an infinity or NaN.
+template <class V>
+INGOT_INLINE V mul_or_zero(V a, V b) {
+  return select(equal(a, V{}), V{}, select(equal(b, V{}), V{}, mul(a, b)));
+}
+
 /// less: a < b.
 template <class V>
 INGOT_INLINE auto less(V a, V b) {
