@@ -101,6 +101,7 @@ struct Footprint {
   int scratch = -1;  ///< An arena buffer whose contents matter only during the call.
 };
 
+struct Grid;
 struct Layer;
 
 struct Kernel {
@@ -113,6 +114,7 @@ struct Kernel {
   std::optional<Band> band;
   std::optional<Footprint> footprint;
   std::shared_ptr<const Layer> layer;  ///< Set if the 8-bit routines of a microcontroller compute its sums.
+  std::shared_ptr<const Grid> grid;    ///< Set if a GPU's threads share its work.
 
   const Term& store() const { return terms.back(); }
   /// Whether it reads what it has itself stored, or stores twice to one element, so that its loops must keep their

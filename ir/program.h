@@ -39,6 +39,8 @@ struct Buffer {
 /// Control flow is bracketed: `Loop` ... `End`, and `If` ... `Else` ... `End`.
 struct Step {
   enum class Kind : uint8_t { Call, Symbol, Loop, If, Else, End };
+  /// On a GPU, how it follows the step before. A launch is made of phases, with a barrier between each two.
+  enum class Start : uint8_t { Launch, Phase, Together };
   Kind kind = Kind::Call;
   Kernel kernel;       ///< What is called, or how a symbol is computed.
   int buffer = -1;     ///< The condition of a branch or loop.
@@ -47,6 +49,7 @@ struct Step {
   IndexExpr trips;
   bool fills_cache = false;  ///< A symbol that is a cache's new length.
   bool over_bands = false;   ///< A loop whose kernels each compute their next rows.
+  Start start = Start::Launch;
 
   bool has_kernel() const { return kind == Kind::Call || kind == Kind::Symbol; }
   bool can_fail() const { return kind == Kind::Symbol || kernel.can_fail(); }

@@ -6,8 +6,8 @@
 
 #include "codegen/cpu/layer.h"
 #include "codegen/cpu/routines.h"
-#include "codegen/cpu/terms.h"
 #include "codegen/segments.h"
+#include "codegen/terms.h"
 
 namespace ingot {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "codegen/cpu/terms.h"
 #include "codegen/segments.h"
+#include "codegen/terms.h"
 #include "ir/layer.h"
 
 namespace ingot {

@@ -1,4 +1,4 @@
-#include "codegen/cpu/terms.h"
+#include "codegen/terms.h"
 
 #include <algorithm>
 
