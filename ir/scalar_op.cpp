@@ -27,7 +27,7 @@ const std::vector<ScalarInfo>& table() {
 const ScalarInfo& info(ScalarOp op) { return table()[static_cast<size_t>(op)]; }
 
 std::optional<ScalarOp> scalar_op_named(llvm::StringRef name) {
-  for (size_t k = 0; k < static_cast<size_t>(ScalarOp::Call); ++k) {
+  for (size_t k = 0; k < static_cast<size_t>(ScalarOp::UserCall); ++k) {
     if (name == table()[k].name) return static_cast<ScalarOp>(k);
   }
   return std::nullopt;

@@ -63,7 +63,7 @@ enum class ScalarOp : uint8_t {
   Cast,        ///< To the result's type. Floats truncate and saturate to integers; integers wrap.
   BitCast,     ///< The same bytes as the result's type, which is not a bool or a narrow integer.
   Replace,     ///< The second operand. It is how a plain scatter combines.
-  Call,        ///< A function of the user's. Only kernels have it.
+  UserCall,    ///< A function of the user's. Only kernels have it.
 };
 
 struct ScalarInfo {
