@@ -6,7 +6,6 @@
 #include "codegen/cpu/function.h"
 #include "codegen/files.h"
 #include "codegen/index_width.h"
-#include "ir/graph.h"
 
 namespace ingot {
 namespace {
@@ -16,9 +15,12 @@ class SourcePrinter {
   SourcePrinter(const Program& program, const Interface& interface) : program_(program), interface_(interface) {}
 
   void print_run() {
-    for (const Size& size : program_.sizes) check_and_name(interface_.parameter(size), size.symbol, size.range);
+    for (const Size& size : program_.sizes)
+      check_and_name(calls, interface_.parameter(size), size.symbol, size.range,
+                     interface_.constant("SIZE_OUT_OF_RANGE"));
     for (size_t now = 0; now < program_.steps.size(); ++now) print_step(program_.steps[now], now);
-    for (const auto& [id, name] : interface_.shapes()) report_shape(program_.buffers[id].type.shape, name);
+    for (const auto& [id, name] : interface_.shapes())
+      report_shape(calls, program_.buffers[id].type.shape, name, name + " != nullptr");
   }
 
   void print_reset() {
@@ -26,25 +28,11 @@ class SourcePrinter {
     for (size_t k = 0; k < program_.reset.size(); ++k) call(program_.reset[k], program_.steps.size() + k);
   }
 
-  /// All that have been called, to go inside a namespace.
-  std::string kernels() const {
-    std::string text;
-    for (const Shared& shared : functions_) {
-      text += cat("\n", c_comment(shared.kind + (shared.sources.empty() ? "" : " of"), shared.sources), "INGOT_KERNEL ",
-                  shared.result, " ", shared.name, shared.definition);
-    }
-    return text;
-  }
-
+  FunctionTable functions;
   Code calls;
   Names used;  ///< Parameters of the model's function.
 
  private:
-  struct Shared : Function {
-    std::string name, kind;
-    std::vector<std::string> sources;
-  };
-
   std::string pointer(int id) {
     const Buffer& buffer = program_.buffers[id];
     const char* type = c_name_of(buffer.type.dtype);
@@ -56,25 +44,10 @@ class SourcePrinter {
     return cat("at<", type, ">(arena, ", buffer.offset, ")");
   }
 
-  // Kernels that differ only in their buffers share one function.
-  const std::string& define(const Function& function, const Kernel& kernel, size_t step) {
-    const auto [entry, added] = known_.try_emplace(function.definition, functions_.size());
-    if (added) {
-      const llvm::StringRef label = kernel.sources.empty() ? llvm::StringRef(name_of(kernel.kind)) : kernel.sources[0];
-      functions_.push_back({function, to_identifier(cat("k", step, "_", label.take_back(40))), name_of(kernel.kind)});
-    }
-    add_sources(functions_[entry->second].sources, kernel.sources);
-    return functions_[entry->second].name;
-  }
-
   void call(const Kernel& kernel, size_t step) {
-    const Term* copied = kernel.copied();
-    const bool same_place = kernel.in_place && program_.buffers[kernel.store().buffer].behind < 0;
-    if (same_place && copied && copied->access == kernel.store().access) return;
-    const Function function = print_function(kernel, program_);
-    std::string arguments = join(function.buffers, ", ", [&](int id) { return pointer(id); });
-    for (const std::string& symbol : function.symbols) arguments += ", " + c_variable(symbol);
-    const std::string text = cat(define(function, kernel, step), "(", arguments, ")");
+    if (does_nothing(kernel, program_)) return;
+    const std::string text =
+        functions.begin_call(print_function(kernel, program_), kernel, step, [&](int id) { return pointer(id); }) + ")";
     if (!kernel.can_fail()) return calls.line(text, ";");
     calls.line("if (!", text, ") return ", interface_.constant("INDEX_OUT_OF_RANGE"), ";");
   }
@@ -94,25 +67,12 @@ class SourcePrinter {
     calls.close();
   }
 
-  void check_and_name(const std::string& value, const std::string& symbol, Interval range,
-                      const char* status = "SIZE_OUT_OF_RANGE") {
-    const auto bound = [](int64_t end) { return end == INT64_MIN ? "INT64_MIN" : cat(end); };
-    calls.line("if (!within(", value, ", ", bound(range.lo), ", ", bound(range.hi), ")) return ",
-               interface_.constant(status), ";");
-    calls.line("[[maybe_unused]] const auto ", c_variable(symbol), " = static_cast<Index>(", value, ");");
-  }
-
   void define_symbol(const Step& step, size_t now) {
     const std::string local = cat("local", step.kernel.store().buffer);
     calls.line(c_name_of(step.kernel.store().dtype), " ", local, " = 0;");
     call(step.kernel, now);
-    check_and_name(local, step.symbol, step.range, step.fills_cache ? "CACHE_FULL" : "SIZE_OUT_OF_RANGE");
-  }
-
-  void report_shape(const Shape& shape, const std::string& name) {
-    calls.open("if (", name, " != nullptr)");
-    for (size_t k = 0; k < shape.size(); ++k) calls.line(name, "[", k, "] = ", c_index(shape[k]), ";");
-    calls.close();
+    check_and_name(calls, local, step.symbol, step.range,
+                   interface_.constant(step.fills_cache ? "CACHE_FULL" : "SIZE_OUT_OF_RANGE"));
   }
 
   void print_step(const Step& step, size_t now) {
@@ -133,8 +93,6 @@ class SourcePrinter {
 
   const Program& program_;
   const Interface& interface_;
-  std::vector<Shared> functions_;
-  std::map<std::string, size_t> known_;
   int kernel_number_ = 0;
 };
 
@@ -162,12 +120,14 @@ std::string print_source(const Program& program, const Interface& interface, con
     printer.calls.close();
   }
   return cat(interface.weight_declarations(), interface.default_hooks(), "\nnamespace {\nnamespace ", space, " {\n",
-             printer.kernels(), "\n}  // namespace ", space, "\n}  // namespace\n\n", printer.calls.text());
+             printer.functions.definitions("INGOT_KERNEL"), "\n}  // namespace ", space, "\n}  // namespace\n\n",
+             printer.calls.text());
 }
 
 }  // namespace
 
 std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& options) {
+  if (options.target.is_gpu()) return emit_cuda(program, options);
   const Interface interface(program, options);
   const std::string &name = options.name, space = name + "_kernels";
   const std::string source = print_source(program, interface, space);

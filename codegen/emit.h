@@ -43,6 +43,9 @@ inline llvm::raw_ostream& operator<<(llvm::raw_ostream& out, const SourceFile& f
 ///
 /// An output that is in place has no parameter: its input is not const instead. Only outputs whose shape is not
 /// fixed have a shape parameter.
+///
+/// For a GPU it gives NAME.cu and NAME_kernels.cuh in place of NAME.cpp, with the interface that docs/cuda.md
+/// describes.
 std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& options);
 
 /// How each of a model's files starts, whichever version wrote it.

@@ -14,14 +14,20 @@ class Interface {
   std::string signature() const;
   /// `void NAME_reset(NAME_state* state)`.
   std::string reset_signature() const;
+  /// `cudaError_t NAME_init(...)`, for a GPU.
+  std::string init_signature() const;
   /// The inputs and outputs that have a parameter.
   std::vector<int> parameters() const;
   /// The parameter that holds an input or output, or the field that holds a state.
   std::string parameter(int buffer) const { return ports_.at(program_.owner(buffer)); }
+  /// `const float*`, say.
+  std::string parameter_type(int buffer) const;
   std::string parameter(const Size& size) const { return sizes_.at(size.symbol); }
   /// The outputs whose shape a call reports, each with the parameter that receives it.
   const std::map<int, std::string>& shapes() const { return shapes_; }
   std::string weight(int buffer) const { return cat(options_.name, "_weight_", weights_.at(buffer)); }
+  /// A GPU's weights are one array, so that one copy uploads them.
+  int64_t weight_offset(int buffer) const { return weight_offsets_.at(buffer); }
   /// NAME in capitals, and then the suffix.
   std::string constant(llvm::StringRef suffix) const;
   /// The function that is called as a kernel begins or ends.
@@ -45,12 +51,19 @@ class Interface {
   std::string describe_hooks() const;
   std::string arena_array() const;
   std::string example() const;
+  std::string describe_build() const;
+  std::string describe_cuda_build() const;
+  std::string describe_model() const;
+  /// A function of the model, with what a GPU adds to its parameters.
+  std::string declare(const char* result, const char* suffix, const std::string& parameters) const;
 
   const Program& program_;
   const EmitOptions& options_;
   std::map<int, std::string> ports_, shapes_;
   std::map<std::string, std::string> sizes_;
   std::map<int, size_t> weights_;
+  std::map<int, int64_t> weight_offsets_;
+  int64_t weight_bytes_ = 0;
 };
 
 /// Writes the definition of an array of constant bytes, placed as weights are.
@@ -58,5 +71,10 @@ void define_bytes(llvm::raw_ostream& out, const std::string& name, const Tensor&
 
 /// The part of runtime-min that `source` uses, inside the namespace `space`.
 std::string runtime_for(llvm::StringRef source, llvm::StringRef space);
+/// The same for a GPU, with what must come before it.
+std::string cuda_runtime_for(llvm::StringRef source, llvm::StringRef space, bool wide_indices);
+
+/// `emit_cpp` for a GPU.
+std::vector<SourceFile> emit_cuda(const Program& program, const EmitOptions& options);
 
 }  // namespace ingot

@@ -51,7 +51,13 @@ Interface::Interface(const Program& program, const EmitOptions& options) : progr
   }
   for (const StateBuffers& state : program.states)
     ports_[state.before] = unique("kept", state.is_counter() ? name_of(state.form) : state.origin());
-  for (const int id : program.weights()) weights_.emplace(id, weights_.size());
+  for (const int id : program.weights()) {
+    const Buffer& weight = program.buffers[id];
+    weights_.emplace(id, weights_.size());
+    const int64_t alignment = options.target.alignment_of(weight.bytes(), size_of(weight.type.dtype));
+    weight_offsets_[id] = ceil_div(weight_bytes_, alignment).constant() * alignment;
+    weight_bytes_ = weight_offsets_[id] + weight.bytes();
+  }
 }
 
 std::string Interface::constant(llvm::StringRef suffix) const {
@@ -71,17 +77,25 @@ std::vector<int> Interface::parameters() const {
   return ids;
 }
 
+std::string Interface::parameter_type(int id) const {
+  const bool written = std::ranges::any_of(program_.outputs, [&](int output) { return program_.owner(output) == id; });
+  return cat(written ? "" : "const ", c_name_of(program_.buffers[id].type.dtype), "*");
+}
+
+std::string Interface::declare(const char* result, const char* suffix, const std::string& parameters) const {
+  const std::string& name = options_.name;
+  if (!options_.target.is_gpu()) return cat(result, " ", name, "_", suffix, "(", parameters, ")");
+  return cat("cudaError_t ", name, "_", suffix, "(const ", name, "_model* model, ", parameters,
+             ", cudaStream_t stream)");
+}
+
 std::string Interface::signature() const {
-  std::string text = cat("int ", options_.name, "_run(void* arena");
+  std::string text = "void* arena";
   if (!program_.states.empty()) text += cat(", ", options_.name, "_state* state");
   for (const Size& size : program_.sizes) text += ", int64_t " + parameter(size);
-  for (const int id : parameters()) {
-    const bool written =
-        std::ranges::any_of(program_.outputs, [&](int output) { return program_.owner(output) == id; });
-    text += cat(", ", written ? "" : "const ", c_name_of(program_.buffers[id].type.dtype), "* ", ports_.at(id));
-  }
+  for (const int id : parameters()) text += cat(", ", parameter_type(id), " ", ports_.at(id));
   for (const auto& [id, name] : shapes_) text += ", int64_t* " + name;
-  return text + ")";
+  return declare("int", "run", options_.target.is_gpu() ? text + ", int32_t* status" : text);
 }
 
 std::string Interface::describe_port(int id) const {
@@ -145,15 +159,24 @@ std::string Interface::example() const {
   return cat(text, "//   /* Fill the inputs. */\n//   if (", call, ") != ", constant("OK"), ") return 1;\n");
 }
 
-std::string Interface::header() const {
+std::string Interface::describe_build() const {
   const std::string& name = options_.name;
   Code code;
-  code.line(banner(), "//\n// Options: ", quote(options_.options), "\n// Model SHA-256: ", options_.model_hash, "\n//");
   code.line("// Build ", name, ".cpp and ", name, "_weights.cpp as C++17, for full speed with\n//");
   code.line("//   -O2", join(options_.target.flags, "", [](const std::string& flag) { return " " + flag; }), "\n//");
   code.line("// A complete call, in C++ or, after <stdalign.h>, in C:\n//\n", example());
+  return llvm::StringRef(code.text()).drop_back().str();
+}
+
+std::string Interface::header() const {
+  const std::string& name = options_.name;
+  const bool on_gpu = options_.target.is_gpu();
+  Code code;
+  code.line(banner(), "//\n// Options: ", quote(options_.options), "\n// Model SHA-256: ", options_.model_hash, "\n//");
+  code.line(on_gpu ? describe_cuda_build() : describe_build());
   code.line("#ifndef ", constant("INGOT_H"), "\n#define ", constant("INGOT_H"), "\n");
-  code.line("#include <stdint.h>\n#ifndef __cplusplus\n#include <stdbool.h>\n#endif\n");
+  code.line(on_gpu ? "#include <cuda_runtime_api.h>\n" : "",
+            "#include <stdint.h>\n#ifndef __cplusplus\n#include <stdbool.h>\n#endif\n");
   code.line(program_.ports_in_arena
                 ? "// Memory for one call at a time. It holds the inputs before a call, and only the outputs after it."
                 : "// Scratch memory for one call at a time. Its contents need not be set or kept.");
@@ -165,6 +188,7 @@ std::string Interface::header() const {
   if (!program_.states.empty()) code.line(describe_state());
   code.line(describe_statuses());
   code.line("#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
+  if (on_gpu) code.line(describe_model());
   if (!program_.states.empty())
     code.line("// Starts a stream. Call it before the first step.\n", reset_signature(), ";\n");
   if (const std::string& section = options_.firmware.arena_section; !section.empty()) {
@@ -175,6 +199,10 @@ std::string Interface::header() const {
   code.line("// Tensors are dense and row-major. ",
             program_.ports_in_arena ? "Inputs may share memory with outputs, so read those before filling these again."
                                     : "No output may overlap the arena or another argument.");
+  if (on_gpu) {
+    code.line(
+        "// All pointers but `model` are to device memory. It only puts work into the stream, so it can be captured.");
+  }
   code.line(signature(), ";\n");
   code.line("#ifdef __cplusplus\n}\n#endif\n\n#endif");
   return code.text();

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "ir/grid.h"
+
 namespace ingot {
 namespace {
 
@@ -34,6 +36,11 @@ bool has_wide_index(const Kernel& kernel) {
     return llvm::any_of(term.access.index, is_wide) || llvm::any_of(term.access.guard, is_wide) ||
            llvm::any_of(term.axes, is_long);
   };
+  // A GPU's threads count through all of a loop nest's points with one number.
+  const auto has_many = [](const Term& term) { return max_points(term.axes) > kLargestNarrow; };
+  if (kernel.grid && (max_points(kernel.axes) > kLargestNarrow || llvm::any_of(kernel.terms, has_many) ||
+                      reach(kernel.grid->blocks.range()) * kBlockThreads > 2 * kLargestNarrow))
+    return true;
   return llvm::any_of(kernel.axes, is_long) || llvm::any_of(kernel.terms, has_wide) ||
          llvm::any_of(kernel.schedule.roll_shifts, is_wide);
 }

@@ -22,33 +22,49 @@ void collect_words(llvm::StringRef source, std::set<llvm::StringRef>& words) {
   }
 }
 
-std::vector<llvm::StringRef> sections() {
+std::vector<llvm::StringRef> sections(bool on_gpu) {
   std::vector<llvm::StringRef> found;
   for (const auto& [name, text] : embedded::runtime::files) {
+    if (!on_gpu && name.starts_with("cuda")) continue;
     const llvm::StringRef inside = llvm::StringRef(text).split(kOpening).second.rsplit("\n}  // namespace").first;
     llvm::append_range(found, llvm::drop_begin(llvm::split(inside, kMarker)));
   }
   return found;
 }
 
-}  // namespace
+llvm::StringRef preamble_of(llvm::StringRef header) {
+  return header.split("#pragma once\n").second.split(kOpening).first;
+}
 
-std::string runtime_for(llvm::StringRef source, llvm::StringRef space) {
-  std::set<llvm::StringRef> used;
+// Adds the words of the sections to those of the source.
+std::string sections_for(llvm::StringRef source, llvm::StringRef space, bool on_gpu, std::set<llvm::StringRef>& used) {
   collect_words(source, used);
   std::string text;
   // A section uses only earlier ones, so one sweep backwards finds all that are needed.
-  const std::vector<llvm::StringRef> all = sections();
+  const std::vector<llvm::StringRef> all = sections(on_gpu);
   for (const llvm::StringRef section : std::views::reverse(all)) {
     if (llvm::none_of(llvm::split(section.split(':').first, ", "), [&](auto name) { return used.contains(name); }))
       continue;
     collect_words(section.split('\n').second, used);
     text.insert(0, cat("\n// ", section.rtrim(), "\n"));
   }
-  const llvm::StringRef preamble =
-      llvm::StringRef(embedded::runtime::core_h).split("#pragma once\n").second.split(kOpening).first;
-  return cat(preamble, "namespace {\nnamespace ", space, " {\n", text, "\n}  // namespace ", space,
-             "\n}  // namespace\n");
+  return cat("namespace ", space, " {\n", text, "\n}  // namespace ", space, "\n");
+}
+
+}  // namespace
+
+std::string runtime_for(llvm::StringRef source, llvm::StringRef space) {
+  std::set<llvm::StringRef> used;
+  return cat(preamble_of(embedded::runtime::core_h), "namespace {\n", sections_for(source, space, false, used),
+             "}  // namespace\n");
+}
+
+std::string cuda_runtime_for(llvm::StringRef source, llvm::StringRef space, bool wide_indices) {
+  std::set<llvm::StringRef> used;
+  const std::string text = sections_for(source, space, true, used);
+  return cat(wide_indices ? "#define INGOT_WIDE_INDICES\n" : "",
+             used.contains("cooperative_groups") ? "#include <cooperative_groups.h>\n" : "",
+             preamble_of(embedded::runtime::cuda_h), text);
 }
 
 }  // namespace ingot

@@ -38,9 +38,7 @@ bool survives_errors(const Program& program) {
 
 }  // namespace
 
-std::string Interface::reset_signature() const {
-  return cat("void ", options_.name, "_reset(", options_.name, "_state* state)");
-}
+std::string Interface::reset_signature() const { return declare("void", "reset", options_.name + "_state* state"); }
 
 std::string Interface::describe_state() const {
   std::vector<StateBuffers> states = program_.states;
@@ -69,7 +67,8 @@ std::string Interface::describe_state() const {
 
 std::string Interface::describe_statuses() const {
   Code code;
-  code.line("// What a call returns. After an error, the outputs hold nothing of use.");
+  code.line("// What a call ", options_.target.is_gpu() ? "writes to `status`, unless that is null" : "returns",
+            ". After an error, the outputs hold nothing of use.");
   if (!program_.states.empty()) {
     code.line(
         survives_errors(program_)

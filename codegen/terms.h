@@ -31,6 +31,8 @@ class TermPrinter {
   /// As `value`, but a vector whenever the scope has vectors.
   std::string spread(int term, Scope& scope);
   void store(Scope& scope);
+  /// Where a load or store is in this scope, printing first what computes its subscripts.
+  Access access_of(const Term& term, Scope& scope);
 
   bool varies(int term, const Scope& scope) const { return needs_[term].contains(scope.vector_axis); }
   const Names& needs(int term) const { return needs_[term]; }
@@ -49,7 +51,6 @@ class TermPrinter {
   std::string lane_by_lane(int term, Scope& scope);
   bool in_vectors(int term, const Scope& scope) const;
   void prepare_lanes(int term, Scope& scope);
-  Access access_of(const Term& term, Scope& scope);
 
   const Kernel& kernel_;
   Code& code_;

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "ir/grid.h"
 #include "ir/layer.h"
 #include "ir/text.h"
 
@@ -43,6 +44,7 @@ std::string print_kernel(const Kernel& kernel, const std::string& indent) {
     text += cat(" band ", band->axis, " from ", band->first, " to ", band->end);
   if (const Layer* layer = kernel.layer.get())
     text += cat(" in tiles of ", layer->tile_pixels, "x", layer->tile_channels, " with b", kernel.scratch());
+  if (kernel.grid) text += print_grid(*kernel.grid);
   if (kernel.in_place) text += " in place";
   if (!kernel.sources.empty()) text += " from " + join(kernel.sources, ", ", quote);
   for (size_t k = 0; k < kernel.terms.size(); ++k) {
@@ -103,7 +105,8 @@ std::string print_program(const Program& program) {
   for (size_t now = 0; now < program.steps.size(); ++now) {
     const Step& step = program.steps[now];
     if (step.kind == Step::Kind::Else || step.kind == Step::Kind::End) indent.resize(indent.size() - 2);
-    text += cat(indent, now, ": ", print_step(step, indent), "\n");
+    constexpr std::array kStarts = {"", "then ", "and "};
+    text += cat(indent, now, ": ", kStarts[static_cast<size_t>(step.start)], print_step(step, indent), "\n");
     if (!step.has_kernel() && step.kind != Step::Kind::End) indent += "  ";
   }
   for (const Kernel& kernel : program.reset) text += cat("reset: kernel ", print_kernel(kernel, ""), "\n");

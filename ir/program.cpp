@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ir/launch.h"
+
 namespace ingot {
 
 Type Buffer::held_type() const {
@@ -108,11 +110,12 @@ int64_t Program::weight_bytes() const {
 std::vector<std::optional<Interval>> lifetimes(const Program& program) {
   std::vector<std::optional<Interval>> lives(program.buffers.size());
   const std::vector<int> regions = program.regions();
+  const std::vector<Interval> phases = phases_of(program.steps);
   std::vector<Interval> loops;
   for (int64_t now = 0; now < std::ssize(program.steps); ++now) {
     const Step& step = program.steps[now];
     const auto touch = [&](int buffer) {
-      if (buffer >= 0) lives[buffer] = Interval{lives[buffer].value_or(Interval{now, now}).lo, now};
+      if (buffer >= 0) lives[buffer] = Interval{lives[buffer].value_or(phases[now]).lo, phases[now].hi};
     };
     touch(step.buffer);
     touch(step.kernel.scratch());

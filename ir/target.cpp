@@ -18,7 +18,8 @@ const std::vector<Target>& targets() {
       {"cortex-m55", 4, 8, false, {"-mcpu=cortex-m55", "-mthumb", "-mfloat-abi=hard"}, Core::Helium},
       {"cortex-m4", 1, 7, false, {"-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"}, Core::Dsp},
       {"cortex-m0", 1, 3, false, {"-mcpu=cortex-m0", "-mthumb"}, Core::Plain},
-      {"rv32", 1, 12, false, {"-march=rv32imac", "-mabi=ilp32"}, Core::Plain}};
+      {"rv32", 1, 12, false, {"-march=rv32imac", "-mabi=ilp32"}, Core::Plain},
+      {"cuda", 1, 1, false, {}, Core::Gpu}};
   return all;
 }
 
@@ -27,6 +28,8 @@ const std::vector<Target>& targets() {
 int64_t Target::alignment_of(int64_t bytes, int64_t element_bytes) const {
   // Bytes are read a word at a time.
   if (is_microcontroller()) return std::max<int64_t>(element_bytes, 4);
+  // A thread takes up to 16 bytes at once.
+  if (is_gpu()) return bytes >= 64 * alignment() ? alignment() : 16;
   // Whole cache lines make vectors faster, but padding small buffers to them would waste much of a small arena.
   return bytes >= 64 * alignment() ? alignment() : std::gcd(bytes, alignment());
 }

@@ -35,6 +35,11 @@ class Chooser {
       moves.push_back(group);
       moves.push_back(undone(group));
     }
+    // A GPU's neighbouring threads take neighbouring channels, whatever their number.
+    if (options_.target.is_gpu()) {
+      apply(channels_last);
+      return;
+    }
     for (const auto& [buffer, axis] : channels_last) moves.push_back({{buffer, -1}});
     const double plain = cycles(channels_last);
     apply(channels_last);

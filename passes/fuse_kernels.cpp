@@ -94,8 +94,9 @@ void inline_into(Kernel& reader, const Kernel& producer) {
 
 class Fuser {
  public:
-  explicit Fuser(Program& program)
+  Fuser(Program& program, bool on_gpu)
       : program_(program),
+        on_gpu_(on_gpu),
         regions_(program.regions()),
         readers_(program.buffers.size()),
         writers_(program.buffers.size()),
@@ -203,6 +204,8 @@ class Fuser {
     if (!free && readers_[id].size() > 1) return false;
     return std::ranges::all_of(readers_[id], [&](int reader) {
       if (!program_.steps[reader].has_kernel() || !operands_last(step, reader)) return false;
+      // Each of a GPU's threads would do all of it.
+      if (on_gpu_ && program_.steps[reader].kind == Step::Kind::Symbol && has(producer, Kind::Reduce)) return false;
       if (spoils_roll_in_place(producer, kernel(reader))) return false;
       const std::vector<int> loads = loads_of(kernel(reader), id);
       return std::ranges::all_of(loads, [&](int load) { return can_replace(kernel(reader).terms[load], producer); }) &&
@@ -267,6 +270,7 @@ class Fuser {
   }
 
   Program& program_;
+  const bool on_gpu_;
   const std::vector<int> regions_;
   std::vector<std::set<int>> readers_;
   std::vector<std::vector<int>> writers_;
@@ -275,6 +279,6 @@ class Fuser {
 
 }  // namespace
 
-void fuse_kernels(Program& program, const PipelineOptions&) { Fuser(program).run(); }
+void fuse_kernels(Program& program, const PipelineOptions& options) { Fuser(program, options.target.is_gpu()).run(); }
 
 }  // namespace ingot

@@ -134,6 +134,31 @@ void narrow_to_band(Kernel& kernel, const Band& band) {
   }
 }
 
+// The shifts, if the kernel does nothing but roll one whole buffer into another.
+Shape roll_shifts(const Kernel& kernel, const Program& program) {
+  const Term* load = kernel.copied();
+  if (!load || !load->access.guard.empty() || load->buffer == kernel.store().buffer) return {};
+  Shape extents, variables;
+  Bindings origin;
+  for (const Axis& axis : kernel.axes) {
+    extents.push_back(axis.extent);
+    variables.push_back(axis.variable());
+    origin[axis.name] = 0;
+  }
+  const auto is_whole = [&](const Term& term) {
+    return element_count(program.buffers[term.buffer].type.shape) == element_count(extents);
+  };
+  if (!is_static(extents) || !is_whole(*load) || !is_whole(kernel.store())) return {};
+  Shape shifts = unflatten(load->access.index[0].substitute(origin), extents), read;
+  for (size_t k = 0; k < shifts.size(); ++k) {
+    read.push_back(mod(variables[k] + shifts[k], extents[k]));
+    shifts[k] = mod(-shifts[k], extents[k]);
+  }
+  const bool rolls =
+      flatten(variables, extents) == kernel.store().access.index[0] && flatten(read, extents) == load->access.index[0];
+  return rolls && shifts != Shape(shifts.size()) ? shifts : Shape{};
+}
+
 }  // namespace
 
 void split_axes(Kernel& kernel) {
@@ -145,11 +170,22 @@ void split_axes(Kernel& kernel) {
   }
 }
 
-Kernel normalize_loops(Kernel kernel, const Program& program) {
-  if (kernel.band) narrow_to_band(kernel, *kernel.band);
+void use_addresses(Kernel& kernel, const Program& program) {
   for (Term& term : kernel.terms) {
     if (term.touches_memory()) term.access.index = {program.buffers[term.buffer].address(term.access.index)};
   }
+}
+
+bool find_roll(Kernel& kernel, const Program& program) {
+  kernel.schedule.roll_shifts = roll_shifts(kernel, program);
+  const bool rolls = !kernel.schedule.roll_shifts.empty();
+  if (rolls || kernel.kind == KernelKind::Roll) kernel.kind = rolls ? KernelKind::Roll : KernelKind::Copy;
+  return rolls;
+}
+
+Kernel normalize_loops(Kernel kernel, const Program& program) {
+  if (kernel.band) narrow_to_band(kernel, *kernel.band);
+  use_addresses(kernel, program);
   split_axes(kernel);
   order_axes(kernel);
   for (int k = 0; k < std::ssize(kernel.terms); ++k) {
@@ -179,6 +215,19 @@ Names row_axes(const Kernel& kernel) {
       rows.insert(needs[k].begin(), needs[k].end());
   }
   return rows;
+}
+
+bool reads_own_row(const Kernel& kernel, const Term& reduction, const Term& load) {
+  const Names rows = row_axes(kernel);
+  std::vector<Axis> inner = kernel.axes;
+  std::erase_if(inner, [&](const Axis& axis) { return rows.contains(axis.name); });
+  if (kernel.anchor() >= 0 || inner.size() != reduction.axes.size()) return false;
+  Bindings same;
+  for (size_t k = 0; k < inner.size(); ++k) {
+    if (inner[k].extent != reduction.axes[k].extent) return false;
+    same[reduction.axes[k].name] = inner[k].variable();
+  }
+  return load.access.index[0].substitute(same) == kernel.store().access.index[0];
 }
 
 int64_t distance_along(const IndexExpr& address, const Axis& axis) {

@@ -74,7 +74,7 @@ void mirror(Program& program, const StateBuffers& state, const Target& target) {
 }  // namespace
 
 void mirror_rings(Program& program, const PipelineOptions& options) {
-  if (options.target.is_microcontroller()) return;
+  if (options.target.core != Core::Large) return;
   for (const StateBuffers& state : program.states) {
     if (state.form == State::Form::Ring && state.before == state.after) mirror(program, state, options.target);
   }

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <span>
 
+#include "passes/gpu/passes.h"
 #include "passes/passes.h"
 
 namespace ingot {
@@ -187,6 +188,7 @@ class Orderer {
 }  // namespace
 
 void order_kernels(Program& program, const PipelineOptions& options) {
+  if (options.target.is_gpu()) return order_by_depth(program);
   Orderer(program).run(options.target.is_microcontroller() || options.max_ram);
 }
 

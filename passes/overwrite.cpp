@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "passes/loops.h"
+#include "passes/races.h"
 
 namespace ingot {
 namespace {
@@ -68,20 +69,6 @@ bool anchor_stays_ahead(const Kernel& kernel, const Term& load) {
   return kernel.symbols().empty() && tiles <= kMaxTiles && Replay(kernel, load).writes_stay_behind();
 }
 
-// A row's statistics are complete before any of the row is stored, so they may read the row that is then replaced.
-bool reads_own_row(const Kernel& kernel, const Term& reduction, const Term& load) {
-  const Names rows = row_axes(kernel);
-  std::vector<Axis> inner = kernel.axes;
-  std::erase_if(inner, [&](const Axis& axis) { return rows.contains(axis.name); });
-  if (kernel.anchor() >= 0 || inner.size() != reduction.axes.size()) return false;
-  Bindings same;
-  for (size_t k = 0; k < inner.size(); ++k) {
-    if (inner[k].extent != reduction.axes[k].extent) return false;
-    same[reduction.axes[k].name] = inner[k].variable();
-  }
-  return load.access.index[0].substitute(same) == kernel.store().access.index[0];
-}
-
 // A kernel that stores from the lowest address up may read a fixed distance further on, as overlap-add does.
 bool reads_ahead(const Kernel& kernel, const Term& load) {
   const Schedule& schedule = kernel.schedule;
@@ -103,6 +90,7 @@ bool may_overwrite(const Kernel& scheduled, int operand, const Program& program)
       kernel.kind == KernelKind::Sort)
     return false;
   if (!kernel.schedule.roll_shifts.empty()) return true;
+  if (kernel.grid) return reads_only_its_own(kernel, operand);
   const int anchor = kernel.anchor();
   for (int k = 0; k < std::ssize(kernel.terms); ++k) {
     const Term& load = kernel.terms[k];

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ir/evaluate.h"
+#include "ir/grid.h"
 #include "passes/layers.h"
 #include "passes/passes.h"
 #include "passes/tiling.h"
@@ -90,6 +91,7 @@ class Packer {
     if (!axes || axes->empty()) return;
     const Tensor weights = program_.buffers[load.buffer].data;
     const bool reduced = std::ranges::count(kernel.axes, axes->back()) == 0;
+    if (kernel.grid && kernel.grid->form != Grid::Form::Contraction) return pack_for_threads(kernel, load, *axes);
     const auto vector = std::ranges::find(*axes, kernel.schedule.vector_axis, &Axis::name);
     if (vector == axes->end()) {
       if (reduced) replace(load, in_order(weights, load.access, load.literal, *axes));
@@ -102,6 +104,19 @@ class Packer {
     } else if (load.access.index[0].stride(axes->back().name) != 1) {
       replace(load, in_order(weights, load.access, load.literal, *axes));
     }
+  }
+
+  // Neighbouring threads of a GPU get neighbouring weights: they either share a reduction, or each have their own.
+  void pack_for_threads(const Kernel& kernel, Term& load, Axes axes) {
+    const Grid& grid = *kernel.grid;
+    const Axes rows = grid.outer_axes(kernel);
+    if (!rows.empty() && (grid.across || grid.group == 1)) {
+      const auto last = std::ranges::find(axes, rows.back());
+      if (last != axes.end()) std::rotate(last, last + 1, axes.end());
+    }
+    const IndexExpr& address = load.access.index[0];
+    if (address.stride(axes.back().name) != 1 || address.complexity() > 0)
+      replace(load, in_order(program_.buffers[load.buffer].data, load.access, load.literal, axes));
   }
 
   void replace(Term& load, const Packed& packed) {

@@ -7,6 +7,7 @@
 
 #include "ir/text.h"
 #include "ir/verify.h"
+#include "passes/gpu/passes.h"
 #include "passes/passes.h"
 #include "passes/ram.h"
 
@@ -24,6 +25,11 @@ struct ProgramPass {
   const char* name;
   void (*run)(Program&, const PipelineOptions&);
   const char* summary = nullptr;  ///< None for a pass that every program needs.
+  bool gpu_only = false;
+
+  bool runs(const PipelineOptions& options) const {
+    return (!gpu_only || options.target.is_gpu()) && (!summary || options.runs(name));
+  }
 };
 
 constexpr auto kGraphPasses = std::to_array<GraphPass>({
@@ -58,6 +64,8 @@ constexpr auto kProgramPasses = std::to_array<ProgramPass>({
     {"pack-weights", pack_weights, "Stores weights in the order in which they are read"},
     {"in-place", rewrite_in_place, "Lets a kernel write over an operand that is not needed again"},
     {"share-buffers", share_buffers},
+    {.name = "stage-rolls", .run = stage_rolls, .gpu_only = true},
+    {"share-launches", share_launches, "Runs independent and small kernels of a GPU in one launch", true},
     {"overlap", overlap_buffers, "Lets a result follow behind an operand, over the rows that are finished with"},
     {"plan-arena", plan_arena},
 });
@@ -99,7 +107,7 @@ void transform(Graph& graph, const PipelineOptions& options, Dumper& dump) {
 
 Program plan(Program program, const PipelineOptions& options, Dumper& dump) {
   for (const ProgramPass& pass : kProgramPasses) {
-    if (pass.summary && !options.runs(pass.name)) continue;
+    if (!pass.runs(options)) continue;
     pass.run(program, options);
     dump(pass.name, program);
   }
@@ -153,7 +161,7 @@ std::vector<PassInfo> optional_passes() {
 Program plan_on_trial(Program program, const PipelineOptions& options) {
   const auto* bands = std::ranges::find(kProgramPasses, &row_bands, &ProgramPass::run);
   for (const ProgramPass& pass : std::span(bands + 1, kProgramPasses.end())) {
-    if (pass.run != pack_weights && (!pass.summary || options.runs(pass.name))) pass.run(program, options);
+    if (pass.run != pack_weights && pass.runs(options)) pass.run(program, options);
   }
   return program;
 }

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <random>
 
+#include "ir/launch.h"
 #include "passes/passes.h"
 
 namespace ingot {
@@ -199,6 +200,8 @@ void plan_arena(Program& program, const PipelineOptions& options) {
   if (std::ranges::any_of(program.buffers, [](const Buffer& buffer) { return buffer.behind >= 0; }))
     try_without_overlaps(program, options.target);
   settle_overlaps(program);
+  if (const int64_t words = options.target.is_gpu() ? control_words(program) : 0; words > 0)
+    program.arena_bytes = 8 * (ceil_div(program.arena_bytes, 8).constant() + words);
 }
 
 }  // namespace ingot

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "passes/gpu/passes.h"
 #include "passes/layers.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
@@ -13,31 +14,6 @@ using Kind = Term::Kind;
 
 // Operands up to this size stay in the second-level cache while they are read again and again.
 constexpr double kCachedBytes = 256 << 10;
-
-// The shifts, if the kernel does nothing but roll one whole buffer into another.
-Shape roll_shifts(const Kernel& kernel, const Program& program) {
-  const Term* load = kernel.copied();
-  if (!load || !load->access.guard.empty() || load->buffer == kernel.store().buffer) return {};
-  Shape extents, variables;
-  Bindings origin;
-  for (const Axis& axis : kernel.axes) {
-    extents.push_back(axis.extent);
-    variables.push_back(axis.variable());
-    origin[axis.name] = 0;
-  }
-  const auto is_whole = [&](const Term& term) {
-    return element_count(program.buffers[term.buffer].type.shape) == element_count(extents);
-  };
-  if (!is_static(extents) || !is_whole(*load) || !is_whole(kernel.store())) return {};
-  Shape shifts = unflatten(load->access.index[0].substitute(origin), extents), read;
-  for (size_t k = 0; k < shifts.size(); ++k) {
-    read.push_back(mod(variables[k] + shifts[k], extents[k]));
-    shifts[k] = mod(-shifts[k], extents[k]);
-  }
-  const bool rolls =
-      flatten(variables, extents) == kernel.store().access.index[0] && flatten(read, extents) == load->access.index[0];
-  return rolls && shifts != Shape(shifts.size()) ? shifts : Shape{};
-}
 
 // Padding need not be read where it cannot change the result. Zero times an infinity would.
 void skip_padding(Kernel& kernel, Term& reduction, const Program& program) {
@@ -79,14 +55,10 @@ void block_for_cache(Kernel& kernel) {
 }  // namespace
 
 void schedule_kernel(Kernel& kernel, const Program& program, const PipelineOptions& options) {
+  if (options.target.is_gpu()) return schedule_for_gpu(kernel, program, options);
   if (kernel.kind == KernelKind::Sort) return;
   kernel = normalize_loops(std::move(kernel), program);
-  kernel.schedule.roll_shifts = roll_shifts(kernel, program);
-  if (!kernel.schedule.roll_shifts.empty()) {
-    kernel.kind = KernelKind::Roll;
-    return;
-  }
-  if (kernel.kind == KernelKind::Roll) kernel.kind = KernelKind::Copy;
+  if (find_roll(kernel, program)) return;
   for (Term& term : kernel.terms) {
     if (term.kind == Kind::Reduce) skip_padding(kernel, term, program);
   }
@@ -95,6 +67,7 @@ void schedule_kernel(Kernel& kernel, const Program& program, const PipelineOptio
 }
 
 void schedule_kernels(Program& program, const PipelineOptions& options) {
+  if (options.target.is_gpu()) return schedule_for_gpu(program, options);
   for (Step& step : program.steps) {
     const auto layer = step.kind == Step::Kind::Call ? find_layer(step.kernel, program, options) : std::nullopt;
     if (layer) adopt_layer(step.kernel, *layer, program);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "passes/passes.h"
+#include "passes/races.h"
 #include "passes/validate_overlap.h"
 
 namespace ingot {
@@ -36,11 +37,7 @@ class Validator {
   }
 
  private:
-  bool overlap(int a, int b) const {
-    if (!program_.in_arena(a) || !program_.in_arena(b)) return program_.owner(a) == program_.owner(b);
-    const Buffer &x = program_.buffers[a], &y = program_.buffers[b];
-    return x.bytes() > 0 && y.bytes() > 0 && x.offset < y.offset + y.bytes() && y.offset < x.offset + x.bytes();
-  }
+  bool overlap(int a, int b) const { return share_memory(program_, a, b); }
 
   void read(int id) const {
     require(spoiled_[id].empty(), "internal error: b", id, " is overwritten before its last use");
@@ -123,6 +120,9 @@ class Validator {
 
 }  // namespace
 
-void validate_plan(const Program& program) { Validator(program).run(); }
+void validate_plan(const Program& program) {
+  Validator(program).run();
+  validate_races(program);
+}
 
 }  // namespace ingot

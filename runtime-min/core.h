@@ -107,7 +107,9 @@
 #define INGOT_PREFETCH(address) static_cast<void>(address)
 #endif
 
-// Defines `name` for floats and for doubles.
+namespace ingot::rt {
+
+/// INGOT_FROM_LIBM: defines `name` for floats and for doubles.
 #define INGOT_FROM_LIBM(name, function)           \
   template <class T, class... More>               \
   INGOT_INLINE T name(T x, More... more) {        \
@@ -117,8 +119,6 @@
       return INGOT_LIBC(function)(x, more...);    \
     }                                             \
   }
-
-namespace ingot::rt {
 
 /// is_same_v: whether two types are one.
 template <class A, class B>
@@ -178,6 +178,8 @@ constexpr T lowest_of = is_signed_v<T> ? static_cast<T>(~highest_of<T>) : T{};
 /// Index: a position, size or address.
 #if defined(INGOT_WIDE_INDICES)
 using Index = int64_t;
+#elif defined(INGOT_CUDA)
+using Index = int32_t;
 #else
 using Index = ptrdiff_t;
 #endif
@@ -207,7 +209,7 @@ INGOT_INLINE T read(const void* from) {
 
 /// at: the elements that start `offset` bytes into the arena.
 template <class T>
-INGOT_INLINE T* at(void* arena, Index offset) {
+INGOT_INLINE T* at(void* arena, ptrdiff_t offset) {
   void* const start = static_cast<unsigned char*>(arena) + offset;
   return static_cast<T*>(start);
 }

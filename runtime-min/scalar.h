@@ -119,7 +119,7 @@ INGOT_INLINE T modulo(T a, T b) {
 
 /// power: a to the b. For integers, a negative power truncates.
 template <class T>
-inline T power(T a, T b) {
+INGOT_INLINE T power(T a, T b) {
   if constexpr (is_integral_v<T>) {
     T result = 1;
     if constexpr (is_signed_v<T>) {

@@ -279,24 +279,6 @@ class NestPrinter {
   TermPrinter terms_;
 };
 
-// Sizes that are known only at run time may be 0. Then there is nothing to do, or nothing for a subscript to pick.
-void return_if_empty(const Kernel& kernel, Code& code) {
-  for (const Axis& axis : kernel.axes) {
-    if (axis.extent.range().lo < 1)
-      code.line("if (", c_index(axis.extent), " < 1) return", kernel.can_fail() ? " true;" : ";");
-  }
-  for (size_t k = 0; k < kernel.terms.size(); ++k) {
-    const Term& subscript = kernel.terms[k];
-    if (subscript.kind != Kind::Subscript || !subscript.checked || subscript.axes[0].extent.range().lo > 0) continue;
-    Access reached{{}, {-subscript.axes[0].extent}};
-    for (int user = 0; user < std::ssize(kernel.terms); ++user) {
-      if (kernel.terms[user].kind != Kind::Reduce || !kernel.needed_by(user)[k]) continue;
-      for (const Axis& axis : kernel.terms[user].axes) reached.keep_if(axis.extent - 1);
-    }
-    code.line("if (", c_conditions(reached.guard), ") return false;");
-  }
-}
-
 std::vector<int> print_body(const Kernel& kernel, const Program& program, Code& code) {
   if (kernel.layer) return print_layer(kernel, program, code);
   return is_routine(kernel) ? call_routine(kernel, program, code) : NestPrinter(kernel, code).print();
@@ -305,27 +287,11 @@ std::vector<int> print_body(const Kernel& kernel, const Program& program, Code& 
 }  // namespace
 
 Function print_function(const Kernel& kernel, const Program& program) {
-  Code body;
-  body.open();
-  return_if_empty(kernel, body);
-  if (kernel.can_fail()) body.line("bool valid = true;");
-  Function function{kernel.can_fail() ? "bool" : "void", "", print_body(kernel, program, body), kernel.symbols()};
-  if (kernel.can_fail()) body.line("return valid;");
-  body.close();
-
-  std::vector<std::string> parameters;
-  for (const int id : function.buffers) {
+  const auto stands_alone = [&](int id) {
     const int result = kernel.store().buffer;
-    const bool overlaps =
-        kernel.in_place && (program.owner(id) == program.owner(result) || id == program.buffers[result].behind);
-    parameters.push_back(cat(parameters.empty() || id == kernel.scratch() ? "" : "const ",
-                             c_name_of(program.buffers[id].type.dtype), overlaps ? "* " : "* __restrict ",
-                             TermPrinter::pointer_name(parameters.size())));
-  }
-  for (const std::string& symbol : function.symbols)
-    parameters.push_back("[[maybe_unused]] Index " + c_variable(symbol));
-  function.definition = cat("(", join(parameters), ") ", body.text());
-  return function;
+    return !kernel.in_place || (program.owner(id) != program.owner(result) && id != program.buffers[result].behind);
+  };
+  return make_function(kernel, program, {[&](Code& code) { return print_body(kernel, program, code); }, stands_alone});
 }
 
 }  // namespace ingot

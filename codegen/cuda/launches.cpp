@@ -1,0 +1,345 @@
+// The host never waits, so the GPU makes every decision that depends on data. Each thread works out each symbol, loop
+// condition and error for itself. They all read the same memory after the same barrier, and so they all agree.
+#include "codegen/cuda/launches.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <span>
+
+#include "codegen/cuda/forms.h"
+#include "ir/graph.h"
+#include "ir/launch.h"
+
+namespace ingot {
+namespace {
+
+using Steps = std::span<const Step>;
+
+// For a launch whose size the host cannot know. Blocks without work would only take time to start.
+constexpr int64_t kMostBlindBlocks = 2048;
+// The status codes, as the header has them.
+constexpr const char *kOk = "kOk", *kBadIndex = "kIndexOutOfRange";
+
+enum class Team : uint8_t { Apart, Block, Cluster, Grid };
+
+bool checks_subscripts(const Step& step) { return step.kind == Step::Kind::Call && step.kernel.can_fail(); }
+
+/// What passes from each launch to those after it.
+struct Sequence {
+  const Program& program;
+  const Interface& interface;
+  const std::vector<Step>& steps;
+  DeviceCode& device;
+  size_t first_number = 0;             ///< Of the first step, for the names of functions.
+  std::map<std::string, int> symbols;  ///< The control word of each.
+  int last_status = -1;                ///< The control word of the last launch that may have stopped the call.
+  int words = 1;
+  bool checked = false;  ///< Whether a kernel so far has checked subscripts.
+
+  std::string word(int number) const {
+    return cat("*at<int64_t>(arena, ", program.arena_bytes - 8 * (control_words(program) - number), ")");
+  }
+};
+
+class LaunchPrinter {
+ public:
+  /// The steps may be none, if there is only something to report.
+  LaunchPrinter(Sequence& sequence, size_t first, size_t end, bool reports)
+      : sequence_(sequence), program_(sequence.program), first_(first), end_(end), reports_(reports) {
+    choose_team();
+  }
+
+  void print(Code& host) {
+    const int earlier_status = sequence_.last_status;
+    const auto earlier_symbols = sequence_.symbols;
+    for_each_phase([&](size_t now, Steps phase) { print_phase(now, phase); });
+    if (reports_) report_shapes();
+
+    Code start;
+    if (earlier_status >= 0)
+      start.line("if (", word(earlier_status), " != kOk) return static_cast<int>(", word(earlier_status), ");");
+    for (const auto& [symbol, number] : earlier_symbols) {
+      if (used_symbols_.contains(symbol))
+        start.line("[[maybe_unused]] const auto ", c_variable(symbol), " = static_cast<Index>(", word(number), ");");
+    }
+    const std::string name = define(start.text() + body_.text(), earlier_status >= 0 || stops_);
+    constexpr std::array kWays = {"apart", "apart", "cluster", "together"};
+    host.line("launch.", kWays[static_cast<size_t>(team_)], "(", name, ", ", c_index(host_blocks()),
+              join(parameters_, "", [](const Parameter& each) { return ", " + each.argument; }), ");");
+  }
+
+ private:
+  struct Parameter {
+    std::string declaration, argument;
+  };
+
+  Steps steps() const { return Steps(sequence_.steps).subspan(first_, end_ - first_); }
+
+  void for_each_phase(const std::function<void(size_t, Steps)>& visit) const {
+    for (size_t now = first_, end = now + 1; now < end_; now = end++) {
+      while (end < end_ && sequence_.steps[end].start == Step::Start::Together) ++end;
+      visit(now, Steps(sequence_.steps).subspan(now, end - now));
+    }
+  }
+
+  bool has_work(const Step& step) const {
+    return step.kind == Step::Kind::Call && !does_nothing(step.kernel, program_);
+  }
+
+  IndexExpr blocks_of(Steps phase) const {
+    IndexExpr blocks;
+    for (const Step& step : phase) blocks = blocks + (has_work(step) ? step.kernel.grid->blocks : 0);
+    return blocks;
+  }
+
+  void choose_team() {
+    int phases = 0;
+    bool few = true;
+    for_each_phase([&](size_t, Steps phase) {
+      const int64_t blocks = blocks_of(phase).range().hi;
+      const auto is_small = [&](const Step& step) { return !has_work(step) || step.kernel.grid->small; };
+      few = few && (blocks <= kClusterBlocks || (blocks <= 4 * kClusterBlocks && llvm::all_of(phase, is_small)));
+      most_blocks_ = std::max(most_blocks_, blocks);
+      ++phases;
+    });
+    team_ = phases <= 1 ? Team::Apart : most_blocks_ == 1 ? Team::Block : few ? Team::Cluster : Team::Grid;
+  }
+
+  IndexExpr host_blocks() const {
+    if (team_ == Team::Cluster) return std::min<int64_t>(most_blocks_, kClusterBlocks);
+    if (team_ != Team::Apart) return most_blocks_;
+    const IndexExpr blocks = blocks_of(steps());
+    Names unknown;
+    blocks.collect_variables(unknown);
+    for (const Size& size : program_.sizes) unknown.erase(size.symbol);
+    return unknown.empty() ? blocks : std::min(most_blocks_, kMostBlindBlocks);
+  }
+
+  std::string use(const std::string& type, const std::string& name, const std::string& argument = "") {
+    const std::string declaration = cat(type, " ", name);
+    if (std::ranges::count(parameters_, declaration, &Parameter::declaration) == 0)
+      parameters_.push_back({declaration, argument.empty() ? name : argument});
+    return name;
+  }
+
+  std::string word(int number) {
+    use("void*", "arena");
+    return sequence_.word(number);
+  }
+
+  std::string pointer(int id) {
+    const Interface& interface = sequence_.interface;
+    const Buffer& buffer = program_.buffers[id];
+    const char* type = c_name_of(buffer.type.dtype);
+    if (buffer.storage == Storage::Local) return cat("&local", id);
+    if (buffer.storage == Storage::Weight)
+      return cat("weights_at<", type, ">(", use("const void* __restrict", "constants", "model->weights"), ", ",
+                 interface.weight_offset(id), ")");
+    const bool in_arena = program_.in_arena(id);
+    if (in_arena || buffer.storage == Storage::State)
+      return cat("at<", type, ">(", use("void*", in_arena ? "arena" : "state"), ", ", buffer.offset, ")");
+    return use(interface.parameter_type(program_.owner(id)), interface.parameter(id));
+  }
+
+  std::string index(const IndexExpr& expr) {
+    expr.collect_variables(used_symbols_);
+    return c_index(expr);
+  }
+
+  std::string begin_call(size_t now) {
+    const Kernel& kernel = sequence_.steps[now].kernel;
+    const Function function = print_device_function(kernel, program_);
+    used_symbols_.insert(function.symbols.begin(), function.symbols.end());
+    return sequence_.device.functions.begin_call(function, kernel, sequence_.first_number + now,
+                                                 [&](int id) { return pointer(id); });
+  }
+
+  void barrier() {
+    if (!std::exchange(unsettled_, false)) return;
+    body_.line(team_ == Team::Block ? "__syncthreads();" : team_ == Team::Cluster ? "sync_cluster();" : "sync_grid();");
+  }
+
+  void define_symbol(size_t now) {
+    const Step& step = sequence_.steps[now];
+    const std::string local = cat("local", step.kernel.store().buffer), call = begin_call(now) + ")";
+    body_.line(c_name_of(step.kernel.store().dtype), " ", local, " = 0;");
+    body_.line(step.kernel.can_fail() ? cat("if (!", call, ") return ", kBadIndex) : call, ";");
+    check_and_name(body_, local, step.symbol, step.range, step.fills_cache ? "kCacheFull" : "kSizeOutOfRange");
+    stops_ = true;
+    if (depth_ > 0 || reports_) return;
+    sequence_.symbols[step.symbol] = sequence_.words++;
+    body_.line("if (is_first_thread()) ", word(sequence_.symbols[step.symbol]), " = ", c_variable(step.symbol), ";");
+  }
+
+  void call(size_t now, const IndexExpr& first_block) {
+    const Kernel& kernel = sequence_.steps[now].kernel;
+    const int64_t bytes = kernel.grid->shared_bytes;
+    const std::string block = first_block == 0 ? "block" : cat("block - (", index(first_block), ")");
+    const std::string text = cat(begin_call(now), ", ", block, bytes > 0 ? ", &shared)" : ")");
+    body_.line(kernel.can_fail() ? cat("if (!", text, ") ", word(0), " = 1") : text, ";");
+    if (bytes > 0) body_.line("__syncthreads();");
+    shared_bytes_ = std::max(shared_bytes_, bytes);
+    contracts_ = contracts_ || kernel.grid->form == Grid::Form::Contraction;
+  }
+
+  void print_calls(size_t first, Steps phase) {
+    const auto count = llvm::count_if(phase, [&](const Step& step) { return has_work(step); });
+    if (count == 0) return;
+    body_.open("for (Index block = first_block(); block < ", index(blocks_of(phase)), "; block += block_step())");
+    for (int64_t k = 0, done = 0; k < std::ssize(phase); ++k) {
+      if (!has_work(phase[k])) continue;
+      const std::string test = cat("if (block < ", index(blocks_of(phase.first(k + 1))), ")");
+      if (++done > 1) body_.reopen(done < count ? "else " + test : "else");
+      if (done == 1 && count > 1) body_.open(test);
+      call(first + k, blocks_of(phase.first(k)));
+    }
+    if (count > 1) body_.close();
+    body_.close();
+  }
+
+  void stop_if_bad_index() {
+    body_.line("if (", word(0), " != 0) return ", kBadIndex, ";");
+    stops_ = true;
+  }
+
+  // A thread must have read the condition before another goes on to overwrite it.
+  std::string read_condition(size_t now) {
+    const std::string name = cat("holds", now);
+    body_.line("const bool ", name, " = *", pointer(sequence_.steps[now].buffer), ";");
+    unsettled_ = true;
+    barrier();
+    return name;
+  }
+
+  void begin_loop(size_t now) {
+    const Step& step = sequence_.steps[now];
+    const std::string trip = c_variable(step.symbol);
+    body_.open("for (Index ", trip, " = 0; ", trip, " < ", index(step.trips), "; ++", trip, ")");
+    if (step.buffer < 0) return;
+    // After an error, the condition might hold for ever.
+    if (sequence_.checked || llvm::any_of(steps(), checks_subscripts)) stop_if_bad_index();
+    const std::string holds = read_condition(now);
+    body_.line("if (!", holds, ") break;");
+  }
+
+  void print_phase(size_t now, Steps phase) {
+    barrier();
+    switch (phase[0].kind) {
+      case Step::Kind::Loop: ++depth_; return begin_loop(now);
+      case Step::Kind::If: ++depth_; return body_.open("if (", read_condition(now), ")");
+      case Step::Kind::Else: return body_.reopen("else");
+      case Step::Kind::End: --depth_; return body_.close();
+      default: break;
+    }
+    const auto writes_state = [&](const Step& step) {
+      return program_.buffers[step.kernel.store().buffer].storage == Storage::State;
+    };
+    if (sequence_.checked && llvm::any_of(phase, writes_state)) {
+      stop_if_bad_index();
+      // A scatter into state may itself raise the flag.
+      unsettled_ = team_ != Team::Apart && llvm::any_of(phase, checks_subscripts);
+      barrier();
+    }
+    for (size_t k = 0; k < phase.size(); ++k) {
+      if (phase[k].kind == Step::Kind::Symbol) define_symbol(now + k);
+    }
+    print_calls(now, phase);
+    sequence_.checked = sequence_.checked || llvm::any_of(phase, checks_subscripts);
+    unsettled_ = true;
+  }
+
+  void report_shapes() {
+    for (const auto& [id, name] : sequence_.interface.shapes()) {
+      for (const IndexExpr& extent : program_.buffers[id].type.shape) extent.collect_variables(used_symbols_);
+      report_shape(body_, program_.buffers[id].type.shape, name,
+                   cat("is_first_thread() && ", use("int64_t*", name), " != nullptr"));
+    }
+  }
+
+  static void paste(Code& code, llvm::StringRef lines) {
+    while (!lines.empty()) {
+      const auto [line, rest] = lines.split('\n');
+      code.line(line);
+      lines = rest;
+    }
+  }
+
+  std::string print_kernel_body(const std::string& statements, bool may_stop) {
+    Code code;
+    code.open();
+    if (shared_bytes_ > 0) code.line("__shared__ SharedMemory<", shared_bytes_, "> shared;");
+    code.line("follow_last_launch();");
+    if (may_stop) code.open("[[maybe_unused]] const int result = [&]() -> int");
+    paste(code, statements);
+    if (may_stop) {
+      code.line("return ", kOk, ";");
+      code.close("();");
+    }
+    if (reports_) {
+      code.line("if (is_first_thread() && ", use("int32_t*", "status"),
+                " != nullptr) *status = ", sequence_.checked ? cat(word(0), " != 0 ? ", kBadIndex, " : ") : "",
+                may_stop ? "result" : kOk, ";");
+    } else if (stops_) {
+      sequence_.last_status = sequence_.words++;
+      code.line("if (is_first_thread()) ", word(sequence_.last_status), " = result;");
+    }
+    code.close();
+    return code.text();
+  }
+
+  std::string define(const std::string& statements, bool may_stop) {
+    const std::string body = print_kernel_body(statements, may_stop);
+    for (const Size& size : program_.sizes) {
+      if (used_symbols_.contains(size.symbol)) use("[[maybe_unused]] Index", c_variable(size.symbol));
+    }
+    DeviceCode& device = sequence_.device;
+    const auto named = std::ranges::find_if(steps(), &Step::has_kernel);
+    const size_t number = device.kernel_names.size();
+    const std::string name =
+        named == steps().end() ? cat("launch", number, "_report") : function_name("launch", number, named->kernel);
+    // Left to choose, the compiler would spill registers or keep few loads in flight, to fit more blocks.
+    const bool roomy = contracts_ || team_ != Team::Apart;
+    device.kernels.line("\n__global__ void __launch_bounds__(kBlockThreads", roomy ? ", 1) " : ") ", name, "(",
+                        join(parameters_, ", ", std::mem_fn(&Parameter::declaration)), ") ",
+                        llvm::StringRef(body).rtrim());
+    return device.kernel_names.emplace_back(name);
+  }
+
+  Sequence& sequence_;
+  const Program& program_;
+  const size_t first_, end_;
+  const bool reports_;  // It is the last, and writes the status and the shapes.
+  Team team_ = Team::Apart;
+  int64_t most_blocks_ = 1, shared_bytes_ = 0;
+  Code body_;
+  std::vector<Parameter> parameters_;
+  Names used_symbols_;
+  int depth_ = 0;           // Of loops and branches.
+  bool unsettled_ = false;  // Memory has been used since the last barrier.
+  bool stops_ = false, contracts_ = false;
+};
+
+}  // namespace
+
+void print_run_launches(const Program& program, const Interface& interface, DeviceCode& device, Code& host) {
+  Sequence sequence{program, interface, program.steps, device};
+  if (llvm::any_of(program.steps, checks_subscripts)) host.line("launch.clear(&", sequence.word(0), ", 8);");
+  bool reported = false;
+  for (const Interval launch : launches_of(program.steps)) {
+    const Steps steps = Steps(program.steps).subspan(launch.lo, launch.hi + 1 - launch.lo);
+    // The status is not known until every thread that checks subscripts has ended.
+    reported = launch.hi + 1 == std::ssize(program.steps) && llvm::none_of(steps, checks_subscripts);
+    LaunchPrinter(sequence, launch.lo, launch.hi + 1, reported).print(host);
+  }
+  if (!reported) LaunchPrinter(sequence, 0, 0, true).print(host);
+}
+
+void print_reset_launches(const Program& program, const Interface& interface, DeviceCode& device, Code& host) {
+  std::vector<Step> steps;
+  for (const Kernel& kernel : program.reset) steps.push_back({.kernel = kernel});
+  Sequence sequence{program, interface, steps, device, program.steps.size()};
+  host.line("launch.clear(state, sizeof *state);");
+  for (size_t k = 0; k < steps.size(); ++k) LaunchPrinter(sequence, k, k + 1, false).print(host);
+}
+
+}  // namespace ingot

@@ -1,0 +1,50 @@
+// What the bodies of all CUDA kernels are made of. A body knows `block`, `thread`, and if it asks for any, `shared`.
+#pragma once
+
+#include "codegen/terms.h"
+#include "ir/grid.h"
+
+namespace ingot {
+
+/// Prints one block's part of a kernel.
+struct BlockPrinter {
+  const Kernel& kernel;
+  const Grid& grid;
+  Code& code;
+  TermPrinter& terms;
+
+  IndexExpr block() const { return counter("block", grid.blocks); }
+  static IndexExpr thread() { return counter("thread", kBlockThreads); }
+
+  /// Prints a block that runs `body` if `position` is one of the axes' points, with the axes bound to it.
+  void at_point(const std::vector<Axis>& axes, const IndexExpr& position, const Scope& outer,
+                const std::function<void(Scope&)>& body, int width = 1) const;
+  /// Prints a loop in which a thread takes every `step`th point from `first` on.
+  void every(int64_t step, const IndexExpr& first, const std::vector<Axis>& axes, const Scope& outer,
+             const std::function<void(Scope&)>& body, int width = 1) const;
+  /// Prints `body` for each of the `width` elements along an axis that a thread takes at once. Those of the loads
+  /// behind the term `root` that can be wide come first.
+  void over_run(int root, const Axis& axis, int width, const Scope& outer,
+                const std::function<void(Scope&)>& body) const;
+  /// Prints the kernel's store for such a run.
+  void store_run(const Axis& axis, int width, Scope& scope) const;
+};
+
+/// Binds the axes to the point at a row-major position. With a width above 1, the position counts runs along the last
+/// axis, and the variable `n` counts within one.
+void bind_point(const std::vector<Axis>& axes, const IndexExpr& position, Scope& scope, Code& code, int width = 1);
+/// Prints loops in which one thread walks all of the axes in order.
+void walk_alone(const std::vector<Axis>& axes, const Scope& outer, Code& code, const std::function<void(Scope&)>& body);
+/// The access to the first element, if those for each `n` below `width` are an aligned run under one guard.
+std::optional<Access> as_run(const Access& access, int width);
+/// Whether a load or store is such a run wherever the axis is at a multiple of `width`.
+bool is_wide(const Term& term, const Axis& axis, int width);
+
+/// Declares a reduction's accumulator, and gives its name.
+std::string begin_sum(const Kernel& kernel, int reduction, Code& code);
+/// Adds the reduction's operand to that.
+void add_to_sum(const Kernel& kernel, int reduction, Scope& scope, Code& code, TermPrinter& terms);
+/// A lambda that combines two values as the term does.
+std::string c_combiner(const Term& term);
+
+}  // namespace ingot

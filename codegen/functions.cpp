@@ -1,0 +1,98 @@
+#include "codegen/functions.h"
+
+#include <algorithm>
+
+#include "codegen/emit.h"
+#include "codegen/terms.h"
+#include "ir/graph.h"
+
+namespace ingot {
+namespace {
+
+using Kind = Term::Kind;
+
+// Sizes that are known only at run time may be 0. Then there is nothing to do, or nothing for a subscript to pick.
+void return_if_empty(const Kernel& kernel, Code& code) {
+  for (const Axis& axis : kernel.axes) {
+    if (axis.extent.range().lo < 1)
+      code.line("if (", c_index(axis.extent), " < 1) return", kernel.can_fail() ? " true;" : ";");
+  }
+  for (size_t k = 0; k < kernel.terms.size(); ++k) {
+    const Term& subscript = kernel.terms[k];
+    if (subscript.kind != Kind::Subscript || !subscript.checked || subscript.axes[0].extent.range().lo > 0) continue;
+    Access reached{{}, {-subscript.axes[0].extent}};
+    for (int user = 0; user < std::ssize(kernel.terms); ++user) {
+      if (kernel.terms[user].kind != Kind::Reduce || !kernel.needed_by(user)[k]) continue;
+      for (const Axis& axis : kernel.terms[user].axes) reached.keep_if(axis.extent - 1);
+    }
+    code.line("if (", c_conditions(reached.guard), ") return false;");
+  }
+}
+
+}  // namespace
+
+Function make_function(const Kernel& kernel, const Program& program, const FunctionParts& parts) {
+  Code body;
+  body.open();
+  return_if_empty(kernel, body);
+  if (kernel.can_fail()) body.line("bool valid = true;");
+  Function function{kernel.can_fail() ? "bool" : "void", "", parts.print_body(body), kernel.symbols()};
+  if (kernel.can_fail()) body.line("return valid;");
+  body.close();
+
+  std::vector<std::string> parameters;
+  for (const int id : function.buffers) {
+    parameters.push_back(
+        cat(parameters.empty() || id == kernel.scratch() ? "" : "const ", c_name_of(program.buffers[id].type.dtype),
+            parts.is_restricted(id) ? "* __restrict " : "* ", TermPrinter::pointer_name(parameters.size())));
+  }
+  for (const std::string& symbol : function.symbols)
+    parameters.push_back("[[maybe_unused]] Index " + c_variable(symbol));
+  parameters.insert(parameters.end(), parts.last_parameters.begin(), parts.last_parameters.end());
+  function.definition = cat("(", join(parameters), ") ", body.text());
+  return function;
+}
+
+bool does_nothing(const Kernel& kernel, const Program& program) {
+  const Term* copied = kernel.copied();
+  const bool same_place = kernel.in_place && program.buffers[kernel.store().buffer].behind < 0;
+  return same_place && copied != nullptr && copied->access == kernel.store().access;
+}
+
+std::string FunctionTable::begin_call(const Function& function, const Kernel& kernel, size_t step,
+                                      const std::function<std::string(int)>& pointer) {
+  const auto [entry, added] = known_.try_emplace(function.definition, functions_.size());
+  if (added) functions_.push_back({function, function_name("k", step, kernel), name_of(kernel.kind)});
+  Shared& shared = functions_[entry->second];
+  add_sources(shared.sources, kernel.sources);
+  std::string call = cat(shared.name, "(", join(function.buffers, ", ", pointer));
+  for (const std::string& symbol : function.symbols) call += ", " + c_variable(symbol);
+  return call;
+}
+
+std::string FunctionTable::definitions(llvm::StringRef specifiers) const {
+  return join(functions_, "", [&](const Shared& shared) {
+    return cat("\n", c_comment(shared.kind + (shared.sources.empty() ? "" : " of"), shared.sources), specifiers, " ",
+               shared.result, " ", shared.name, shared.definition);
+  });
+}
+
+std::string function_name(llvm::StringRef prefix, size_t number, const Kernel& kernel) {
+  const llvm::StringRef label = kernel.sources.empty() ? llvm::StringRef(name_of(kernel.kind)) : kernel.sources[0];
+  return to_identifier(cat(prefix, number, "_", label.take_back(40)));
+}
+
+void check_and_name(Code& code, const std::string& value, const std::string& symbol, Interval range,
+                    const std::string& status) {
+  const auto bound = [](int64_t end) { return end == INT64_MIN ? "INT64_MIN" : cat(end); };
+  code.line("if (!within(", value, ", ", bound(range.lo), ", ", bound(range.hi), ")) return ", status, ";");
+  code.line("[[maybe_unused]] const auto ", c_variable(symbol), " = static_cast<Index>(", value, ");");
+}
+
+void report_shape(Code& code, const Shape& shape, const std::string& name, const std::string& condition) {
+  code.open("if (", condition, ")");
+  for (size_t k = 0; k < shape.size(); ++k) code.line(name, "[", k, "] = ", c_index(shape[k]), ";");
+  code.close();
+}
+
+}  // namespace ingot

@@ -1,0 +1,17 @@
+// How a GPU's steps are grouped: into phases, whose steps run at once, and those into launches.
+#pragma once
+
+#include "ir/program.h"
+
+namespace ingot {
+
+/// For each step, the first and the last of its phase. A loop's or branch's own steps are phases of their own.
+std::vector<Interval> phases_of(const std::vector<Step>& steps);
+/// The first and last step of each launch. The GPU runs loops and branches itself, so no launch ends inside one.
+std::vector<Interval> launches_of(const std::vector<Step>& steps);
+
+/// The end of the arena holds what launches tell later ones, in words of 8 bytes: whether a subscript was out of range,
+/// then each launch's status, then each symbol's value.
+int64_t control_words(const Program& program);
+
+}  // namespace ingot

@@ -1,0 +1,92 @@
+#include "passes/races.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "ir/grid.h"
+#include "ir/launch.h"
+#include "passes/loops.h"
+
+namespace ingot {
+namespace {
+
+using Kind = Term::Kind;
+
+void validate_kernel(const Kernel& kernel, const Program& program) {
+  if (!kernel.grid || kernel.kind == KernelKind::Extern) return;
+  const int result = kernel.store().buffer;
+  for (const Term& load : kernel.terms) {
+    if (load.kind != Kind::Load || load.buffer == result || !share_memory(program, load.buffer, result)) continue;
+    const bool moves_in_place = kernel.grid->form == Grid::Form::Cycles || kernel.grid->form == Grid::Form::Mirror;
+    require(program.buffers[load.buffer].offset == program.buffers[result].offset ||
+                program.owner(load.buffer) == program.owner(result),
+            "internal error: b", result, " lies across b", load.buffer);
+    require(moves_in_place || reads_only_its_own(kernel, load.buffer), "internal error: threads race to read b",
+            load.buffer, " and write b", result);
+  }
+}
+
+}  // namespace
+
+bool reads_only_its_own(const Kernel& kernel, int operand) {
+  if (kernel.is_ordered() || kernel.is_opaque()) return false;
+  for (int k = 0; k < std::ssize(kernel.terms); ++k) {
+    const Term& load = kernel.terms[k];
+    if (load.kind != Kind::Load || load.buffer != operand) continue;
+    if (!load.operands.empty()) return false;
+    bool own = load.access.index == kernel.store().access.index;
+    for (int user = k; user < std::ssize(kernel.terms); ++user) {
+      const Term& reduction = kernel.terms[user];
+      if (reduction.kind != Kind::Reduce || !kernel.needed_by(user)[k]) continue;
+      if (kernel.contracts() || (kernel.grid && kernel.grid->pieces > 1)) return false;
+      own = own || reads_own_row(kernel, reduction, load);
+    }
+    if (!own) return false;
+  }
+  return true;
+}
+
+Uses::Uses(const Step& step, const Program& program) : checks_subscripts(step.kernel.can_fail()) {
+  if (step.buffer >= 0) read.insert(step.buffer);
+  if (step.kernel.scratch() >= 0) written.insert(step.kernel.scratch());
+  for (const Term& term : step.kernel.terms) {
+    if (!term.touches_memory()) continue;
+    const Storage storage = program.buffers[term.buffer].storage;
+    if (storage == Storage::Local || storage == Storage::Weight) continue;
+    (term.kind == Kind::Load ? read : written).insert(term.buffer);
+    writes_state = writes_state || (term.kind == Kind::Store && storage == Storage::State);
+  }
+}
+
+bool conflict(const Uses& a, const Uses& b, const Program& program, const std::function<bool(int, int)>& overlap) {
+  const auto disturbs = [&](const Uses& writer, const Uses& other) {
+    if (writer.writes_state && (other.checks_subscripts || writer.checks_subscripts)) return true;
+    return llvm::any_of(writer.written, [&](int id) {
+      // The parts of a concat are written by different kernels.
+      const auto rewrites = [&](int also) { return also == id ? program.buffers[id].rewritten : overlap(id, also); };
+      return llvm::any_of(other.read, [&](int read) { return read == id || overlap(id, read); }) ||
+             llvm::any_of(other.written, rewrites);
+    });
+  };
+  return disturbs(a, b) || disturbs(b, a);
+}
+
+bool share_memory(const Program& program, int a, int b) {
+  if (!program.in_arena(a) || !program.in_arena(b)) return program.owner(a) == program.owner(b);
+  const Buffer &x = program.buffers[a], &y = program.buffers[b];
+  return x.bytes() > 0 && y.bytes() > 0 && x.offset < y.offset + y.bytes() && y.offset < x.offset + x.bytes();
+}
+
+void validate_races(const Program& program) {
+  const std::vector<Interval> phases = phases_of(program.steps);
+  const auto overlap = [&](int a, int b) { return share_memory(program, a, b); };
+  for (int64_t now = 0; now < std::ssize(program.steps); ++now) {
+    const Step& step = program.steps[now];
+    validate_kernel(step.kernel, program);
+    for (int64_t other = phases[now].lo; other < now; ++other) {
+      require(!conflict({program.steps[other], program}, {step, program}, program, overlap), "internal error: steps ",
+              other, " and ", now, " race");
+    }
+  }
+}
+
+}  // namespace ingot
