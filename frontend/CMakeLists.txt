@@ -15,5 +15,5 @@ target_sources(ingot_frontend PRIVATE tflite_generated.h)
 target_link_libraries(ingot_frontend PRIVATE flatbuffers::flatbuffers)
 
 # Decompositions run once per node, so optimizing them would only lengthen the build.
-file(GLOB decompositions ops/*.cpp onnx/operators/*.cpp tflite/*.cpp tflite/operators/*.cpp)
+file(GLOB decompositions grad/*.cpp ops/*.cpp onnx/operators/*.cpp tflite/*.cpp tflite/operators/*.cpp)
 set_source_files_properties(${decompositions} PROPERTIES COMPILE_OPTIONS -O0)

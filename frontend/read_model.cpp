@@ -8,6 +8,7 @@
 #include "frontend/onnx/containers.h"
 #include "frontend/stream/copier.h"
 #include "frontend/tflite/read_tflite.h"
+#include "frontend/weights.h"
 #include "ir/scanner.h"
 #include "ir/text.h"
 
@@ -100,7 +101,7 @@ Model bind_parsed_graph(Graph graph, ReadOptions options) {
     for (size_t i = inputs.size(); i-- > 0;) {
       if (const std::optional<Tensor>& constant = inputs[i].constant) make_argument_constant(made, i, *constant);
     }
-    return made;
+    return with_named_weights(std::move(made), options);
   });
 }
 

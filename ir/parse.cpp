@@ -313,6 +313,16 @@ class Parser {
     }
   }
 
+  Ties ties(const Node& node) {
+    require(
+        (node.op == Op::Map || node.op == Op::Reduce) && (node.scalar == ScalarOp::Min || node.scalar == ScalarOp::Max),
+        "only `min` and `max` have ties");
+    for (const Ties each : {Ties::First, Ties::Last, Ties::None}) {
+      if (in_.accept(name_of(each))) return each;
+    }
+    fail("expected `first`, `last` or `none`");
+  }
+
   Region region() {
     const auto nested = nest();
     const llvm::SaveAndRestore outer_values(values_);
@@ -336,6 +346,7 @@ class Parser {
     operation(node);
     attributes(node, types.empty() ? Type{} : types[0]);
     axes_.clear();
+    if (in_.accept("ties")) node.ties = ties(node);
     for (bool more = in_.accept("from"); more; more = in_.accept(",")) node.sources.push_back(in_.string());
     while ((node.op == Op::If || node.op == Op::Loop) && in_.accept("{")) node.regions.push_back(region());
 

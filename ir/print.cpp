@@ -2,6 +2,7 @@
 #include <llvm/Support/Base64.h>
 
 #include <algorithm>
+#include <array>
 
 #include "ir/extern.h"
 #include "ir/text.h"
@@ -147,6 +148,7 @@ class Printer {
     for (const auto& node : region.nodes) {
       text_ += indent + (node->results.empty() ? "" : define_all(node->results) + " = ");
       text_ += operation(*node);
+      if (node->ties != Ties::Share) text_ += cat(" ties ", name_of(node->ties));
       if (!node->sources.empty()) text_ += " from " + join(node->sources, ", ", quote);
       for (const Region& inner : node->regions) print_region(inner, indent);
       text_ += "\n";
@@ -159,6 +161,11 @@ class Printer {
 };
 
 }  // namespace
+
+const char* name_of(Ties ties) {
+  constexpr std::array kNames = {"share", "first", "last", "none"};
+  return kNames[static_cast<size_t>(ties)];
+}
 
 std::string quote(llvm::StringRef name) {
   std::string text = "\"";

@@ -54,6 +54,8 @@ Graph make_graph(const ModelDef& model, const ReadOptions& options, const InputL
   Importer importer(model, graph.body);
   importer.sizes = sizes;
   importer.max_trips = options.max_trips;
+  NamedWeights weights(options);
+  importer.weights = &weights;
   Values arguments;
   for (const Input& input : inputs) {
     if (input.is_seed) {
@@ -82,6 +84,7 @@ Graph make_graph(const ModelDef& model, const ReadOptions& options, const InputL
       throw NeedsConstant(cat("the shape of output '", name, "' is known only at run time"), deciding);
     }
   }
+  weights.add_to(graph);
   return graph;
 }
 
@@ -132,7 +135,7 @@ Data Importer::import_graph(const GraphDef& graph, const Data& inputs, Scope sco
           inputs.size());
   const std::vector<std::string> sources = std::exchange(builder.sources, {});
   for (const auto& [name, input] : llvm::zip(graph.inputs, inputs)) scope.names[name] = input;
-  for (const auto& [name, tensor] : graph.weights) scope.names[name] = builder.constant(tensor);
+  for (const auto& [name, tensor] : graph.weights) scope.names[name] = weights->value(builder, name, tensor);
   for (const auto& [name, texts] : graph.strings) labels[std::get<Value>(scope.names[name])] = {texts};
   for (const NodeDef& node : graph.nodes) import_node(node, scope);
   builder.sources = sources;
@@ -196,6 +199,11 @@ void Importer::import_node(const NodeDef& node, Scope& scope) {
       if (name.empty()) continue;
       require(position < outputs.size(), "its output ", position, ", '", name, "', is not supported");
       scope.names[name] = outputs[position];
+      // Some exporters hold weights in nodes.
+      const Tensor* held =
+          node.op_type == "Constant" ? constant_in(tensor_in(outputs[position], "a constant")) : nullptr;
+      if (const Value input = held ? weights->input_for(scope.prefix + name, *held) : nullptr)
+        scope.names[name] = input;
     }
   } catch (const NeedsConstant& need) {
     throw NeedsConstant(located(need), need.inputs);

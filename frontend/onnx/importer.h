@@ -4,6 +4,7 @@
 #include "frontend/onnx/decode.h"
 #include "frontend/ops/array.h"
 #include "frontend/ops/integers.h"
+#include "frontend/weights.h"
 
 namespace ingot::frontend {
 
@@ -47,6 +48,7 @@ class Importer {
   std::map<Value, std::string> input_names;
   std::vector<Size> sizes;
   std::optional<int64_t> max_trips;
+  NamedWeights* weights = nullptr;
   /// Of the tensors that stand in for strings or maps.
   std::map<Value, Labels> labels;
   /// For each mask that has selected something, the positions where it holds, and the region that has them.

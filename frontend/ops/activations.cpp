@@ -5,18 +5,21 @@
 
 namespace ingot::frontend {
 
-Array relu(const Array& x) { return maximum(x, 0); }
+Array relu(const Array& x) { return clip_below(x, 0); }
 
-Array leaky_relu(const Array& x, const Operand& slope) { return where(less(x, 0), x * slope, x); }
+Array leaky_relu(const Array& x, const Operand& slope) { return where(less_equal(x, 0), x * slope, x); }
 
 Array thresholded_relu(const Array& x, double threshold) { return where(less_equal(x, threshold), 0, x); }
 
-Array elu(const Array& x, double alpha) { return where(less(x, 0), x.map(ScalarOp::Expm1) * alpha, x); }
+Array elu(const Array& x, double alpha) { return where(less_equal(x, 0), x.map(ScalarOp::Expm1) * alpha, x); }
 
 Array hard_sigmoid(const Array& x, double slope, double offset) { return clip(x * slope + offset, 0, 1); }
 
-// The exponent is never positive, so nothing overflows.
-Array softplus(const Array& x) { return relu(x) + (-x.map(ScalarOp::Abs)).map(ScalarOp::Exp).map(ScalarOp::Log1p); }
+// The exponent is never positive, so nothing overflows. Unlike `relu`, `maximum` has the slope of 1/2 that is right at
+// 0.
+Array softplus(const Array& x) {
+  return maximum(x, 0) + (-x.map(ScalarOp::Abs)).map(ScalarOp::Exp).map(ScalarOp::Log1p);
+}
 
 Array softsign(const Array& x) { return x / (x.map(ScalarOp::Abs) + 1); }
 
@@ -27,7 +30,10 @@ Array gelu_by_tanh(const Array& x) {
   return (x * 0.5) * (inner.map(ScalarOp::Tanh) + 1);
 }
 
-Array sign(const Array& x) { return where(less(0, x), 1, where(less(x, 0), -1, x)); }
+// Rounding keeps zeros and NaN as they are, and has no gradient.
+Array sign(const Array& x) {
+  return where(less(0, x), 1, where(less(x, 0), -1, is_float(x.dtype()) ? x.map(ScalarOp::Round) : x));
+}
 
 Array is_nan(const Array& x) { return ~equal(x, x); }
 

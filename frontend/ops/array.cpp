@@ -23,6 +23,12 @@ Array map_all(ScalarOp op, Arrays operands) {
   return {builder, builder.map(op, values_of(operands))};
 }
 
+/// For the result of the node that was made last.
+Array with_ties(const Array& x, Ties ties) {
+  if (is_float(x.dtype())) x.builder().region().nodes.back()->ties = ties;
+  return x;
+}
+
 /// `from`, with each run-time size n that `to` cuts into n / k blocks of k spelled as their product.
 Shape in_whole_blocks(Shape from, const Shape& to) {
   for (IndexExpr& size : from) {
@@ -102,12 +108,12 @@ Array Array::along(int axis, int rank) const {
   return reshape(joined({shape(), Shape(rank - axis - this->rank(), 1)}));
 }
 
-Array Array::reduce(ScalarOp op, const Ints& axes, bool keep_axes) const {
-  return axes.empty() ? *this : with(builder_->reduce(op, value_, axes, keep_axes));
+Array Array::reduce(ScalarOp op, const Ints& axes, bool keep_axes, Ties ties) const {
+  return axes.empty() ? *this : with_ties(with(builder_->reduce(op, value_, axes, keep_axes)), ties);
 }
 
-Array Array::reduce(ScalarOp op, const Shape& shape, const Shape& extents, const Access& access) const {
-  return with(builder_->reduce(op, value_, shape, extents, access));
+Array Array::reduce(ScalarOp op, const Shape& shape, const Shape& extents, const Access& access, Ties ties) const {
+  return with_ties(with(builder_->reduce(op, value_, shape, extents, access)), ties);
 }
 
 Array Array::mean(const Ints& axes, bool keep_axes) const {
@@ -128,6 +134,10 @@ Array Operand::beside(const Operand& other) const {
 }
 
 Array combine(ScalarOp op, const Operand& a, const Operand& b) { return map_all(op, {a.beside(b), b.beside(a)}); }
+
+Array clip_below(const Array& x, const Operand& lo) { return with_ties(maximum(x, lo), Ties::Last); }
+
+Array clip_above(const Array& x, const Operand& hi) { return with_ties(minimum(x, hi), Ties::Last); }
 
 Array where(const Array& condition, const Operand& if_true, const Operand& if_false) {
   return map_all(ScalarOp::Select, {condition, if_true.beside(if_false), if_false.beside(if_true)});

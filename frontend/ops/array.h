@@ -44,8 +44,9 @@ class Array {
   Array flip(int axis) const { return slice(axis, size(axis) - 1, size(axis), -1); }
   /// This array's axes placed from `axis` on, in a shape that broadcasts against arrays of `rank` axes.
   Array along(int axis, int rank) const;
-  Array reduce(ScalarOp op, const Ints& axes, bool keep_axes = true) const;
-  Array reduce(ScalarOp op, const Shape& shape, const Shape& extents, const Access& access) const;
+  Array reduce(ScalarOp op, const Ints& axes, bool keep_axes = true, Ties ties = Ties::Share) const;
+  Array reduce(ScalarOp op, const Shape& shape, const Shape& extents, const Access& access,
+               Ties ties = Ties::Share) const;
   Array sum(const Ints& axes, bool keep_axes = true) const { return reduce(ScalarOp::Add, axes, keep_axes); }
   Array mean(const Ints& axes, bool keep_axes = true) const;
   Array gather(const Arrays& indices, const Shape& shape, const Shape& extents, const Access& access) const;
@@ -84,7 +85,10 @@ inline Array maximum(const Operand& a, const Operand& b) { return combine(Scalar
 inline Array equal(const Operand& a, const Operand& b) { return combine(ScalarOp::Equal, a, b); }
 inline Array less(const Operand& a, const Operand& b) { return combine(ScalarOp::Less, a, b); }
 inline Array less_equal(const Operand& a, const Operand& b) { return combine(ScalarOp::LessEqual, a, b); }
-inline Array clip(const Array& x, const Operand& lo, const Operand& hi) { return minimum(maximum(x, lo), hi); }
+/// As `maximum` and `minimum`, but x has no gradient where it equals the bound.
+Array clip_below(const Array& x, const Operand& lo);
+Array clip_above(const Array& x, const Operand& hi);
+inline Array clip(const Array& x, const Operand& lo, const Operand& hi) { return clip_above(clip_below(x, lo), hi); }
 Array where(const Array& condition, const Operand& if_true, const Operand& if_false);
 /// A size as a scalar of x's type.
 Array number_like(const Array& x, const IndexExpr& size);

@@ -4,19 +4,27 @@
 #include "frontend/ops/rearrange.h"
 
 namespace ingot::frontend {
+namespace {
+
+/// What is taken away before `exp`. Any other number would give the same result.
+Array largest_of(const Array& x, const Ints& axes) {
+  return x.reduce(ScalarOp::Max, axes, /*keep_axes=*/true, Ties::None);
+}
+
+}  // namespace
 
 Array softmax(const Array& x, const Ints& axes) {
-  const Array exponentials = (x - x.reduce(ScalarOp::Max, axes)).map(ScalarOp::Exp);
+  const Array exponentials = (x - largest_of(x, axes)).map(ScalarOp::Exp);
   return exponentials * (1 / exponentials.sum(axes));
 }
 
 Array log_softmax(const Array& x, const Ints& axes) {
-  const Array shifted = x - x.reduce(ScalarOp::Max, axes);
+  const Array shifted = x - largest_of(x, axes);
   return shifted - shifted.map(ScalarOp::Exp).sum(axes).map(ScalarOp::Log);
 }
 
 Array log_sum_exp(const Array& x, const Ints& axes, bool keep_axes) {
-  const Array largest = x.reduce(ScalarOp::Max, axes);
+  const Array largest = largest_of(x, axes);
   // Subtracting an infinity from itself would give NaN.
   const Array shift = where(less(largest.map(ScalarOp::Abs), kInfinity), largest, 0);
   const Array result = (x - shift).map(ScalarOp::Exp).sum(axes).map(ScalarOp::Log) + shift;

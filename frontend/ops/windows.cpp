@@ -146,7 +146,7 @@ Array pool(ScalarOp op, const Array& x, const Window& window, Channels channels)
   const Shape i = from_layout(axes_of(shape), channels);
   Access access = windowed(data, window, i, i[1], reduction_axes_of(sizes_of(window)));
   access.index = to_layout(access.index, channels);
-  return x.reduce(op, shape, sizes_of(window), access);
+  return x.reduce(op, shape, sizes_of(window), access, op == ScalarOp::Add ? Ties::Share : Ties::First);
 }
 
 Array average_pool(const Array& x, const Window& window, bool count_padding, Channels channels) {

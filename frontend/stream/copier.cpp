@@ -57,6 +57,18 @@ void Copier::copy(Builder& b, const Node& node) {
   for (size_t k = 0; k < types.size(); ++k) values[node.result(k)] = appended.result(k);
 }
 
+Graph Copier::copy(const Graph& graph) {
+  Graph made = with_same_ports(graph);
+  made.sizes = graph.sizes;
+  made.streams = graph.streams;
+  made.weights = graph.weights;
+  Builder b(made.body);
+  copy_arguments(b, graph.body);
+  copy_nodes(b, graph.body);
+  made.body.results = copies_of(graph.body.results);
+  return made;
+}
+
 Graph with_same_ports(const Graph& graph) {
   return {.input_names = graph.input_names,
           .output_names = graph.output_names,

@@ -13,6 +13,7 @@ struct Copier {
   std::optional<std::pair<IndexExpr, IndexExpr>> resized;
 
   void copy(Builder& b, const Node& node);
+  Graph copy(const Graph& graph);
   /// Leaves out the nodes whose results are in `values` already.
   void copy_nodes(Builder& b, const Region& region);
   /// Into the builder's region.

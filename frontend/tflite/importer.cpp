@@ -99,7 +99,7 @@ Datum Importer::read(Frame& frame, int64_t tensor) {
   require(def.fault.empty(), def.fault);
   if (def.is_variable) return variables.read(declare_variable(frame, tensor));
   require(def.data || llvm::is_contained(def.shape, 0), "nothing computes tensor '", def.name, "'");
-  return builder.constant(def.data ? *def.data : Tensor(def.dtype, def.shape));
+  return weights->value(builder, def.name, def.data ? *def.data : Tensor(def.dtype, def.shape));
 }
 
 void Importer::write(Frame& frame, int64_t tensor, const Datum& datum) {

@@ -6,6 +6,7 @@
 #include "frontend/ops/integers.h"
 #include "frontend/read_model.h"
 #include "frontend/tflite/variables.h"
+#include "frontend/weights.h"
 
 namespace ingot::frontend::tflite {
 
@@ -30,6 +31,7 @@ class Importer {
   Builder builder;
   Integers integers;
   Variables variables;
+  NamedWeights* weights = nullptr;
   /// The model's inputs that a constant could stand in for.
   std::map<Value, std::string> input_names;
   /// Whether an input has other sizes than in the file, so that the file's other shapes no longer hold.

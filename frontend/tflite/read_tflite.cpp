@@ -116,9 +116,12 @@ std::map<std::string, Quantization> scales_of(const std::vector<Port>& ports) {
   return scales;
 }
 
-Graph walk(const ModelDef& model, const Entry& entry, const std::vector<Input>& inputs, VariableUses& uses) {
+Graph walk(const ModelDef& model, const Entry& entry, const std::vector<Input>& inputs, const ReadOptions& options,
+           VariableUses& uses) {
   Graph graph;
   Importer importer(model, graph, uses);
+  NamedWeights weights(options);
+  importer.weights = &weights;
   const Data arguments = bind_arguments(entry, inputs, graph, importer);
   // States come after the model's own outputs, and are added before those are known.
   for (const Port& port : entry.outputs) graph.output_names.push_back(port.name);
@@ -126,6 +129,7 @@ Graph walk(const ModelDef& model, const Entry& entry, const std::vector<Input>& 
   const Data outputs = importer.run(entry.subgraph, arguments);
   for (const auto& [port, output] : llvm::zip(entry.outputs, outputs)) graph.set_output(port.name, tensor_in(output));
   importer.variables.finish();
+  weights.add_to(graph);
   graph.quantization = {scales_of(entry.inputs), scales_of(entry.outputs)};
   return graph;
 }
@@ -144,9 +148,9 @@ Model read_tflite(llvm::StringRef file, const ReadOptions& given) {
   for (const Port& port : entry.inputs) declared.push_back(declare(port, declared.size(), options));
   Model read = bind_inputs(declared, options, [&](const std::vector<Input>& inputs, const std::vector<Size>& sizes) {
     VariableUses uses;
-    Graph graph = walk(model, entry, inputs, uses);
+    Graph graph = walk(model, entry, inputs, options, uses);
     uses.complete = true;
-    if (!uses.declared.empty()) graph = walk(model, entry, inputs, uses);
+    if (!uses.declared.empty()) graph = walk(model, entry, inputs, options, uses);
     graph.sizes = sizes;
     return graph;
   });

@@ -199,18 +199,6 @@ bool same_but_for_sizes(const Data& a, const Data& b) {
   });
 }
 
-Names symbols_defined_in(const Region& region) {
-  Names symbols;
-  for (const auto& node : region.nodes) {
-    if (node->op == Op::Symbol) symbols.insert(node->symbol);
-  }
-  return symbols;
-}
-
-bool uses_any(const IndexExpr& size, const Names& symbols) {
-  return llvm::any_of(symbols, [&](const std::string& symbol) { return size.uses(symbol); });
-}
-
 Array padded_to(const Array& x, const Shape& shape) {
   if (shape == x.shape()) return x;
   if (max_elements(x.shape()) == 0) return x.like(0).broadcast(shape);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frontend/onnx/node_context.h"
+#include "frontend/ops/symbols.h"
 
 namespace ingot::frontend {
 
@@ -11,8 +12,6 @@ Array condition_in(const Array& x);
 std::optional<bool> decided(Integers& integers, const Array& condition);
 /// Whether they differ in their tensors' sizes at most.
 bool same_but_for_sizes(const Data& a, const Data& b);
-Names symbols_defined_in(const Region& region);
-bool uses_any(const IndexExpr& size, const Names& symbols);
 /// x at the start of each axis of a larger shape, with zeros after it.
 Array padded_to(const Array& x, const Shape& shape);
 

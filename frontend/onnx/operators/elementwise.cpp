@@ -72,8 +72,8 @@ Array clip_by_attributes(NodeContext& node) {
 
 Array clip_by_inputs(NodeContext& node) {
   Array x = node.input(0);
-  if (node.has_input(1)) x = maximum(x, node.input(1).reshape({}));
-  if (node.has_input(2)) x = minimum(x, node.input(2).reshape({}));
+  if (node.has_input(1)) x = clip_below(x, node.input(1).reshape({}));
+  if (node.has_input(2)) x = clip_above(x, node.input(2).reshape({}));
   return x;
 }
 

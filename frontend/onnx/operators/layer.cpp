@@ -276,7 +276,10 @@ Operators layer_operators() {
       {"Gemm", 1, gemm},
       {"GlobalAveragePool", 1, [](NodeContext& node) { return node.input(0).mean(spatial_axes(node)); }},
       {"GlobalLpPool", 2, global_lp_pool},
-      {"GlobalMaxPool", 1, [](NodeContext& node) { return node.input(0).reduce(ScalarOp::Max, spatial_axes(node)); }},
+      {"GlobalMaxPool", 1,
+       [](NodeContext& node) {
+         return node.input(0).reduce(ScalarOp::Max, spatial_axes(node), /*keep_axes=*/true, Ties::First);
+       }},
       {"LpPool", 2, lp_pool},
       {"MatMul", 1, [](NodeContext& node) { return matmul(node.input(0), node.input(1)); }},
       {"MaxPool", 1, max_pool},

@@ -77,12 +77,13 @@ struct Rehearsal {
   explicit Rehearsal(const Importer& outer) : importer(outer.model(), region) {
     importer.builder = Builder(region, outer.builder);
     importer.max_trips = outer.max_trips;
+    importer.weights = outer.weights;
   }
 
   bool varies(const Shape& shape) const {
     Names local = symbols_defined_in(region);
     local.insert(kTrip);
-    return llvm::any_of(shape, [&](const IndexExpr& size) { return uses_any(size, local); });
+    return uses_any(shape, local);
   }
 
   Region region;

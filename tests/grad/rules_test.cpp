@@ -1,0 +1,119 @@
+#include <gtest/gtest.h>
+
+#include "frontend/grad/backward.h"
+#include "ir/text.h"
+#include "tests/grad/differences.h"
+#include "tests/support/random_graph.h"
+
+namespace ingot {
+namespace {
+
+Graph parsed(const std::string& text) { return parse_graph("ingot-ir 1\n" + text, "test"); }
+
+void expect_right_slopes(const std::string& text) {
+  for (const uint32_t seed : {0, 1, 2, 3}) EXPECT_EQ(slope_errors(parsed(text), seed), "") << text;
+}
+
+TEST(Gradients, OfRandomGraphsMatchFiniteDifferences) {
+  for (const uint32_t seed : seeds(150))
+    EXPECT_EQ(slope_errors(random_graph(seed), seed), "") << "seed " << seed << "\n" << print_graph(random_graph(seed));
+}
+
+TEST(Gradients, OfEveryScalarOperationMatchFiniteDifferences) {
+  using enum ScalarOp;
+  for (auto op = Neg; op < Select; op = static_cast<ScalarOp>(static_cast<int>(op) + 1)) {
+    if (!accepts(op, DType::F64) || info(op).gives_bool || op == Floor || op == Ceil || op == Round) continue;
+    const bool needs_positive = op == Sqrt || op == Log || op == Acosh || op == Pow;
+    expect_right_slopes(cat(R"(input %x: f64[3, 5] "x"  input %b: f64[5] "b"  %shift: f64[] = const [)",
+                            needs_positive ? 3 : 0, "]  %a: f64[3, 5] = add %x, %shift  %y: f64[3, 5] = ",
+                            info(op).name, info(op).operands == 2 ? " %a, %b" : " %a", R"(  output %y "y")"));
+  }
+}
+
+TEST(Gradients, OfProductsHoldWhereFactorsAreZero) {
+  for (const char* product :
+       {"%y: f64[6, 2] = reduce mul over [3] %a[i0, 2 * i1 + r0 - 1 if 2 * i1 + r0 >= 1]",
+        "%y: f64[6, 4] = cumulate mul %a along 1", "%y: f64[6, 4] = scatter mul over [] %a[div(i0, 2), i1], %a"}) {
+    // Where the mask is 0, so is %a, and yet it changes with x.
+    expect_right_slopes(cat(R"(
+      input %x: f64[6, 4] "x"
+      %scale: f64[] = const [1e5]
+      %fine: f64[6, 4] = mul %x, %scale
+      %whole: f64[6, 4] = round %fine
+      %mask: f64[6, 4] = iota mod(i0 * i1 + i0, 3)
+      %factor: f64[6, 4] = mul %x, %mask
+      %none: f64[6, 4] = sub %whole, %whole
+      %a: f64[6, 4] = add %factor, %none
+      )",
+                            product, R"( output %y "y")"));
+  }
+}
+
+TEST(Gradients, GoThroughLoopsWithWeightsAndInnerRegions) {
+  expect_right_slopes(R"(
+    size $n in 0..5 "n"
+    input %x: f64[$n, 3] "x"
+    input %w: f64[3, 3] "w"
+    input %h0: f64[3] "h0"
+    input %bias: f64[3] "bias"
+    %last: f64[3], %rows: f64[$n, 3], %copies: f64[$n, 3] = loop $t to $n (%h0) { |%h: f64[3]|
+      %row: f64[3] = view %x[$n - 1 - $t, i0]
+      %mixed: f64[3] = contract over [3] %h[r0], %w[i0, r0]
+      %direct: f64[3] = contract over [3] %x[$t, r0], %w[r0, i0]
+      %sum: f64[3] = add %mixed, %direct
+      %inner: f64[3] = loop $u to $t + 1 (%sum) { |%s: f64[3]|
+        %scaled: f64[3] = mul %s, %row
+        %moved: f64[3] = add %scaled, %bias
+        yield (%moved)
+      }
+      %odd: bool[] = iota mod($t, 2)
+      %next: f64[3] = if %odd {
+        %a: f64[3] = tanh %inner
+        yield (%a)
+      } {
+        %b: f64[3] = mul %inner, %bias
+        yield (%b)
+      }
+      yield (%next, %mixed, %bias)
+    }
+    output %last "last"
+    output %rows "rows"
+    output %copies "copies")");
+}
+
+TEST(Gradients, GoThroughLoopsThatStopEarly) {
+  for (const char* trips : {"9", "2147483647"}) {
+    expect_right_slopes(cat(R"(
+      input %x: f64[2] "x"
+      input %w: f64[2, 2] "w"
+      %yes: bool[] = const [1]
+      %on: bool[], %y: f64[2] = loop $t to )",
+                            trips, R"( while (%yes, %x) { |%go: bool[], %h: f64[2]|
+        %mixed: f64[2] = contract over [2] %h[r0], %w[i0, r0]
+        %next: f64[2] = cos %mixed
+        %more: bool[] = iota max(3 - $t, 0)
+        yield (%more, %next)
+      }
+      output %y "y")"));
+  }
+}
+
+TEST(Gradients, FollowSizesThatDependOnData) {
+  expect_right_slopes(R"(
+    input %x: f64[6, 2] "x"
+    input %k: i64[] "k"
+    %six: i64[] = const [6]
+    %count: i64[] = mod %k, %six
+    symbol $k in 0..5 = %count
+    %top: i64[$k] = iota 5 - i0
+    %column: i64[$k, 1] = view %top[i0]
+    %rows: f64[$k, 2] = gather over [6] %x[g0, i1], %column
+    %head: f64[2, $k] = view %x[i1, i0]
+    %rolled: f64[6, 2] = roll %x by [$k, 1]
+    output %rows "rows"
+    output %head "head"
+    output %rolled "rolled")");
+}
+
+}  // namespace
+}  // namespace ingot
