@@ -122,6 +122,14 @@ void settle_test_data(Arguments& arguments) {
   }
 }
 
+void refuse_for_gpu(const CLI::App& command) {
+  for (const char* flag : {"--max-ram", "--io-in-arena", "--self-test", "--profile", "--weights-section", "--arena-section"}) {
+    const CLI::Option* option = command.get_option_no_throw(flag);
+    if (option != nullptr && option->count() > 0)
+      throw CLI::ValidationError(cat(flag, " is for code that runs on a CPU, and cannot go with --target cuda"));
+  }
+}
+
 class Parser {
  public:
   Parser() {
@@ -147,6 +155,9 @@ class Parser {
   std::variant<Arguments, Exit> parse(int argc, const char* const* argv) {
     try {
       app_.parse(argc, argv);
+      for (const CLI::App* command : app_.get_subcommands()) {
+        if (arguments_.target.is_gpu()) refuse_for_gpu(*command);
+      }
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? Exit::Done : Exit::WrongUsage;
     }

@@ -65,7 +65,7 @@ std::string print_grid(const Grid& grid) {
   add(grid.across ? "across" : "group", grid.group);
   add("pieces", grid.pieces);
   add("run", grid.run);
-  return text;
+  return grid.follows > 0 ? cat(text, " follows ", grid.follows) : text;
 }
 
 }  // namespace ingot

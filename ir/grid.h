@@ -39,6 +39,8 @@ struct Grid {
   int pieces = 1;       ///< How many groups repeat a row's reductions, to share its `inner` axes.
   int64_t run = 1;      ///< The length of a sorted run.
   int64_t kept = 1;     ///< The most of a sorted run that is needed.
+  /// If not 0, each thread goes on to this kernel from the one so many steps before, in the same phase and block.
+  int follows = 0;
   Names inner;
   std::vector<int> tiled;
   std::shared_ptr<const Contraction> contraction;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/grid.h"
+
 namespace ingot {
 
 std::vector<Interval> phases_of(const std::vector<Step>& steps) {
@@ -24,6 +26,23 @@ std::vector<Interval> launches_of(const std::vector<Step>& steps) {
     if (step.kind == Step::Kind::End) --depth;
   }
   return launches;
+}
+
+int64_t leader_of(const std::vector<Step>& steps, int64_t step) {
+  return steps[step].kernel.grid ? step - steps[step].kernel.grid->follows : step;
+}
+
+IndexExpr blocks_of(std::span<const Step> phase) {
+  IndexExpr blocks;
+  for (const Step& step : phase) {
+    if (step.kernel.grid && step.kernel.grid->follows == 0) blocks = blocks + step.kernel.grid->blocks;
+  }
+  return blocks;
+}
+
+bool suits_a_cluster(std::span<const Step> phase) {
+  const auto is_small = [](const Step& step) { return !step.kernel.grid || step.kernel.grid->small; };
+  return blocks_of(phase).range().hi <= (std::ranges::all_of(phase, is_small) ? 4 * kClusterBlocks : kClusterBlocks);
 }
 
 int64_t control_words(const Program& program) {

@@ -1,6 +1,8 @@
 // How a GPU's steps are grouped: into phases, whose steps run at once, and those into launches.
 #pragma once
 
+#include <span>
+
 #include "ir/program.h"
 
 namespace ingot {
@@ -9,6 +11,13 @@ namespace ingot {
 std::vector<Interval> phases_of(const std::vector<Step>& steps);
 /// The first and last step of each launch. The GPU runs loops and branches itself, so no launch ends inside one.
 std::vector<Interval> launches_of(const std::vector<Step>& steps);
+
+/// The first of the steps that each thread does in turn with this one.
+int64_t leader_of(const std::vector<Step>& steps, int64_t step);
+/// How many blocks a phase has work for.
+IndexExpr blocks_of(std::span<const Step> phase);
+/// Whether a cluster's few blocks would do a phase no later than a launch of its own.
+bool suits_a_cluster(std::span<const Step> phase);
 
 /// The end of the arena holds what launches tell later ones, in words of 8 bytes: whether a subscript was out of range,
 /// then each launch's status, then each symbol's value.

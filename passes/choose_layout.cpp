@@ -79,7 +79,8 @@ class Chooser {
         const auto along = std::ranges::find_if(term.access.index, [&](auto& index) { return index.uses(axis.name); });
         if (along == term.access.index.end()) continue;
         if (buffer.storage == Storage::Weight && kernel.contracts() && reduced[k]) is_channel = true;
-        if (!is_free(term.buffer)) continue;
+        // Nothing is tried out for a GPU, so an axis that only counts whole heads must not be taken for the channels.
+        if (!is_free(term.buffer) || (options_.target.is_gpu() && distance_along(*along, axis) != 1)) continue;
         const BufferAxis member{home(term.buffer), static_cast<int>(along - term.access.index.begin())};
         links_.unionSets(first.value_or(member), member);
         first = member;

@@ -189,6 +189,15 @@ class Fuser {
                                [&](auto& term) { return term.kind == Kind::Load && statistic_[term.buffer]; });
   }
 
+  // On a GPU, so is what a softmax does next, beside a second launch.
+  bool follows_statistic(const Kernel& producer) const {
+    return on_gpu_ && producer.kind == KernelKind::Map && std::ranges::any_of(producer.terms, [&](const Term& term) {
+             if (term.kind != Kind::Load || writers_[term.buffer].size() != 1) return false;
+             const Kernel& writer = kernel(writers_[term.buffer][0]);
+             return !writer.terms.empty() && applies_statistic(writer);
+           });
+  }
+
   bool should_inline(int step) const {
     if (program_.steps[step].kind != Step::Kind::Call) return false;
     const Kernel& producer = kernel(step);
@@ -248,7 +257,7 @@ class Fuser {
   bool pays(const Kernel& producer, const Kernel& reader, const std::vector<int>& loads) const {
     // The passes over a row of narrow integers repeat their work rather than store a wider row.
     const bool repeats =
-        applies_statistic(producer) || (producer.store().dtype == DType::I32 && has(reader, Kind::Reduce));
+        applies_statistic(producer) || ((producer.store().dtype == DType::I32 || follows_statistic(producer)) && has(reader, Kind::Reduce));
     if (reader.terms.size() > kMaxTerms || (loads.size() > 1 && (loads.size() > 3 || !repeats))) return false;
     return std::ranges::all_of(loads, [&](int load) {
       const Nest nest = nest_of(reader, load);

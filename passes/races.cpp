@@ -25,6 +25,12 @@ void validate_kernel(const Kernel& kernel, const Program& program) {
   }
 }
 
+bool is_at_own_point(const Kernel& kernel, const Term& term) {
+  IndexExpr point;
+  for (const Axis& axis : kernel.axes) point = point * axis.extent + axis.variable();
+  return term.access.index[0] == point;
+}
+
 }  // namespace
 
 bool reads_only_its_own(const Kernel& kernel, int operand) {
@@ -70,6 +76,24 @@ bool conflict(const Uses& a, const Uses& b, const Program& program, const std::f
   return disturbs(a, b) || disturbs(b, a);
 }
 
+bool stay_in_thread(const Kernel& a, const Kernel& b, const Program& program, const std::function<bool(int, int)>& overlap) {
+  const auto is_plain = [](const Kernel& kernel) {
+    return kernel.grid && kernel.grid->form == Grid::Form::Elements && !kernel.can_fail();
+  };
+  if (!is_plain(a) || !is_plain(b) || point_count(a.axes) != point_count(b.axes) || a.grid->width != b.grid->width ||
+      a.grid->repeats != b.grid->repeats)
+    return false;
+  const auto meets_only_itself = [&](const Kernel& writer, const Kernel& other) {
+    const Term& store = writer.store();
+    return llvm::all_of(other.terms, [&](const Term& term) {
+      if (!term.touches_memory() || !overlap(term.buffer, store.buffer)) return true;
+      return program.owner(term.buffer) == program.owner(store.buffer) && term.dtype == store.dtype &&
+             is_at_own_point(writer, store) && is_at_own_point(other, term);
+    });
+  };
+  return meets_only_itself(a, b) && meets_only_itself(b, a);
+}
+
 bool share_memory(const Program& program, int a, int b) {
   if (!program.in_arena(a) || !program.in_arena(b)) return program.owner(a) == program.owner(b);
   const Buffer &x = program.buffers[a], &y = program.buffers[b];
@@ -83,7 +107,10 @@ void validate_races(const Program& program) {
     const Step& step = program.steps[now];
     validate_kernel(step.kernel, program);
     for (int64_t other = phases[now].lo; other < now; ++other) {
-      require(!conflict({program.steps[other], program}, {step, program}, program, overlap), "internal error: steps ",
+      const Step& earlier = program.steps[other];
+      const bool in_turn = leader_of(program.steps, other) == leader_of(program.steps, now) &&
+                           stay_in_thread(earlier.kernel, step.kernel, program, overlap);
+      require(in_turn || !conflict({earlier, program}, {step, program}, program, overlap), "internal error: steps ",
               other, " and ", now, " race");
     }
   }

@@ -4,7 +4,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include <span>
+#include <array>
 
 #include "codegen/cuda/forms.h"
 #include "ir/graph.h"
@@ -21,6 +21,8 @@ constexpr int64_t kMostBlindBlocks = 2048;
 constexpr const char *kOk = "kOk", *kBadIndex = "kIndexOutOfRange";
 
 enum class Team : uint8_t { Apart, Block, Cluster, Grid };
+/// Of memory, in a phase.
+enum class Users : uint8_t { None, FirstBlock, All };
 
 bool checks_subscripts(const Step& step) { return step.kind == Step::Kind::Call && step.kernel.can_fail(); }
 
@@ -52,7 +54,7 @@ class LaunchPrinter {
   void print(Code& host) {
     const int earlier_status = sequence_.last_status;
     const auto earlier_symbols = sequence_.symbols;
-    for_each_phase([&](size_t now, Steps phase) { print_phase(now, phase); });
+    for_each_phase(first_, end_, [&](size_t now, Steps phase) { print_phase(now, phase); });
     if (reports_) report_shapes();
 
     Code start;
@@ -75,9 +77,9 @@ class LaunchPrinter {
 
   Steps steps() const { return Steps(sequence_.steps).subspan(first_, end_ - first_); }
 
-  void for_each_phase(const std::function<void(size_t, Steps)>& visit) const {
-    for (size_t now = first_, end = now + 1; now < end_; now = end++) {
-      while (end < end_ && sequence_.steps[end].start == Step::Start::Together) ++end;
+  void for_each_phase(size_t first, size_t stop, const std::function<void(size_t, Steps)>& visit) const {
+    for (size_t now = first, end = now + 1; now < stop; now = end++) {
+      while (end < stop && sequence_.steps[end].start == Step::Start::Together) ++end;
       visit(now, Steps(sequence_.steps).subspan(now, end - now));
     }
   }
@@ -86,20 +88,12 @@ class LaunchPrinter {
     return step.kind == Step::Kind::Call && !does_nothing(step.kernel, program_);
   }
 
-  IndexExpr blocks_of(Steps phase) const {
-    IndexExpr blocks;
-    for (const Step& step : phase) blocks = blocks + (has_work(step) ? step.kernel.grid->blocks : 0);
-    return blocks;
-  }
-
   void choose_team() {
     int phases = 0;
     bool few = true;
-    for_each_phase([&](size_t, Steps phase) {
-      const int64_t blocks = blocks_of(phase).range().hi;
-      const auto is_small = [&](const Step& step) { return !has_work(step) || step.kernel.grid->small; };
-      few = few && (blocks <= kClusterBlocks || (blocks <= 4 * kClusterBlocks && llvm::all_of(phase, is_small)));
-      most_blocks_ = std::max(most_blocks_, blocks);
+    for_each_phase(first_, end_, [&](size_t, Steps phase) {
+      few = few && suits_a_cluster(phase);
+      most_blocks_ = std::max(most_blocks_, blocks_of(phase).range().hi);
       ++phases;
     });
     team_ = phases <= 1 ? Team::Apart : most_blocks_ == 1 ? Team::Block : few ? Team::Cluster : Team::Grid;
@@ -154,9 +148,36 @@ class LaunchPrinter {
                                                  [&](int id) { return pointer(id); });
   }
 
-  void barrier() {
-    if (!std::exchange(unsettled_, false)) return;
-    body_.line(team_ == Team::Block ? "__syncthreads();" : team_ == Team::Cluster ? "sync_cluster();" : "sync_grid();");
+  // Between two phases that only the first block has work in, the others need not be waited for.
+  void barrier(Users next = Users::All) {
+    const Users last = std::exchange(users_, Users::None);
+    if (last == Users::None) return;
+    const bool in_block = last == Users::FirstBlock && next == Users::FirstBlock;
+    body_.line(team_ == Team::Block || in_block ? "__syncthreads();" : team_ == Team::Cluster ? "sync_cluster();" : "sync_grid();");
+    if (in_block) users_ = last;
+  }
+
+  bool guards_state(const Step& step) const {
+    return sequence_.checked && step.has_kernel() && program_.buffers[step.kernel.store().buffer].storage == Storage::State;
+  }
+
+  // A loop's first and last steps go by all that is between them. Every thread reads a symbol or a condition.
+  Users users_of(size_t now, size_t count) const {
+    const Step::Kind kind = sequence_.steps[now].kind;
+    if (kind == Step::Kind::End) return region_users_.back();
+    if (kind == Step::Kind::Loop) {
+      for (int depth = 1; depth > 0; ++count) {
+        const Step::Kind inner = sequence_.steps[now + count].kind;
+        depth += inner == Step::Kind::End ? -1 : inner == Step::Kind::Loop || inner == Step::Kind::If ? 1 : 0;
+      }
+    }
+    bool alone = true;
+    for_each_phase(now, now + count, [&](size_t, Steps phase) {
+      alone = alone && blocks_of(phase).range().hi <= 1 && llvm::none_of(phase, [&](const Step& step) {
+        return step.kind == Step::Kind::Symbol || step.kind == Step::Kind::Else || step.buffer >= 0 || guards_state(step);
+      });
+    });
+    return alone ? Users::FirstBlock : Users::All;
   }
 
   void define_symbol(size_t now) {
@@ -166,7 +187,7 @@ class LaunchPrinter {
     body_.line(step.kernel.can_fail() ? cat("if (!", call, ") return ", kBadIndex) : call, ";");
     check_and_name(body_, local, step.symbol, step.range, step.fills_cache ? "kCacheFull" : "kSizeOutOfRange");
     stops_ = true;
-    if (depth_ > 0 || reports_) return;
+    if (!region_users_.empty() || reports_) return;
     sequence_.symbols[step.symbol] = sequence_.words++;
     body_.line("if (is_first_thread()) ", word(sequence_.symbols[step.symbol]), " = ", c_variable(step.symbol), ";");
   }
@@ -182,18 +203,25 @@ class LaunchPrinter {
     contracts_ = contracts_ || kernel.grid->form == Grid::Form::Contraction;
   }
 
+  // Each leader has blocks of its own, in which its followers come after it.
   void print_calls(size_t first, Steps phase) {
-    const auto count = llvm::count_if(phase, [&](const Step& step) { return has_work(step); });
-    if (count == 0) return;
-    body_.open("for (Index block = first_block(); block < ", index(blocks_of(phase)), "; block += block_step())");
-    for (int64_t k = 0, done = 0; k < std::ssize(phase); ++k) {
-      if (!has_work(phase[k])) continue;
-      const std::string test = cat("if (block < ", index(blocks_of(phase.first(k + 1))), ")");
-      if (++done > 1) body_.reopen(done < count ? "else " + test : "else");
-      if (done == 1 && count > 1) body_.open(test);
-      call(first + k, blocks_of(phase.first(k)));
+    std::map<int64_t, std::vector<size_t>> followers;
+    for (size_t now = first; now < first + phase.size(); ++now) {
+      if (sequence_.steps[now].kind == Step::Kind::Call)
+        followers[leader_of(sequence_.steps, static_cast<int64_t>(now))].push_back(now);
     }
-    if (count > 1) body_.close();
+    if (llvm::none_of(phase, [&](const Step& step) { return has_work(step); })) return;
+    body_.open("for (Index block = first_block(); block < ", index(blocks_of(phase)), "; block += block_step())");
+    size_t done = 0;
+    for (const auto& [leader, members] : followers) {
+      const std::string test = cat("if (block < ", index(blocks_of(phase.first(leader - first + 1))), ")");
+      if (++done > 1) body_.reopen(done < followers.size() ? "else " + test : "else");
+      if (done == 1 && followers.size() > 1) body_.open(test);
+      for (const size_t now : members) {
+        if (has_work(sequence_.steps[now])) call(now, blocks_of(phase.first(leader - first)));
+      }
+    }
+    if (followers.size() > 1) body_.close();
     body_.close();
   }
 
@@ -206,7 +234,7 @@ class LaunchPrinter {
   std::string read_condition(size_t now) {
     const std::string name = cat("holds", now);
     body_.line("const bool ", name, " = *", pointer(sequence_.steps[now].buffer), ";");
-    unsettled_ = true;
+    users_ = Users::All;
     barrier();
     return name;
   }
@@ -223,21 +251,19 @@ class LaunchPrinter {
   }
 
   void print_phase(size_t now, Steps phase) {
-    barrier();
+    const Users users = users_of(now, phase.size());
+    barrier(users);
     switch (phase[0].kind) {
-      case Step::Kind::Loop: ++depth_; return begin_loop(now);
-      case Step::Kind::If: ++depth_; return body_.open("if (", read_condition(now), ")");
+      case Step::Kind::Loop: region_users_.push_back(users); return begin_loop(now);
+      case Step::Kind::If: region_users_.push_back(users); return body_.open("if (", read_condition(now), ")");
       case Step::Kind::Else: return body_.reopen("else");
-      case Step::Kind::End: --depth_; return body_.close();
+      case Step::Kind::End: region_users_.pop_back(); return body_.close();
       default: break;
     }
-    const auto writes_state = [&](const Step& step) {
-      return program_.buffers[step.kernel.store().buffer].storage == Storage::State;
-    };
-    if (sequence_.checked && llvm::any_of(phase, writes_state)) {
+    if (llvm::any_of(phase, [&](const Step& step) { return guards_state(step); })) {
       stop_if_bad_index();
       // A scatter into state may itself raise the flag.
-      unsettled_ = team_ != Team::Apart && llvm::any_of(phase, checks_subscripts);
+      if (team_ != Team::Apart && llvm::any_of(phase, checks_subscripts)) users_ = Users::All;
       barrier();
     }
     for (size_t k = 0; k < phase.size(); ++k) {
@@ -245,7 +271,7 @@ class LaunchPrinter {
     }
     print_calls(now, phase);
     sequence_.checked = sequence_.checked || llvm::any_of(phase, checks_subscripts);
-    unsettled_ = true;
+    users_ = users;
   }
 
   void report_shapes() {
@@ -314,8 +340,8 @@ class LaunchPrinter {
   Code body_;
   std::vector<Parameter> parameters_;
   Names used_symbols_;
-  int depth_ = 0;           // Of loops and branches.
-  bool unsettled_ = false;  // Memory has been used since the last barrier.
+  std::vector<Users> region_users_;  // Of the loops and branches that are open.
+  Users users_ = Users::None;  // Since the last barrier of all blocks.
   bool stops_ = false, contracts_ = false;
 };
 

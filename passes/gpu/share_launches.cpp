@@ -2,8 +2,6 @@
 // nothing of each other become a phase, and neighbouring phases that a few blocks can do become a launch.
 #include <llvm/ADT/STLExtras.h>
 
-#include <span>
-
 #include "ir/launch.h"
 #include "passes/gpu/passes.h"
 #include "passes/races.h"
@@ -16,31 +14,39 @@ constexpr int64_t kMaxSteps = 32;
 // A kernel that fills the GPU by itself gains nothing, and would get the registers that its greediest partner needs.
 constexpr int64_t kMaxSharedBlocks = 8 * kProcessors;
 
-int64_t most_blocks(const Step& step) { return step.kernel.grid ? step.kernel.grid->blocks.range().hi : 0; }
-
 bool may_share(const Step& step) { return step.kernel.kind != KernelKind::Extern; }
 
-void form_phases(Program& program) {
+// Lets a step join the phase that starts at `first`, if it needs nothing of those steps, or only what its own thread did.
+bool join_phase(Program& program, int64_t first, int64_t now) {
   const auto overlap = [&](int a, int b) { return program.owner(a) == program.owner(b); };
-  std::vector<Uses> phase;
-  for (Step& step : program.steps) {
-    const Uses uses(step, program);
-    const bool shares = step.has_kernel() && may_share(step) && most_blocks(step) <= kMaxSharedBlocks;
-    const auto clashes = [&](const Uses& other) { return conflict(other, uses, program, overlap); };
-    if (shares && !phase.empty() && std::ssize(phase) < kMaxSteps && llvm::none_of(phase, clashes)) {
-      step.start = Step::Start::Together;
-    } else {
-      phase.clear();
-    }
-    if (shares) phase.push_back(uses);
+  Step& step = program.steps[now];
+  const Uses uses(step, program);
+  std::set<int64_t> leaders;
+  for (int64_t other = first; other < now; ++other) {
+    const Step& earlier = program.steps[other];
+    if (!conflict({earlier, program}, uses, program, overlap)) continue;
+    if (!stay_in_thread(earlier.kernel, step.kernel, program, overlap)) return false;
+    leaders.insert(leader_of(program.steps, other));
   }
+  if (leaders.size() > 1) return false;
+  if (!leaders.empty()) {
+    Grid grid = *step.kernel.grid;
+    grid.follows = static_cast<int>(now - *leaders.begin());
+    step.kernel.grid = std::make_shared<Grid>(grid);
+  }
+  step.start = Step::Start::Together;
+  return true;
 }
 
-bool suits_a_cluster(std::span<const Step> phase) {
-  int64_t blocks = 0;
-  for (const Step& step : phase) blocks += most_blocks(step);
-  const bool small = llvm::all_of(phase, [](const Step& step) { return !step.kernel.grid || step.kernel.grid->small; });
-  return llvm::all_of(phase, may_share) && blocks <= (small ? 4 * kClusterBlocks : kClusterBlocks);
+void form_phases(Program& program) {
+  for (int64_t now = 0, first = 0; now < std::ssize(program.steps); ++now) {
+    const Step& step = program.steps[now];
+    if (!step.has_kernel() || !may_share(step) || blocks_of({&step, 1}).range().hi > kMaxSharedBlocks) {
+      first = now + 1;
+    } else if (now > first && (now - first == kMaxSteps || !join_phase(program, first, now))) {
+      first = now;
+    }
+  }
 }
 
 void form_chains(Program& program) {
@@ -48,8 +54,10 @@ void form_chains(Program& program) {
   int64_t chained = 0;
   for (const Interval launch : launches_of(program.steps)) {
     bool suits = true;
-    for (int64_t now = launch.lo; now <= launch.hi; now = phases[now].hi + 1)
-      suits = suits && suits_a_cluster(std::span(program.steps).subspan(now, phases[now].hi + 1 - now));
+    for (int64_t now = launch.lo; now <= launch.hi; now = phases[now].hi + 1) {
+      const auto phase = std::span(program.steps).subspan(now, phases[now].hi + 1 - now);
+      suits = suits && suits_a_cluster(phase) && llvm::all_of(phase, may_share);
+    }
     const int64_t steps = launch.hi + 1 - launch.lo;
     const bool joins = suits && chained > 0 && chained + steps <= kMaxSteps;
     if (joins) program.steps[launch.lo].start = Step::Start::Phase;
