@@ -6,6 +6,7 @@
 
 #include "driver/test_data.h"
 #include "driver/utf8.h"
+#include "ir/launch.h"
 #include "ir/text.h"
 #include "passes/ram.h"
 
@@ -80,6 +81,7 @@ json::Value program_as_json(const Program& program, const std::vector<LikelyStat
                       {"planned_ram_bytes", ram_of(program, target).total()},
                       {"weight_bytes", program.weight_bytes()},
                       {"kernels", std::move(kernels)}};
+  if (target.is_gpu()) report["launches"] = launch_count(program);
   add_state_as_json(program, likely, report);
   return report;
 }
@@ -118,6 +120,7 @@ std::string program_as_text(const Program& program, const std::vector<LikelyStat
                        program.arena_bytes, arena_lower_bound(program), program.weight_bytes());
   if (!program.states.empty()) out << llvm::formatv("  state   {0,13:N} bytes\n", program.state_bytes);
   out << llvm::formatv("  RAM     {0,13:N} bytes, as --max-ram counts it\n", ram_of(program, target).total());
+  if (target.is_gpu()) out << "\nLaunches: " << launch_count(program) << '\n';
   out << "\nKernels, in call order:\n";
   const std::vector<const Kernel*> kernels = program.kernels();
   for (const auto& [i, kernel] : llvm::enumerate(kernels)) {

@@ -28,6 +28,17 @@ std::vector<Interval> launches_of(const std::vector<Step>& steps) {
   return launches;
 }
 
+bool needs_last_report(const Program& program) {
+  if (program.steps.empty()) return true;
+  return std::any_of(program.steps.begin() + launches_of(program.steps).back().lo, program.steps.end(), [](const Step& step) {
+    return step.kind == Step::Kind::Call && (step.kernel.can_fail() || step.kernel.kind == KernelKind::Extern);
+  });
+}
+
+int64_t launch_count(const Program& program) {
+  return std::ssize(launches_of(program.steps)) + (needs_last_report(program) ? 1 : 0);
+}
+
 int64_t leader_of(const std::vector<Step>& steps, int64_t step) {
   return steps[step].kernel.grid ? step - steps[step].kernel.grid->follows : step;
 }

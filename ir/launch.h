@@ -12,6 +12,11 @@ std::vector<Interval> phases_of(const std::vector<Step>& steps);
 /// The first and last step of each launch. The GPU runs loops and branches itself, so no launch ends inside one.
 std::vector<Interval> launches_of(const std::vector<Step>& steps);
 
+/// Whether one more launch must follow to write the status: it is not known until every thread that checks subscripts ends.
+bool needs_last_report(const Program& program);
+/// In one call.
+int64_t launch_count(const Program& program);
+
 /// The first of the steps that each thread does in turn with this one.
 int64_t leader_of(const std::vector<Step>& steps, int64_t step);
 /// How many blocks a phase has work for.
