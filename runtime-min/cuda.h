@@ -29,8 +29,13 @@ using uint64_t = unsigned long long;
 #define INGOT_DEVICE __device__ __forceinline__
 #define INGOT_LIBC(function) ::function
 #define INGOT_LIKELY(condition) (condition)
-#define INGOT_INFINITY __builtin_huge_valf()
-#define INGOT_NAN __builtin_nanf("")
+#if defined(__CUDACC_RTC__)
+#define INGOT_INFINITY __uint_as_float(0x7F800000U)
+#define INGOT_NAN __uint_as_float(0x7FC00000U)
+#else
+#define INGOT_INFINITY INFINITY
+#define INGOT_NAN NAN
+#endif
 
 #if defined(__NVCC__) || defined(__CUDACC_RTC__)
 #define INGOT_UNROLL _Pragma("unroll")
@@ -63,7 +68,9 @@ INGOT_DEVICE bool is_first_thread() { return blockIdx.x == 0 && threadIdx.x == 0
 
 /// follow_last_launch: on Hopper a launch starts while the one before still runs, and waits for it here.
 INGOT_DEVICE void follow_last_launch() {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+#if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" : : : "memory");
+#elif defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   cudaGridDependencySynchronize();
   cudaTriggerProgrammaticLaunchCompletion();
 #endif
@@ -217,7 +224,7 @@ INGOT_DEVICE void swap_once(T* elements, Index own, Index other) {
 }
 
 /// merge_runs: puts the key in `slot` of a row's sorted runs into the run that kRuns of them make. Only the first
-/// `count` of each are kept. Runs of one key need no array.
+// `count` of each are kept. Runs of one key need no array.
 template <bool Descending, int64_t kRun, int kRuns, class T>
 INGOT_DEVICE void merge_runs(int64_t* merged, [[maybe_unused]] const int64_t* runs, const T* keys, Index length,
                              Index count, Index slot) {

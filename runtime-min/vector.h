@@ -6,6 +6,10 @@
 namespace ingot::rt {
 
 /// Lanes: a vector as a plain array, for widths that the processor lacks. Comparisons give -1 or 0 in each lane.
+#if defined(INGOT_CUDA)
+template <class T, int N>
+struct Lanes;
+#else
 template <class T, int N>
 struct Lanes {
   T lane[static_cast<size_t>(N)];
@@ -37,6 +41,7 @@ struct Lanes {
   INGOT_LANEWISE(==, int32_t, -static_cast<int32_t>)
 #undef INGOT_LANEWISE
 };
+#endif
 
 /// is_native: whether N lanes are one of the processor's registers.
 template <int N>
