@@ -5,20 +5,20 @@
 #include "codegen/code.h"
 #include "codegen/cpu/function.h"
 #include "codegen/files.h"
-#include "codegen/index_width.h"
 
 namespace ingot {
 namespace {
 
 class SourcePrinter {
  public:
-  SourcePrinter(const Program& program, const Interface& interface) : program_(program), interface_(interface) {}
+  SourcePrinter(const Interface& interface, FunctionTable& functions)
+      : program_(interface.program()), interface_(interface), functions_(functions), kernel_number_(interface.first_kernel()) {}
 
   void print_run() {
     for (const Size& size : program_.sizes)
       check_and_name(calls, interface_.parameter(size), size.symbol, size.range,
                      interface_.constant("SIZE_OUT_OF_RANGE"));
-    for (size_t now = 0; now < program_.steps.size(); ++now) print_step(program_.steps[now], now);
+    for (size_t now = 0; now < program_.steps.size(); ++now) print_step(program_.steps[now], interface_.first_step() + now);
     for (const auto& [id, name] : interface_.shapes())
       report_shape(calls, program_.buffers[id].type.shape, name, name + " != nullptr");
   }
@@ -28,7 +28,6 @@ class SourcePrinter {
     for (size_t k = 0; k < program_.reset.size(); ++k) call(program_.reset[k], program_.steps.size() + k);
   }
 
-  FunctionTable functions;
   Code calls;
   Names used;  ///< Parameters of the model's function.
 
@@ -47,7 +46,7 @@ class SourcePrinter {
   void call(const Kernel& kernel, size_t step) {
     if (does_nothing(kernel, program_)) return;
     const std::string text =
-        functions.begin_call(print_function(kernel, program_), kernel, step, [&](int id) { return pointer(id); }) + ")";
+        functions_.begin_call(print_function(kernel, program_), kernel, step, [&](int id) { return pointer(id); }) + ")";
     if (!kernel.can_fail()) return calls.line(text, ";");
     calls.line("if (!", text, ") return ", interface_.constant("INDEX_OUT_OF_RANGE"), ";");
   }
@@ -93,11 +92,13 @@ class SourcePrinter {
 
   const Program& program_;
   const Interface& interface_;
-  int kernel_number_ = 0;
+  FunctionTable& functions_;
+  size_t kernel_number_;
 };
 
-std::string print_source(const Program& program, const Interface& interface, const std::string& space) {
-  SourcePrinter printer(program, interface);
+std::string print_entries(const Interface& interface, FunctionTable& functions, const std::string& space) {
+  const Program& program = interface.program();
+  SourcePrinter printer(interface, functions);
   printer.calls.open(interface.signature());
   printer.calls.line("using namespace ", space, ";");
   const auto is_floating = [](const Buffer& buffer) { return is_float(buffer.type.dtype); };
@@ -119,9 +120,15 @@ std::string print_source(const Program& program, const Interface& interface, con
     printer.print_reset();
     printer.calls.close();
   }
+  return printer.calls.text();
+}
+
+std::string print_source(const Interface& interface, const std::string& space) {
+  FunctionTable functions;
+  const std::string entries =
+      join(interface.functions(), "\n", [&](const Interface* each) { return print_entries(*each, functions, space); });
   return cat(interface.weight_declarations(), interface.default_hooks(), "\nnamespace {\nnamespace ", space, " {\n",
-             printer.functions.definitions("INGOT_KERNEL"), "\n}  // namespace ", space, "\n}  // namespace\n\n",
-             printer.calls.text());
+             functions.definitions("INGOT_KERNEL"), "\n}  // namespace ", space, "\n}  // namespace\n\n", entries);
 }
 
 }  // namespace
@@ -130,14 +137,14 @@ std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& opti
   if (options.target.is_gpu()) return emit_cuda(program, options);
   const Interface interface(program, options);
   const std::string &name = options.name, space = name + "_kernels";
-  const std::string source = print_source(program, interface, space);
+  const std::string source = print_source(interface, space);
   std::vector<SourceFile> files;
   files.push_back({name + ".h", interface.header()});
   files.push_back({name + ".cpp", cat(interface.banner(), "#include \"", name, ".h\"\n\n#include \"", name,
                                       "_runtime.h\"\n\n", source)});
   files.push_back({name + "_runtime.h",
                    cat(interface.banner(), "#pragma once\n\n#define INGOT_TUNED_LANES ", options.target.lanes, "\n",
-                       needs_wide_indices(program) ? "#define INGOT_WIDE_INDICES\n" : "", runtime_for(source, space))});
+                       interface.has_wide_indices() ? "#define INGOT_WIDE_INDICES\n" : "", runtime_for(source, space))});
   files.push_back(interface.weight_definitions());
   if (!options.firmware.arena_section.empty()) files.push_back(interface.arena_definition());
   return files;

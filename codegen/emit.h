@@ -12,12 +12,15 @@ struct FirmwareOptions {
   std::string arena_section;  ///< If set, NAME_arena.cpp defines an arena there.
 };
 
+struct Gradients;
+
 struct EmitOptions {
   std::string name;  ///< A C identifier that starts every file name and public symbol.
   Target target;
   std::string options;     ///< Recorded in the header, as the user would type them.
   std::string model_hash;  ///< Recorded in the header.
   FirmwareOptions firmware;
+  std::shared_ptr<const Gradients> gradients;  ///< If set, NAME_backward is emitted too.
 };
 
 struct SourceFile {

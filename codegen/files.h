@@ -10,6 +10,14 @@ class Interface {
  public:
   Interface(const Program& program, const EmitOptions& options);
 
+  /// Those of NAME_run and, if there is one, NAME_backward.
+  std::vector<const Interface*> functions() const;
+  const Program& program() const { return program_; }
+  /// The numbers of a function's steps and kernels follow those of the function before it.
+  size_t first_step() const { return first_step_; }
+  size_t first_kernel() const { return first_kernel_; }
+  bool has_wide_indices() const;
+
   /// `int NAME_run(...)`.
   std::string signature() const;
   /// `void NAME_reset(NAME_state* state)`.
@@ -25,9 +33,9 @@ class Interface {
   std::string parameter(const Size& size) const { return sizes_.at(size.symbol); }
   /// The outputs whose shape a call reports, each with the parameter that receives it.
   const std::map<int, std::string>& shapes() const { return shapes_; }
-  std::string weight(int buffer) const { return cat(options_.name, "_weight_", weights_.at(buffer)); }
+  std::string weight(int buffer) const { return stored_->at(weights_.at(buffer)).name; }
   /// A GPU's weights are one array, so that one copy uploads them.
-  int64_t weight_offset(int buffer) const { return weight_offsets_.at(buffer); }
+  int64_t weight_offset(int buffer) const { return stored_->at(weights_.at(buffer)).offset; }
   /// NAME in capitals, and then the suffix.
   std::string constant(llvm::StringRef suffix) const;
   /// The function that is called as a kernel begins or ends.
@@ -44,6 +52,25 @@ class Interface {
   SourceFile arena_definition() const;
 
  private:
+  struct Stored {
+    std::string name;
+    int64_t offset;
+    Tensor data;
+  };
+
+  /// For NAME_backward.
+  Interface(const Interface& forward, const Gradients& gradients);
+  void name_output(int buffer, const std::string& name);
+  size_t store(const Tensor& weight);
+  int64_t stored_bytes() const;
+  int64_t arena_bytes() const;
+  /// The inputs that are weights.
+  std::vector<int> trained() const;
+  std::string start_signature() const;
+  std::function<void(llvm::raw_ostream&)> start_definition() const;
+  std::string describe_gradients() const;
+  std::string example_of_start() const;
+  std::string example_of_backward() const;
   std::string describe_port(int buffer) const;
   std::string describe_size(const Size& size) const;
   std::string describe_state() const;
@@ -61,9 +88,11 @@ class Interface {
   const EmitOptions& options_;
   std::map<int, std::string> ports_, shapes_;
   std::map<std::string, std::string> sizes_;
-  std::map<int, size_t> weights_;
-  std::map<int, int64_t> weight_offsets_;
-  int64_t weight_bytes_ = 0;
+  std::map<int, size_t> weights_;  // Positions in `stored_`, which all functions share.
+  std::shared_ptr<std::vector<Stored>> stored_ = std::make_shared<std::vector<Stored>>();
+  const char* function_ = "run";
+  size_t first_step_ = 0, first_kernel_ = 0;
+  std::unique_ptr<const Interface> backward_;
 };
 
 /// Writes the definition of an array of constant bytes, placed as weights are.

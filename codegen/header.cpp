@@ -1,3 +1,5 @@
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 
 #include "codegen/code.h"
@@ -44,20 +46,18 @@ Interface::Interface(const Program& program, const EmitOptions& options) : progr
     return name;
   };
   for (const Size& size : program.sizes) sizes_[size.symbol] = unique("size", size.name);
-  for (const int id : program.inputs) ports_[id] = unique("in", program.buffers[id].name);
-  for (const int id : program.outputs) {
-    ports_[id] = unique("out", program.buffers[id].name);
-    if (!is_static(program.buffers[id].type.shape)) shapes_[id] = "shape_" + ports_[id];
-  }
+  for (const int id : program.inputs)
+    ports_[id] = unique(llvm::is_contained(trained(), id) ? "weight" : "in", program.buffers[id].name);
+  for (const int id : program.outputs) name_output(id, unique("out", program.buffers[id].name));
   for (const StateBuffers& state : program.states)
     ports_[state.before] = unique("kept", state.is_counter() ? name_of(state.form) : state.origin());
-  for (const int id : program.weights()) {
-    const Buffer& weight = program.buffers[id];
-    weights_.emplace(id, weights_.size());
-    const int64_t alignment = options.target.alignment_of(weight.bytes(), size_of(weight.type.dtype));
-    weight_offsets_[id] = ceil_div(weight_bytes_, alignment).constant() * alignment;
-    weight_bytes_ = weight_offsets_[id] + weight.bytes();
-  }
+  for (const int id : program.weights()) weights_[id] = store(program.buffers[id].data);
+  if (options.gradients) backward_.reset(new Interface(*this, *options.gradients));
+}
+
+void Interface::name_output(int id, const std::string& name) {
+  ports_[id] = name;
+  if (!is_static(program_.buffers[id].type.shape)) shapes_[id] = "shape_" + name;
 }
 
 std::string Interface::constant(llvm::StringRef suffix) const {
@@ -95,14 +95,14 @@ std::string Interface::signature() const {
   for (const Size& size : program_.sizes) text += ", int64_t " + parameter(size);
   for (const int id : parameters()) text += cat(", ", parameter_type(id), " ", ports_.at(id));
   for (const auto& [id, name] : shapes_) text += ", int64_t* " + name;
-  return declare("int", "run", options_.target.is_gpu() ? text + ", int32_t* status" : text);
+  return declare("int", function_, options_.target.is_gpu() ? text + ", int32_t* status" : text);
 }
 
 std::string Interface::describe_port(int id) const {
   const Buffer& buffer = program_.buffers[id];
   const std::string prefix = constant(ports_.at(id));
   Code code;
-  code.line("// ", buffer.storage == Storage::Input ? "Input " : "Output ", quote(buffer.name), ": ", buffer.type,
+  code.line("// ", buffer.is_output() ? "Output " : llvm::is_contained(trained(), id) ? "Weight " : "Input ", quote(buffer.name), ": ", buffer.type,
             buffer.over >= 0 && !program_.ports_in_arena ? cat(", written over ", parameter(id)) : "", ".");
   if (is_narrow(buffer.type.dtype)) code.line("// Each element holds ", describe_storage(buffer.type.dtype), ".");
   const bool fixed = is_static(buffer.type.shape);
@@ -133,7 +133,7 @@ std::string Interface::describe_size(const Size& size) const {
 std::string Interface::example() const {
   const auto at_least_one = [](int64_t count) { return count == 0 ? " + 1" : ""; };
   std::string text = cat("//   alignas(", constant("ARENA_ALIGNMENT"), ") static unsigned char arena[",
-                         constant("ARENA_BYTES"), at_least_one(program_.arena_bytes), "];\n");
+                         constant("ARENA_BYTES"), at_least_one(arena_bytes()), "];\n");
   std::string call = options_.name + "_run(arena";
   if (!program_.states.empty()) {
     text += cat("//   alignas(", constant("ARENA_ALIGNMENT"), ") static ", options_.name, "_state state;\n//   ",
@@ -156,7 +156,7 @@ std::string Interface::example() const {
     text += cat("//   int64_t ", name, "[", constant(ports_.at(id)), "_RANK];\n");
     call += ", " + name;
   }
-  return cat(text, "//   /* Fill the inputs. */\n//   if (", call, ") != ", constant("OK"), ") return 1;\n");
+  return cat(text, example_of_start(), "//   /* Fill the inputs. */\n//   if (", call, ") != ", constant("OK"), ") return 1;\n", example_of_backward());
 }
 
 std::string Interface::describe_build() const {
@@ -180,7 +180,7 @@ std::string Interface::header() const {
   code.line(program_.ports_in_arena
                 ? "// Memory for one call at a time. It holds the inputs before a call, and only the outputs after it."
                 : "// Scratch memory for one call at a time. Its contents need not be set or kept.");
-  code.line("#define ", constant("ARENA_BYTES"), " ", program_.arena_bytes);
+  code.line("#define ", constant("ARENA_BYTES"), " ", arena_bytes());
   code.line("#define ", constant("ARENA_ALIGNMENT"), " ", options_.target.alignment(), "\n");
   for (const Size& size : program_.sizes) code.line(describe_size(size));
   for (const int id : program_.inputs) code.line(describe_port(id));
@@ -204,6 +204,7 @@ std::string Interface::header() const {
         "// All pointers but `model` are to device memory. It only puts work into the stream, so it can be captured.");
   }
   code.line(signature(), ";\n");
+  if (backward_) code.line(describe_gradients());
   code.line("#ifdef __cplusplus\n}\n#endif\n\n#endif");
   return code.text();
 }

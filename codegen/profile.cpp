@@ -1,4 +1,6 @@
 // The hooks around each kernel.
+#include <llvm/ADT/STLExtras.h>
+
 #include "codegen/code.h"
 #include "codegen/files.h"
 
@@ -7,7 +9,8 @@ namespace ingot {
 std::string Interface::hook(llvm::StringRef when) const { return cat(options_.name, "_kernel_", when); }
 
 std::string Interface::describe_hooks() const {
-  const std::vector<const Kernel*> kernels = program_.kernels();
+  std::vector<const Kernel*> kernels;
+  for (const Interface* function : functions()) llvm::append_range(kernels, function->program_.kernels());
   const auto label = [](const Kernel* kernel) {
     return c_string(cat(name_of(kernel->kind), kernel->sources.empty() ? "" : " " + kernel->sources[0]));
   };

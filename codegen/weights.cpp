@@ -44,10 +44,21 @@ void define_bytes(llvm::raw_ostream& out, const std::string& name, const Tensor&
   out << ";\n";
 }
 
+size_t Interface::store(const Tensor& weight) {
+  const int64_t alignment = options_.target.alignment_of(std::ssize(weight.bytes()), size_of(weight.dtype()));
+  stored_->push_back({cat(options_.name, "_weight_", stored_->size()),
+                      ceil_div(stored_bytes(), alignment).constant() * alignment, weight});
+  return stored_->size() - 1;
+}
+
+int64_t Interface::stored_bytes() const {
+  return stored_->empty() ? 0 : stored_->back().offset + std::ssize(stored_->back().data.bytes());
+}
+
 std::string Interface::weight_declarations() const {
   if (options_.target.is_gpu()) return cat("extern const unsigned char ", options_.name, "_weights[];\n");
   std::string text;
-  for (const auto& [id, number] : weights_) text += cat("extern const unsigned char ", weight(id), "[];\n");
+  for (const Stored& each : *stored_) text += cat("extern const unsigned char ", each.name, "[];\n");
   return text;
 }
 
@@ -59,22 +70,24 @@ SourceFile Interface::weight_definitions() const {
 
 )",
                                weight_declarations());
-  if (options_.target.is_gpu()) {
+  const auto write = [stored = stored_, options = options_, start = start_definition()](llvm::raw_ostream& out) {
     std::vector<std::pair<int64_t, Tensor>> parts;
-    for (const auto& [id, offset] : weight_offsets_) parts.emplace_back(offset, program_.buffers[id].data);
-    return {options_.name + "_weights.cpp", text,
-            [parts, name = options_.name + "_weights"](llvm::raw_ostream& out) { define_joined(out, name, parts); }};
-  }
-  std::vector<NamedTensor> arrays;
-  for (const auto& [id, number] : weights_) arrays.push_back({weight(id), program_.buffers[id].data});
-  return {options_.name + "_weights.cpp", text, [arrays, options = options_](llvm::raw_ostream& out) {
-            for (const NamedTensor& array : arrays) define_bytes(out, array.name, array.tensor, options);
-          }};
+    for (const auto& [name, offset, data] : *stored) {
+      if (options.target.is_gpu()) {
+        parts.emplace_back(offset, data);
+      } else {
+        define_bytes(out, name, data, options);
+      }
+    }
+    if (options.target.is_gpu()) define_joined(out, options.name + "_weights", parts);
+    start(out);
+  };
+  return {options_.name + "_weights.cpp", text, write};
 }
 
 std::string Interface::arena_array() const {
   return cat("unsigned char ", options_.name, "_arena[", constant("ARENA_BYTES"),
-             program_.arena_bytes == 0 ? " + 1]" : "]");
+             arena_bytes() == 0 ? " + 1]" : "]");
 }
 
 SourceFile Interface::arena_definition() const {

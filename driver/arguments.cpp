@@ -349,6 +349,11 @@ class Parser {
              arguments_.read.states);
     add_value(app, "--stream", "DIM=HOP", "Make a step function that takes HOP new positions along the size DIM",
               [this](const std::string& text) { add_setting(arguments_.read.hops, text, parse_hop); });
+    CLI::Option* grad = add_value(app, "--grad", "NAME", "Also emit the gradient with respect to this input or weight; `*` matches many weights",
+              [this](const std::string& name) { arguments_.read.grads.push_back(name); });
+    for (const char* flag : {"--stream", "--io-in-arena", "--steps"}) {
+      if (CLI::Option* other = app.get_option_no_throw(flag)) grad->excludes(other);
+    }
     add_value(app, "--disable-pass", "NAME", "Skip a pass",
               [this](const std::string& name) { arguments_.disabled.insert(checked_pass(name)); });
   }
@@ -380,6 +385,7 @@ std::string print_options(const Arguments& arguments) {
   for (const std::string& pair : arguments.in_place) add("--in-place", pair);
   for (const std::string& pair : arguments.read.states) add("--state", pair);
   for (const auto& [name, hop] : arguments.read.hops) add("--stream", cat(name, '=', hop));
+  for (const std::string& name : arguments.read.grads) add("--grad", name);
   const FirmwareOptions& firmware = arguments.firmware;
   if (arguments.self_test) text += " --self-test";
   if (firmware.profile) text += " --profile";

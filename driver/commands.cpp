@@ -6,6 +6,7 @@
 #include "driver/bench_report.h"
 #include "driver/compare.h"
 #include "driver/dumps.h"
+#include "driver/gradients.h"
 #include "driver/harness.h"
 #include "driver/known_answer.h"
 #include "driver/npz.h"
@@ -14,6 +15,7 @@
 #include "driver/steps.h"
 #include "driver/test_data.h"
 #include "driver/whole_signals.h"
+#include "frontend/weights.h"
 #include "ir/text.h"
 #include "passes/ram.h"
 
@@ -55,41 +57,48 @@ PipelineOptions pipeline_options(const Arguments& arguments, const Graph& graph)
   return options;
 }
 
-/// Uses up the model's graph.
-Program plan(const Arguments& arguments, Model& model) {
-  const PipelineOptions options = pipeline_options(arguments, model.graph);
-  return run_pipeline(std::move(model.graph), options);
-}
-
-EmitOptions emit_options(const Arguments& arguments, const Model& model, const std::string& name) {
-  return {name, arguments.target, print_options(arguments), model.hash, arguments.firmware};
-}
-
-EmittedModel emit(const Arguments& arguments, Model& model, const std::string& name) {
-  Program program = plan(arguments, model);
-  std::vector<SourceFile> files = emit_cpp(program, emit_options(arguments, model, name));
-  return {name, std::move(program), std::move(files), arguments.firmware.profile};
-}
-
-Harness build(const Arguments& arguments, Model& model) {
-  const Board* board = board_for(arguments.target);
-  const bool runs = board != nullptr || runs_here(arguments.target);
-  if (!runs) note("this processor lacks ", arguments.target.name, ", so the code is built through its portable path");
-  std::vector<EmittedModel> models;
-  models.push_back(emit(arguments, model, "model"));
-  return {std::move(models), runs ? arguments.target.flags : Words{}, board,
-          arguments.time_limit.value_or(kBoardTimeLimit)};
-}
-
 /// A model, and the inputs of each call that is to be made.
 struct Job {
   Model model;
   Steps steps;
   std::optional<WholeSignals> signals;
+  std::vector<NamedTensor> output_gradients;
+  std::shared_ptr<const Gradients> gradients;  ///< Set by `plan`.
 };
+
+/// Uses up the model's graph.
+Program plan(const Arguments& arguments, Job& job) {
+  const PipelineOptions options = pipeline_options(arguments, job.model.graph);
+  job.gradients = plan_gradients(job.model.graph, arguments.read, options);
+  return run_pipeline(std::move(job.model.graph), options);
+}
+
+EmitOptions emit_options(const Arguments& arguments, const Job& job, const std::string& name) {
+  return {name, arguments.target, print_options(arguments), job.model.hash, arguments.firmware, job.gradients};
+}
+
+EmittedModel emit(const Arguments& arguments, Job& job, const std::string& name) {
+  Program program = plan(arguments, job);
+  std::vector<SourceFile> files = emit_cpp(program, emit_options(arguments, job, name));
+  return {name, std::move(program), std::move(files), arguments.firmware.profile};
+}
+
+/// With --grad, the backward function is model 1.
+Harness build(const Arguments& arguments, Job& job) {
+  const Board* board = board_for(arguments.target);
+  const bool runs = board != nullptr || runs_here(arguments.target);
+  if (!runs) note("this processor lacks ", arguments.target.name, ", so the code is built through its portable path");
+  std::vector<EmittedModel> models;
+  models.push_back(emit(arguments, job, "model"));
+  if (job.gradients) models.push_back(backward_model(models[0], *job.gradients));
+  return {std::move(models), runs ? arguments.target.flags : Words{}, board,
+          arguments.time_limit.value_or(kBoardTimeLimit)};
+}
 
 Job read_job(const Arguments& arguments, const std::vector<NamedTensor>& arrays) {
   Job job{read(arguments, arguments.steps ? first_step(arrays) : arrays)};
+  job.output_gradients = arrays_left_over(job.model, arrays);
+  llvm::append_range(job.model.inputs, take_weights(job.model.graph, job.output_gradients));
   job.steps = arguments.steps ? all_steps(job.model, arrays) : Steps{job.model.inputs};
   if (arguments.steps || arguments.read.hops.empty()) return job;
   job.steps = job.signals.emplace(job.model).steps();
@@ -111,13 +120,12 @@ KnownAnswer work_out_answer(const Arguments& arguments, const Job& job) {
 
 void compile(const Arguments& arguments) {
   Job job = read_any_job(arguments);
-  Model& model = job.model;
   const std::string name =
       arguments.name.empty() ? to_identifier(llvm::sys::path::stem(arguments.model)) : arguments.name;
   const auto known = arguments.self_test ? std::optional(work_out_answer(arguments, job)) : std::nullopt;
-  EmittedModel emitted = emit(arguments, model, name);
+  EmittedModel emitted = emit(arguments, job, name);
   if (known)
-    llvm::append_range(emitted.files, emit_self_test(emitted.program, emit_options(arguments, model, name), *known));
+    llvm::append_range(emitted.files, emit_self_test(emitted.program, emit_options(arguments, job, name), *known));
   replace_files(arguments.output_folder, emitted.files);
   remove_stale_sources(arguments.output_folder, name, emitted.files);
   for (const SourceFile& file : emitted.files) llvm::outs() << path_in(arguments.output_folder, file.name) << '\n';
@@ -125,13 +133,29 @@ void compile(const Arguments& arguments) {
 }
 
 void inspect(const Arguments& arguments) {
-  Model model = read(arguments);
-  const std::vector<LikelyState> likely = likely_states(model.graph);
-  llvm::outs() << describe_program(plan(arguments, model), likely, arguments.target, arguments.json);
+  Job job{read(arguments)};
+  const std::vector<LikelyState> likely = likely_states(job.model.graph);
+  const Program program = plan(arguments, job);
+  std::string report = describe_program(program, likely, arguments.target, arguments.json);
+  if (job.gradients) {
+    report = join_reports(report, describe_program(job.gradients->backward, {}, arguments.target, arguments.json),
+                          shared_weight_bytes(*job.gradients, program), arguments.json);
+  }
+  llvm::outs() << report;
+}
+
+std::vector<Tensor> backward_inputs(const Job& job, const std::vector<NamedTensor>& outputs) {
+  std::vector<std::string> notes;
+  std::vector<Tensor> inputs = job.steps[0];
+  llvm::append_range(inputs, output_gradients(*job.gradients, outputs, job.output_gradients, notes));
+  for (const std::string& text : notes) note(text);
+  return inputs;
 }
 
 std::vector<NamedTensor> run_job(const Arguments& arguments, Job& job) {
-  const auto outputs = build(arguments, job.model).run_steps(0, job.steps);
+  const Harness harness = build(arguments, job);
+  auto outputs = harness.run_steps(0, job.steps);
+  if (job.gradients) llvm::append_range(outputs[0], harness.run(1, backward_inputs(job, outputs[0])));
   return job.signals ? job.signals->join(outputs) : arguments.steps ? stack_steps(outputs) : outputs[0];
 }
 
@@ -145,6 +169,7 @@ bool verify_one(const Arguments& arguments, const DataSet& data) {
   Job job = read_job(arguments, data.inputs);
   std::vector<std::string> names = job.model.graph.output_names;
   std::erase_if(names, [&](const std::string& name) { return job.model.graph.is_state_output(name); });
+  llvm::append_range(names, frontend::gradient_names(job.model.graph, frontend::named_by(arguments.read.grads, job.model.graph)));
   const std::vector<Tensor> expected = expected_outputs(data, names);
   const std::vector<NamedTensor> outputs = run_job(arguments, job);
   bool all_match = true;
@@ -172,29 +197,36 @@ bool verify(const Arguments& arguments) {
   return all_match;
 }
 
+std::string measure(const Arguments& arguments, const Harness& harness, size_t model, const Steps& steps) {
+  BenchReport report{harness.program(model), arguments.target, arguments.json};
+  if (arguments.firmware.profile) report.kernels = harness.profile(model, steps, arguments.seconds);
+  if (!arguments.target.is_microcontroller()) return report.describe(harness.time(model, steps, arguments.seconds));
+  const BoardCost cost = harness.count(model, steps);
+  const int64_t allowed = ram_of(harness.program(model), arguments.target).stack;
+  if (arguments.max_ram && cost.stack_bytes > allowed)
+    note("the stack took ", cost.stack_bytes, " bytes, but --max-ram allows only ", allowed, " for it");
+  return report.describe(cost);
+}
+
 void bench(const Arguments& arguments) {
   const bool emulated = arguments.target.is_microcontroller();
   require(emulated || runs_here(arguments.target), "this processor lacks ", arguments.target.name,
           ", so that code cannot be timed here; choose another --target");
   Job job = read_any_job(arguments);
   if (arguments.inputs.empty()) job.steps = {made_up_inputs(job.model.graph)};
-  const Harness harness = build(arguments, job.model);
-  BenchReport report{harness.program(0), arguments.target, arguments.json};
-  if (arguments.firmware.profile) report.kernels = harness.profile(0, job.steps, arguments.seconds);
-  if (!emulated) {
-    llvm::outs() << report.describe(harness.time(0, job.steps, arguments.seconds));
-    return;
+  const Harness harness = build(arguments, job);
+  std::string report = measure(arguments, harness, 0, job.steps);
+  if (job.gradients) {
+    report = join_reports(report, measure(arguments, harness, 1, {backward_inputs(job, harness.run(0, job.steps[0]))}),
+                          shared_weight_bytes(*job.gradients, harness.program(0)), arguments.json);
   }
-  const BoardCost cost = harness.count(0, job.steps);
-  llvm::outs() << report.describe(cost);
-  const int64_t allowed = ram_of(harness.program(0), arguments.target).stack;
-  if (arguments.max_ram && cost.stack_bytes > allowed)
-    note("the stack took ", cost.stack_bytes, " bytes, but --max-ram allows only ", allowed, " for it");
+  llvm::outs() << report;
 }
 
 void opt(const Arguments& arguments) {
   Model model = read(arguments);
   const PipelineOptions options = pipeline_options(arguments, model.graph);
+  if (!arguments.read.grads.empty()) model.graph = backward_of(model.graph, arguments.read, options).graph;
   llvm::outs() << run_passes(std::move(model.graph), arguments.passes, options);
 }
 

@@ -47,7 +47,7 @@ bool lies_in_arena(const Parameter& parameter, const Program& program) {
   return program.ports_in_arena && parameter.tensor() != nullptr;
 }
 
-std::string print_run(const std::string& name, const Program& program, const std::string& state) {
+std::string print_run(const std::string& function, const Program& program, const std::string& state) {
   std::string arguments = program.states.empty() ? "" : ", " + state;
   const std::vector<Parameter> parameters = parameters_of(program);
   for (const auto& [i, parameter] : llvm::enumerate(parameters)) {
@@ -55,8 +55,8 @@ std::string print_run(const std::string& name, const Program& program, const std
     arguments += cat(parameter.size != nullptr ? ", *" : ", ", "static_cast<", c_name_of(parameter.dtype()),
                      "*>(buffers[", i, "])");
   }
-  return cat("[](void* arena, [[maybe_unused]] void* state, [[maybe_unused]] void* const* buffers) { return ", name,
-             "_run(arena", arguments, "); }");
+  return cat("[](void* arena, [[maybe_unused]] void* state, [[maybe_unused]] void* const* buffers) { return ", function,
+             "(arena", arguments, "); }");
 }
 
 std::string print_copies(const Program& program, bool inward) {
@@ -80,7 +80,7 @@ std::string print_row(const EmittedModel& model) {
   const bool stateful = !program.states.empty();
   const auto element_bytes = [](const Parameter& parameter) { return static_cast<char>(size_of(parameter.dtype())); };
   const auto is_shared = [](const Parameter& parameter) { return parameter.input && parameter.output; };
-  const Words fields = {print_run(model.name, program, state),
+  const Words fields = {print_run(cat(model.name, "_", model.function), program, state),
                         stateful ? cat("[](void* state) { ", model.name, "_reset(", state, "); }") : "nullptr",
                         print_copies(program, true),
                         print_copies(program, false),
@@ -91,7 +91,7 @@ std::string print_row(const EmittedModel& model) {
                         cat(parameters.size()),
                         c_string(join(parameters, "", element_bytes)),
                         llvm::any_of(parameters, is_shared) ? "true" : "false",
-                        cat(model.profile ? program.kernels().size() : 0)};
+                        cat(model.profile ? model.first_kernel + program.kernels().size() : 0)};
   return cat("  {", join(fields, ",\n   "), "},\n");
 }
 
@@ -99,6 +99,7 @@ std::string print_row(const EmittedModel& model) {
 std::string print_table(const std::vector<EmittedModel>& models) {
   std::string text = "#include <string.h>\n\n#include \"models.h\"\n";
   for (const EmittedModel& model : models) {
+    if (model.function != "run") continue;
     text += cat("#include \"emitted/", model.name, ".h\"\n");
     if (model.profile) text += print_hook(model.name, "begin") + print_hook(model.name, "end");
   }
@@ -230,6 +231,7 @@ Words Harness::write_sources() const {
   Words sources;
   std::string includes;
   for (const EmittedModel& model : models_) {
+    if (model.function != "run") continue;
     replace_files(folder_ / "emitted", model.files);
     for (const SourceFile& file : model.files) {
       if (!file.name.ends_with(".cpp")) continue;
@@ -263,13 +265,14 @@ std::vector<double> Harness::time(size_t model, const Steps& steps, double secon
 
 BoardCost Harness::count(size_t model, const Steps& steps) const {
   const std::vector<double> figures = unpack_all<double>(call(model, harness::Measure, steps));
-  Words functions = {models_.at(model).name + "_run"};
+  Words functions = {cat(models_.at(model).name, "_", models_[model].function)};
   if (!program(model).states.empty()) functions.push_back(models_[model].name + "_reset");
   return {std::llround(figures.at(0)), std::llround(figures.at(1)), firmware_.value().flash_bytes(functions)};
 }
 
 std::vector<KernelCost> Harness::profile(size_t model, const Steps& steps, double seconds) const {
-  return unpack_all<KernelCost>(call(model, harness::MeasureKernels, steps, seconds));
+  const auto costs = unpack_all<KernelCost>(call(model, harness::MeasureKernels, steps, seconds));
+  return {costs.end() - std::ssize(program(model).kernels()), costs.end()};
 }
 
 std::string Harness::call(size_t model, int task, const Steps& steps, double seconds) const {

@@ -11,6 +11,9 @@ struct EmittedModel {
   Program program;
   std::vector<SourceFile> files;
   bool profile = false;  ///< As in EmitOptions.
+  /// Any other is a further function in the files of the model before this one.
+  std::string function = "run";
+  size_t first_kernel = 0;  ///< The number that its hooks give its first kernel.
 };
 
 /// The inputs of each of a run of calls.

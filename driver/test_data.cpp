@@ -86,6 +86,10 @@ std::vector<Tensor> made_up_inputs(const Graph& graph, uint32_t seed) {
   std::vector<Tensor> inputs;
   for (const auto& [name, input] : llvm::zip(graph.input_names, graph.body.arguments)) {
     if (graph.is_state_input(name)) continue;
+    if (const auto weight = std::ranges::find(graph.weights, name, &NamedTensor::name); weight != graph.weights.end()) {
+      inputs.push_back(weight->tensor);
+      continue;
+    }
     Tensor tensor(widened(input->dtype), largest_shape(input->shape));
     const bool quantized = graph.quantization.inputs.contains(name);
     dispatch(tensor.dtype(), [&]<class T>(T) {

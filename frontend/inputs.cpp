@@ -103,6 +103,7 @@ Examples match_examples(std::vector<DeclaredInput> declared, const ReadOptions& 
   Examples examples;
   for (const auto& [name, tensor] : *options.examples) {
     const auto input = input_of.find(name);
+    if (input == input_of.end() && !options.grads.empty()) continue;  // It may be a weight or a gradient.
     require(input != input_of.end(), "the array '", name, "' matches no input; the model has ", listed(inputs));
     require(examples.emplace(input->second, tensor).second, "two arrays are given for input '", input->second, "'");
   }

@@ -1,6 +1,5 @@
 // The device's code is a file of its own, which NVRTC can compile. The host's file includes it.
 #include "codegen/cuda/launches.h"
-#include "codegen/index_width.h"
 
 namespace ingot {
 namespace {
@@ -61,7 +60,7 @@ std::vector<SourceFile> emit_cuda(const Program& program, const EmitOptions& opt
   const std::string &name = options.name, space = name + "_kernels", banner = interface.banner();
   DeviceCode device;
   Code host;
-  print_run(program, interface, space, device, host);
+  for (const Interface* function : interface.functions()) print_run(function->program(), *function, space, device, host);
   if (!program.states.empty()) print_reset(program, interface, space, device, host);
   print_init(interface, space, device, host);
   const std::string kernels = device.functions.definitions("INGOT_DEVICE") + device.kernels.text();
@@ -71,7 +70,7 @@ std::vector<SourceFile> emit_cuda(const Program& program, const EmitOptions& opt
           {name + "_kernels.cuh", cat(banner, "#pragma once\n\n#include \"", name, "_runtime.h\"\n\nnamespace ", space,
                                       " {\n", kernels, "\n}  // namespace ", space, "\n")},
           {name + "_runtime.h", cat(banner, "#pragma once\n\n",
-                                    cuda_runtime_for(kernels + host.text(), space, needs_wide_indices(program)))},
+                                    cuda_runtime_for(kernels + host.text(), space, interface.has_wide_indices()))},
           interface.weight_definitions()};
 }
 

@@ -43,7 +43,7 @@ std::string Interface::describe_model() const {
   Code code;
   code.line("// Every pointer to a tensor must be a multiple of this, as those of cudaMalloc are.");
   code.line("#define ", constant("TENSOR_ALIGNMENT"), " ", kWideBytes);
-  code.line("#define ", constant("WEIGHT_BYTES"), " ", weight_bytes_, "\n");
+  code.line("#define ", constant("WEIGHT_BYTES"), " ", stored_bytes(), "\n");
   code.line(
       "// The model on one GPU. It lives on the host, and any number of calls, streams and threads may share it.");
   code.open("typedef struct ", name, "_model");

@@ -348,7 +348,7 @@ class LaunchPrinter {
 }  // namespace
 
 void print_run_launches(const Program& program, const Interface& interface, DeviceCode& device, Code& host) {
-  Sequence sequence{program, interface, program.steps, device};
+  Sequence sequence{program, interface, program.steps, device, interface.first_step()};
   if (llvm::any_of(program.steps, checks_subscripts)) host.line("launch.clear(&", sequence.word(0), ", 8);");
   bool reported = false;
   for (const Interval launch : launches_of(program.steps)) {

@@ -42,6 +42,12 @@ bool drop_unread_rows(Region& region, const std::unordered_map<Value, int>& uses
 
 }  // namespace
 
+std::vector<std::string> gradient_names(const Graph& graph, const std::vector<std::string>& names) {
+  std::vector<std::string> taken = graph.output_names;
+  for (const std::string& name : names) taken.push_back(gradient_name(name, taken));
+  return {taken.end() - std::ssize(names), taken.end()};
+}
+
 Backward differentiate(const Graph& graph, const std::vector<std::string>& names, std::optional<int64_t> max_trips) {
   ValueSet sources;
   for (const std::string& name : names) {
@@ -63,11 +69,10 @@ Backward differentiate(const Graph& graph, const std::vector<std::string>& names
   }
   sweep.backward(graph.body, adjoints);
 
-  std::vector<std::string> taken = graph.output_names;  // `run` writes both to one file.
+  made.output_names = gradient_names(graph, names);
   for (const std::string& name : names) {
     const Value source = graph.input(name);
     b.sources = {name};
-    made.output_names.push_back(taken.emplace_back(gradient_name(name, taken)));
     made.body.results.push_back(adjoints.total(source, sweep.copy_of(source)).cast(source->dtype).value());
   }
   do erase_nodes(made.body, dead_nodes(made));

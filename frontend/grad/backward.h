@@ -13,6 +13,9 @@ struct Backward {
   std::vector<size_t> outputs;
 };
 
+/// What the gradients with respect to these inputs are called: `grad_NAME`, unless an output has that name.
+std::vector<std::string> gradient_names(const Graph& graph, const std::vector<std::string>& names);
+
 /// Differentiates with respect to the named inputs. `max_trips` bounds the loops that have no bound of their own.
 Backward differentiate(const Graph& graph, const std::vector<std::string>& names,
                        std::optional<int64_t> max_trips = {});
