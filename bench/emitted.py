@@ -21,7 +21,7 @@ struct Pointer {{
   template <class T> operator T*() const {{ return static_cast<T*>(to); }}
 }};
 extern "C" [[gnu::visibility("default")]] int entry(void* arena, void* const* buffers) {{
-  return model_run(arena{arguments});
+  return model_{function}(arena{arguments});
 }}
 """
 RESET = """extern "C" [[gnu::visibility("default")]] void reset(model_state* state) { model_reset(state); }
@@ -43,8 +43,10 @@ def describe(workload: Workload, target: str) -> dict[str, Any]:
 
 
 class Emitted:
-    def __init__(self, workload: Workload, target: str) -> None:
-        self.report = report = describe(workload, target)
+    def __init__(self, workload: Workload, target: str, function: str = "run") -> None:
+        report = describe(workload, target)
+        self.report = report = report if function == "run" else report[function]
+        self._function = function
         self._state = [aligned_zeros([report["state_bytes"]], np.uint8)] if report["state_bytes"] else []
         self.inputs = {
             port["name"]: aligned_copy(workload.inputs.get(port["name"], made_up(port["shape"], dtype_of(port))))
@@ -68,7 +70,8 @@ class Emitted:
             folder = Path(name)
             output_of(INGOT, "compile", *arguments, "-o", folder, "--name", "model")
             pointers = "".join(f", Pointer{{buffers[{i}]}}" for i in range(len(self._buffers)))
-            (folder / "entry.cpp").write_text(ENTRY.format(arguments=pointers) + (RESET if self._state else ""))
+            entry = ENTRY.format(function=self._function, arguments=pointers)
+            (folder / "entry.cpp").write_text(entry + (RESET if self._state else ""))
             return build_library(sorted(folder.glob("*.cpp")), flags)
 
     def reset(self) -> None:

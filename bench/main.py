@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 from emitted import INGOT
+from gradients import compare_gradients
 from models import compare_with_peers
 from native import ROOT, BenchError, compiler, output_of
 from operators import operator_workloads
@@ -32,6 +33,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("paths", nargs="*", type=Path, help="ONNX files or folders of cases (default: the sample)")
     parser.add_argument("--roll", action="store_true", help="time rolls instead of models")
+    parser.add_argument("--gradients", action="store_true", help="time backward functions instead; needs PyTorch")
     parser.add_argument(
         "--operators",
         nargs="?",
@@ -52,14 +54,14 @@ def main() -> int:
     parser.add_argument("--target", default="native", help="as for ingot (default: native)")
     parser.add_argument("--rounds", type=int, default=51, help="turns for each contender (default: 51)")
     arguments = parser.parse_args()
-    if arguments.roll + bool(arguments.paths or arguments.streaming) + (arguments.operators is not None) > 1:
-        parser.error("give only one of models or --streaming, --roll and --operators")
+    if arguments.roll + arguments.gradients + bool(arguments.paths or arguments.streaming) + (arguments.operators is not None) > 1:
+        parser.error("give only one of models or --streaming, --roll, --gradients and --operators")
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
     try:
         print(describe_setting(arguments.target, arguments.rounds))
-        if arguments.roll:
-            compare_rolls(arguments.target, arguments.rounds)
+        if arguments.roll or arguments.gradients:
+            (compare_rolls if arguments.roll else compare_gradients)(arguments.target, arguments.rounds)
             return 0
         paths = arguments.paths or ([] if arguments.streaming else [SAMPLE])
         given = [workload for path in paths for workload in find_workloads(path)]

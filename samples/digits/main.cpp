@@ -2,37 +2,22 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <fstream>
 #include <vector>
 
 #include "digits.h"
+#include "images.h"
 
 namespace {
 
-constexpr int kSide = 8;
-constexpr int kClasses = 10;
 constexpr size_t kDrawn = 4;
 constexpr double kLeastAccuracy = 0.95;
 
-struct Sample {
-  int label = 0;
-  float image[kSide * kSide] = {};
+struct Classified : Sample {
   int guess = 0;
   float confidence = 0;
 };
 
-/// Each line holds a label, then the pixels from 0 to 16.
-std::vector<Sample> read_samples(const char* path) {
-  std::ifstream file(path);
-  std::vector<Sample> samples;
-  for (Sample sample; file >> sample.label;) {
-    for (float& pixel : sample.image) file >> pixel;
-    if (file) samples.push_back(sample);
-  }
-  return samples;
-}
-
-bool classify(Sample& sample) {
+bool classify(Classified& sample) {
   alignas(DIGITS_ARENA_ALIGNMENT) unsigned char arena[DIGITS_ARENA_BYTES];
   float probabilities[kClasses];
   if (digits_run(arena, sample.image, probabilities) != DIGITS_OK) return false;
@@ -42,9 +27,9 @@ bool classify(Sample& sample) {
   return true;
 }
 
-void draw_side_by_side(const std::vector<Sample>& samples) {
+void draw_side_by_side(const std::vector<Classified>& samples) {
   for (int row = 0; row < kSide; ++row) {
-    for (const Sample& sample : samples) {
+    for (const Classified& sample : samples) {
       for (int column = 0; column < kSide; ++column) {
         const char shade = " .+#@"[std::clamp(static_cast<int>(sample.image[row * kSide + column]) / 4, 0, 4)];
         std::printf("%c%c", shade, shade);
@@ -53,20 +38,22 @@ void draw_side_by_side(const std::vector<Sample>& samples) {
     }
     std::printf("\n");
   }
-  for (const Sample& sample : samples) std::printf("   %d (%5.1f%%)      ", sample.guess, 100.0 * sample.confidence);
+  for (const Classified& sample : samples)
+    std::printf("   %d (%5.1f%%)      ", sample.guess, 100.0 * sample.confidence);
   std::printf("\n\n");
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  std::vector<Sample> samples = argc == 2 ? read_samples(argv[1]) : std::vector<Sample>();
+  std::vector<Classified> samples;
+  for (const Sample& sample : argc == 2 ? read_samples(argv[1]) : std::vector<Sample>()) samples.push_back({sample});
   if (samples.size() < kDrawn) {
     std::fprintf(stderr, "usage: digits held_out.txt\n");
     return 2;
   }
   size_t right = 0;
-  for (Sample& sample : samples) {
+  for (Classified& sample : samples) {
     if (!classify(sample)) return 1;
     right += sample.guess == sample.label;
   }
