@@ -188,9 +188,12 @@ class Profile {
     for (size_t k = 0; k < count_; ++k) kernels_[k] = {};
   }
 
-  static void begin() { current_->began_ = ticks(); }
+  static void begin() {
+    if (current_ != nullptr) current_->began_ = ticks();
+  }
   static void end(int kernel) {
     const uint64_t now = ticks();
+    if (current_ == nullptr) return;
     Entry& entry = current_->kernels_[static_cast<size_t>(kernel)];
     entry.ticks += now - current_->began_;
     ++entry.calls;
