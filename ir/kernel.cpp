@@ -151,6 +151,23 @@ std::vector<Axis> make_axes(char prefix, const Shape& extents) {
   return axes;
 }
 
+std::vector<Axis> without_ones(std::vector<Axis> axes) {
+  std::erase_if(axes, [](const Axis& axis) { return axis.extent == 1; });
+  return axes;
+}
+
+Shape extents_of(const std::vector<Axis>& axes) {
+  Shape extents;
+  for (const Axis& axis : axes) extents.push_back(axis.extent);
+  return extents;
+}
+
+Shape variables_of(const std::vector<Axis>& axes) {
+  Shape variables;
+  for (const Axis& axis : axes) variables.push_back(axis.variable());
+  return variables;
+}
+
 double max_points(const std::vector<Axis>& axes) {
   double points = 1;
   for (const Axis& axis : axes) points *= static_cast<double>(axis.max_extent());

@@ -7,6 +7,7 @@
 namespace ingot {
 
 struct Extern;
+enum class Idiom : uint8_t;
 
 struct Axis {
   std::string name;
@@ -40,6 +41,7 @@ struct Term {
   bool padded = false;                   ///< A load that may read a whole vector past the end of an axis.
   bool checked = true;                   ///< A subscript that is not known to be in range.
   std::shared_ptr<const Extern> callee;  ///< Of a `Call`.
+  Idiom idiom{};  ///< If set, it says what the term does. See ir/idiom.h.
 
   bool touches_memory() const { return kind == Kind::Load || kind == Kind::Store; }
   bool operator==(const Term&) const = default;
@@ -115,7 +117,13 @@ struct Kernel {
   std::optional<Footprint> footprint;
   std::shared_ptr<const Layer> layer;  ///< Set if the 8-bit routines of a microcontroller compute its sums.
   std::shared_ptr<const Grid> grid;    ///< Set if a GPU's threads share its work.
+  /// If there are any, they do the work, once for each value of the symbols `blocks`. The terms only say what it is.
+  std::vector<Kernel> stages;
+  std::vector<Axis> blocks;
 
+  /// The stages, or else the kernel itself.
+  std::span<const Kernel> parts() const { return stages.empty() ? std::span(this, 1) : stages; }
+  std::span<Kernel> parts() { return stages.empty() ? std::span(this, 1) : stages; }
   const Term& store() const { return terms.back(); }
   /// Whether it reads what it has itself stored, or stores twice to one element, so that its loops must keep their
   /// order.
@@ -150,6 +158,9 @@ struct Kernel {
 const char* name_of(KernelKind kind);
 /// The axes `<prefix>0`, `<prefix>1`, ... of these extents, leaving out those of 1.
 std::vector<Axis> make_axes(char prefix, const Shape& extents);
+std::vector<Axis> without_ones(std::vector<Axis> axes);
+Shape extents_of(const std::vector<Axis>& axes);
+Shape variables_of(const std::vector<Axis>& axes);
 /// Whether vectors of this type exist. Integers are widened to 32 bits in them.
 bool fits_a_lane(DType dtype);
 /// The most points that the axes can have.

@@ -45,6 +45,7 @@ std::string print_kernel(const Kernel& kernel, const std::string& indent) {
   if (const Layer* layer = kernel.layer.get())
     text += cat(" in tiles of ", layer->tile_pixels, "x", layer->tile_channels, " with b", kernel.scratch());
   if (kernel.grid) text += print_grid(*kernel.grid);
+  if (!kernel.stages.empty()) text += cat(" in blocks ", print_axes(kernel.blocks), " with b", kernel.scratch());
   if (kernel.in_place) text += " in place";
   if (!kernel.sources.empty()) text += " from " + join(kernel.sources, ", ", quote);
   for (size_t k = 0; k < kernel.terms.size(); ++k) {
@@ -52,6 +53,8 @@ std::string print_kernel(const Kernel& kernel, const std::string& indent) {
     text += cat("\n", indent, "    ", term.kind == Term::Kind::Store ? "" : cat("t", k, ": ", term.dtype, " = "),
                 print_term(term));
   }
+  for (const Kernel& stage : kernel.stages)
+    text += cat("\n", indent, "    stage ", print_kernel(stage, indent + "    "));
   return text;
 }
 

@@ -57,11 +57,15 @@ std::vector<int> Program::regions() const {
 }
 
 void Program::redirect(int from, int to) {
-  for (Step& step : steps) {
-    if (step.buffer == from) step.buffer = to;
-    for (Term& term : step.kernel.terms) {
+  const auto redirect_in = [&](Kernel& kernel) {
+    for (Term& term : kernel.terms) {
       if (term.buffer == from) term.buffer = to;
     }
+  };
+  for (Step& step : steps) {
+    if (step.buffer == from) step.buffer = to;
+    redirect_in(step.kernel);
+    std::ranges::for_each(step.kernel.stages, redirect_in);
   }
 }
 
@@ -91,7 +95,9 @@ std::set<int> Program::weights() const {
     if (id >= 0 && buffers[id].storage == Storage::Weight) ids.insert(id);
   };
   const auto add_read = [&](const Kernel& kernel) {
-    for (const Term& term : kernel.terms) add(term.buffer);
+    for (const Kernel& part : kernel.parts()) {
+      for (const Term& term : part.terms) add(term.buffer);
+    }
   };
   for (const Step& step : steps) {
     add(step.buffer);

@@ -8,7 +8,7 @@
 #include "passes/layers.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
-#include "passes/tiling.h"
+#include "passes/winograd.h"
 
 namespace ingot {
 namespace {
@@ -135,8 +135,7 @@ class Chooser {
     if (!added) return entry->second;
     if (const auto layer = find_layer(*kernels_[position], program_, options_))
       return entry->second = layer->instructions;
-    Kernel kernel = normalize_loops(*kernels_[position], program_);
-    return entry->second = choose_tiling(kernel, program_, options_);
+    return entry->second = best_cycles(*kernels_[position], program_, options_);
   }
 
   /// Of the kernels that touch these buffers, as they are laid out now.

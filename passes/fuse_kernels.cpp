@@ -94,9 +94,9 @@ void inline_into(Kernel& reader, const Kernel& producer) {
 
 class Fuser {
  public:
-  Fuser(Program& program, bool on_gpu)
+  Fuser(Program& program, const Target& target)
       : program_(program),
-        on_gpu_(on_gpu),
+        target_(target),
         regions_(program.regions()),
         readers_(program.buffers.size()),
         writers_(program.buffers.size()),
@@ -191,7 +191,8 @@ class Fuser {
 
   // On a GPU, so is what a softmax does next, beside a second launch.
   bool follows_statistic(const Kernel& producer) const {
-    return on_gpu_ && producer.kind == KernelKind::Map && std::ranges::any_of(producer.terms, [&](const Term& term) {
+    return target_.is_gpu() && producer.kind == KernelKind::Map &&
+           std::ranges::any_of(producer.terms, [&](const Term& term) {
              if (term.kind != Kind::Load || writers_[term.buffer].size() != 1) return false;
              const Kernel& writer = kernel(writers_[term.buffer][0]);
              return !writer.terms.empty() && applies_statistic(writer);
@@ -214,8 +215,9 @@ class Fuser {
     return std::ranges::all_of(readers_[id], [&](int reader) {
       if (!program_.steps[reader].has_kernel() || !operands_last(step, reader)) return false;
       // Each of a GPU's threads would do all of it.
-      if (on_gpu_ && program_.steps[reader].kind == Step::Kind::Symbol && has(producer, Kind::Reduce)) return false;
-      if (spoils_roll_in_place(producer, kernel(reader))) return false;
+      if (target_.is_gpu() && program_.steps[reader].kind == Step::Kind::Symbol && has(producer, Kind::Reduce))
+        return false;
+      if (spoils_roll_in_place(producer, kernel(reader)) || reflects_too_often(producer, kernel(reader))) return false;
       const std::vector<int> loads = loads_of(kernel(reader), id);
       return std::ranges::all_of(loads, [&](int load) { return can_replace(kernel(reader).terms[load], producer); }) &&
              (producer.copied() || kernel(reader).terms.size() < 2 * kMaxTerms) &&
@@ -244,6 +246,23 @@ class Fuser {
     return shared && std::set{producer.kind, reader.kind} == std::set{KernelKind::Map, KernelKind::Roll};
   }
 
+  // Padding that repeats or mirrors an edge is worth storing once, if a product would work it out for every tap.
+  bool reflects_too_often(const Kernel& producer, const Kernel& reader) const {
+    const Term* source = producer.copied();
+    if (!source || !reader.contracts() || target_.is_microcontroller()) return false;
+    bool clamps = false;
+    for (const IndexExpr& position : source->access.index) {
+      position.for_each_atom([&](const Atom& atom) {
+        clamps |=
+            (atom.kind == Atom::Kind::Min || atom.kind == Atom::Kind::Max) && !(atom.left - atom.right).axes().empty();
+      });
+    }
+    return clamps && std::ranges::any_of(loads_of(reader, producer.store().buffer), [&](int load) {
+             const Nest nest = nest_of(reader, load);
+             return max_points(nest.outer) * max_points(nest.reduced) >= 3 * max_points(producer.axes);
+           });
+  }
+
   bool can_replace(const Term& load, const Kernel& producer) const {
     const Term* source = producer.copied();
     if (!source) {
@@ -257,7 +276,8 @@ class Fuser {
   bool pays(const Kernel& producer, const Kernel& reader, const std::vector<int>& loads) const {
     // The passes over a row of narrow integers repeat their work rather than store a wider row.
     const bool repeats =
-        applies_statistic(producer) || ((producer.store().dtype == DType::I32 || follows_statistic(producer)) && has(reader, Kind::Reduce));
+        applies_statistic(producer) ||
+        ((producer.store().dtype == DType::I32 || follows_statistic(producer)) && has(reader, Kind::Reduce));
     if (reader.terms.size() > kMaxTerms || (loads.size() > 1 && (loads.size() > 3 || !repeats))) return false;
     return std::ranges::all_of(loads, [&](int load) {
       const Nest nest = nest_of(reader, load);
@@ -279,7 +299,7 @@ class Fuser {
   }
 
   Program& program_;
-  const bool on_gpu_;
+  const Target& target_;
   const std::vector<int> regions_;
   std::vector<std::set<int>> readers_;
   std::vector<std::vector<int>> writers_;
@@ -288,6 +308,6 @@ class Fuser {
 
 }  // namespace
 
-void fuse_kernels(Program& program, const PipelineOptions& options) { Fuser(program, options.target.is_gpu()).run(); }
+void fuse_kernels(Program& program, const PipelineOptions& options) { Fuser(program, options.target).run(); }
 
 }  // namespace ingot

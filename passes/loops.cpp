@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ir/evaluate.h"
+
 namespace ingot {
 namespace {
 
@@ -138,13 +140,9 @@ void narrow_to_band(Kernel& kernel, const Band& band) {
 Shape roll_shifts(const Kernel& kernel, const Program& program) {
   const Term* load = kernel.copied();
   if (!load || !load->access.guard.empty() || load->buffer == kernel.store().buffer) return {};
-  Shape extents, variables;
+  const Shape extents = extents_of(kernel.axes), variables = variables_of(kernel.axes);
   Bindings origin;
-  for (const Axis& axis : kernel.axes) {
-    extents.push_back(axis.extent);
-    variables.push_back(axis.variable());
-    origin[axis.name] = 0;
-  }
+  for (const Axis& axis : kernel.axes) origin[axis.name] = 0;
   const auto is_whole = [&](const Term& term) {
     return element_count(program.buffers[term.buffer].type.shape) == element_count(extents);
   };
@@ -228,6 +226,13 @@ bool reads_own_row(const Kernel& kernel, const Term& reduction, const Term& load
     same[reduction.axes[k].name] = inner[k].variable();
   }
   return load.access.index[0].substitute(same) == kernel.store().access.index[0];
+}
+
+Tensor tabulate(const Tensor& data, const Access& access, const Tensor& fill, const Axes& axes) {
+  const Shape shape = extents_of(axes), positions = axes_of(shape);
+  Bindings renamed;
+  for (size_t k = 0; k < axes.size(); ++k) renamed[axes[k].name] = positions[k];
+  return evaluate_view(data, to_ints(shape), access.substitute(renamed), fill);
 }
 
 int64_t distance_along(const IndexExpr& address, const Axis& axis) {

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "ir/arithmetic.h"
-#include "ir/evaluate.h"
 #include "passes/layers.h"
+#include "passes/loops.h"
 
 namespace ingot {
 namespace {
@@ -156,12 +156,8 @@ Tensor tabulate(const Term& term, const Layer& layer, const Program& program, co
   std::vector<Axis> axes = layer.groups;
   axes.push_back(layer.channel);
   axes.insert(axes.end(), more.begin(), more.end());
-  Shape shape;
-  for (const Axis& axis : axes) shape.push_back(axis.extent);
-  Bindings places;
-  for (size_t k = 0; k < axes.size(); ++k) places[axes[k].name] = axes_of(shape)[k];
   const Tensor& data = term.kind == Term::Kind::Load ? program.buffers[term.buffer].data : term.literal;
-  return evaluate_view(data, to_ints(shape), term.access.substitute(layer.renamed).substitute(places), term.literal);
+  return tabulate(data, term.access.substitute(layer.renamed), term.literal, axes);
 }
 
 PackedLayer pack_layer(Kernel& kernel, const Program& program) {

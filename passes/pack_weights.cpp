@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "ir/evaluate.h"
 #include "ir/grid.h"
 #include "passes/layers.h"
+#include "passes/loops.h"
 #include "passes/passes.h"
 #include "passes/tiling.h"
 
@@ -21,16 +21,8 @@ struct Packed {
 };
 
 Packed in_order(const Tensor& weights, const Access& access, const Tensor& fill, const Axes& axes) {
-  Shape shape, variables;
-  for (const Axis& axis : axes) {
-    shape.push_back(axis.extent);
-    variables.push_back(axis.variable());
-  }
-  Bindings renamed;
-  for (size_t k = 0; k < axes.size(); ++k) renamed[axes[k].name] = axes_of(shape)[k];
-  const Tensor data =
-      evaluate_view(weights.reshaped({weights.size()}), to_ints(shape), access.substitute(renamed), fill);
-  return {data.reshaped({data.size()}), flatten(variables, shape)};
+  const Tensor data = tabulate(weights.reshaped({weights.size()}), access, fill, axes);
+  return {data.reshaped({data.size()}), flatten(variables_of(axes), extents_of(axes))};
 }
 
 Packed in_blocks(const Tensor& weights, const Term& load, const Axes& others, const Axis& vector,
@@ -61,15 +53,19 @@ class Packer {
   void run() {
     for (const Step& step : program_.steps) {
       if (step.buffer >= 0) ++reads_[step.buffer];
-      for (const Term& term : step.kernel.terms) {
-        if (term.kind == Term::Kind::Load) ++reads_[term.buffer];
+      for (const Kernel& part : step.kernel.parts()) {
+        for (const Term& term : part.terms) {
+          if (term.kind == Term::Kind::Load) ++reads_[term.buffer];
+        }
       }
     }
     for (Kernel* kernel : program_.all_kernels()) {
       if (kernel->layer) {
         pack_for_routines(*kernel);
       } else {
-        for (int k = 0; k < std::ssize(kernel->terms); ++k) pack(*kernel, k);
+        for (Kernel& part : kernel->parts()) {
+          for (int k = 0; k < std::ssize(part.terms); ++k) pack(part, k);
+        }
       }
     }
   }

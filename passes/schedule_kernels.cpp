@@ -73,7 +73,7 @@ void schedule_kernels(Program& program, const PipelineOptions& options) {
     if (layer) adopt_layer(step.kernel, *layer, program);
   }
   for (Kernel* kernel : program.all_kernels()) {
-    if (!kernel->layer) schedule_kernel(*kernel, program, options);
+    if (!kernel->footprint) schedule_kernel(*kernel, program, options);
   }
 }
 

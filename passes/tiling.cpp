@@ -383,7 +383,7 @@ std::optional<std::vector<Axis>> packable_axes(const Kernel& kernel, const Term&
   add_used(kernel.axes);
   for (const Term& term : kernel.terms) add_used(term.axes);
   // A constant that is read through a sliding window would be stored many times over.
-  const bool grows = max_points(axes) > static_cast<double>(2 * program.buffers[load.buffer].data.size());
+  const bool grows = max_points(axes) > static_cast<double>(2 * max_elements(program.buffers[load.buffer].type.shape));
   return names.empty() && !grows ? std::optional(axes) : std::nullopt;
 }
 

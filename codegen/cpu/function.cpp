@@ -6,6 +6,7 @@
 
 #include "codegen/cpu/layer.h"
 #include "codegen/cpu/routines.h"
+#include "codegen/cpu/stages.h"
 #include "codegen/segments.h"
 #include "codegen/terms.h"
 
@@ -194,8 +195,8 @@ class NestPrinter {
     if (last && reduction.lanes > 1) {
       const Stepping stepping{reduction.lanes * tile.vectors, reduction.lanes, false, true};
       return walk(axis, stepping, "k", false, scope, [&](Scope& inner, const IndexExpr& start, const Segment& segment) {
-        accumulate_tile(term, inner, tile,
-                        {used.rows, bind_vectors(axis, start, segment, reduction.lanes, "u", inner)});
+        const int64_t vectors = bind_vectors(axis, start, segment, reduction.lanes, "u", inner);
+accumulate_tile(term, inner, tile, {used.rows, vectors});
       });
     }
     const bool unroll = last && axis.extent.is_constant() && axis.max_extent() <= kMaxUnrolledTaps &&
@@ -280,6 +281,7 @@ class NestPrinter {
 };
 
 std::vector<int> print_body(const Kernel& kernel, const Program& program, Code& code) {
+  if (!kernel.stages.empty()) return print_stages(kernel, program, code);
   if (kernel.layer) return print_layer(kernel, program, code);
   return is_routine(kernel) ? call_routine(kernel, program, code) : NestPrinter(kernel, code).print();
 }
