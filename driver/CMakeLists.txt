@@ -3,7 +3,8 @@ find_package(LibArchive REQUIRED)
 include(GNUInstallDirs)
 
 ingot_component(driver ingot_frontend ingot_passes ingot_codegen)
-ingot_embed(ingot_driver harness harness/main.cpp harness/calls.h harness/models.h)
+ingot_embed(ingot_driver harness harness/main.cpp harness/calls.h harness/host.h harness/models.h harness/gpu.h)
+ingot_embed(ingot_driver gpu harness/gpu/main.cpp)
 ingot_embed(ingot_driver board harness/board/main.cpp harness/board/board.ld harness/board/cortex_m.S
   harness/board/riscv.S)
 target_link_libraries(ingot_driver PRIVATE CLI11::CLI11 LibArchive::LibArchive)

@@ -3,10 +3,13 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/Path.h>
 
+#include <new>
+
 #include "driver/bench_report.h"
 #include "driver/compare.h"
 #include "driver/dumps.h"
 #include "driver/gradients.h"
+#include "driver/gpu.h"
 #include "driver/harness.h"
 #include "driver/known_answer.h"
 #include "driver/npz.h"
@@ -86,7 +89,8 @@ EmittedModel emit(const Arguments& arguments, Job& job, const std::string& name)
 /// With --grad, the backward function is model 1.
 Harness build(const Arguments& arguments, Job& job) {
   const Board* board = board_for(arguments.target);
-  const bool runs = board != nullptr || runs_here(arguments.target);
+  if (arguments.target.is_gpu()) cuda_toolkit().require_ready(arguments.command == Command::Bench);
+  const bool runs = board != nullptr || arguments.target.is_gpu() || runs_here(arguments.target);
   if (!runs) note("this processor lacks ", arguments.target.name, ", so the code is built through its portable path");
   std::vector<EmittedModel> models;
   models.push_back(emit(arguments, job, "model"));
@@ -200,6 +204,7 @@ bool verify(const Arguments& arguments) {
 std::string measure(const Arguments& arguments, const Harness& harness, size_t model, const Steps& steps) {
   BenchReport report{harness.program(model), arguments.target, arguments.json};
   if (arguments.firmware.profile) report.kernels = harness.profile(model, steps, arguments.seconds);
+  if (arguments.target.is_gpu()) report.start = harness.time_start(model, steps);
   if (!arguments.target.is_microcontroller()) return report.describe(harness.time(model, steps, arguments.seconds));
   const BoardCost cost = harness.count(model, steps);
   const int64_t allowed = ram_of(harness.program(model), arguments.target).stack;
@@ -210,7 +215,7 @@ std::string measure(const Arguments& arguments, const Harness& harness, size_t m
 
 void bench(const Arguments& arguments) {
   const bool emulated = arguments.target.is_microcontroller();
-  require(emulated || runs_here(arguments.target), "this processor lacks ", arguments.target.name,
+  require(emulated || arguments.target.is_gpu() || runs_here(arguments.target), "this processor lacks ", arguments.target.name,
           ", so that code cannot be timed here; choose another --target");
   Job job = read_any_job(arguments);
   if (arguments.inputs.empty()) job.steps = {made_up_inputs(job.model.graph)};
@@ -230,8 +235,6 @@ void opt(const Arguments& arguments) {
   llvm::outs() << run_passes(std::move(model.graph), arguments.passes, options);
 }
 
-}  // namespace
-
 Exit run_command(const Arguments& arguments) {
   switch (arguments.command) {
     case Command::Compile: compile(arguments); break;
@@ -242,6 +245,28 @@ Exit run_command(const Arguments& arguments) {
     case Command::Opt: opt(arguments); break;
   }
   return Exit::Done;
+}
+
+Exit refuse(llvm::StringRef message) {
+  llvm::outs().flush();
+  llvm::errs() << "ingot: error: " << message.rtrim() << '\n';
+  return Exit::Refused;
+}
+
+}  // namespace
+
+Exit run_program(int argc, const char* const* argv) {
+  try {
+    const std::variant<Arguments, Exit> parsed = parse_arguments(argc, argv);
+    if (const Exit* status = std::get_if<Exit>(&parsed)) return *status;
+    return run_command(std::get<Arguments>(parsed));
+  } catch (const Error& error) {
+    return refuse(error.what());
+  } catch (const std::bad_alloc&) {
+    return refuse("there is not enough memory");
+  } catch (const std::exception& error) {
+    return refuse(cat("a fault in Ingot itself: ", error.what()));
+  }
 }
 
 }  // namespace ingot

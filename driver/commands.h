@@ -5,7 +5,7 @@
 
 namespace ingot {
 
-/// Results go to standard output and notes to standard error. A refusal is thrown as an Error.
-Exit run_command(const Arguments& arguments);
+/// Does what a command line asks. Results go to standard output, and notes and refusals to standard error.
+Exit run_program(int argc, const char* const* argv);
 
 }  // namespace ingot

@@ -1,11 +1,13 @@
 #include "driver/harness.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Path.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "codegen/code.h"
+#include "driver/gpu.h"
 #include "driver/harness/models.h"
 #include "embedded/harness.h"
 #include "passes/ram.h"
@@ -47,7 +49,22 @@ bool lies_in_arena(const Parameter& parameter, const Program& program) {
   return program.ports_in_arena && parameter.tensor() != nullptr;
 }
 
-std::string print_run(const std::string& function, const Program& program, const std::string& state) {
+/// NAME_function(...). On a GPU, the loaded model comes before the arguments, and `last` and the stream after them.
+std::string print_call(const EmittedModel& model, llvm::StringRef function, const std::string& arguments,
+                       const char* last = "") {
+  if (!model.is_cuda()) return cat(model.name, "_", function, "(", arguments, ")");
+  return cat(model.name, "_", function, "(&loaded_", model.name, ", ", arguments, last, ", harness::stream)");
+}
+
+/// For a function that gives nothing but, on a GPU, an error.
+std::string print_setup(const EmittedModel& model, const char* function, const std::string& argument) {
+  const std::string call = print_call(model, function, argument);
+  return cat("[](void* memory) { ", model.is_cuda() ? cat("harness::check(", call, ", \"", function, "\")") : call,
+             "; }");
+}
+
+std::string print_run(const EmittedModel& model, const std::string& state) {
+  const Program& program = model.program;
   std::string arguments = program.states.empty() ? "" : ", " + state;
   const std::vector<Parameter> parameters = parameters_of(program);
   for (const auto& [i, parameter] : llvm::enumerate(parameters)) {
@@ -55,18 +72,20 @@ std::string print_run(const std::string& function, const Program& program, const
     arguments += cat(parameter.size != nullptr ? ", *" : ", ", "static_cast<", c_name_of(parameter.dtype()),
                      "*>(buffers[", i, "])");
   }
-  return cat("[](void* arena, [[maybe_unused]] void* state, [[maybe_unused]] void* const* buffers) { return ", function,
-             "(arena", arguments, "); }");
+  return cat("[](void* arena, [[maybe_unused]] void* state, [[maybe_unused]] void* const* buffers) -> int { return ",
+             print_call(model, model.function, "arena" + arguments, ", harness::gpu_status"), "; }");
 }
 
-std::string print_copies(const Program& program, bool inward) {
+std::string print_copies(const EmittedModel& model, bool inward) {
+  const Program& program = model.program;
   std::string copies;
   const std::vector<Parameter> parameters = parameters_of(program);
   for (const auto& [i, parameter] : llvm::enumerate(parameters)) {
     const Buffer* tensor = inward ? parameter.input : parameter.output;
     if (tensor == nullptr || !lies_in_arena(parameter, program)) continue;
     const std::string place = cat("static_cast<char*>(arena) + ", tensor->offset), own = cat("buffers[", i, "]");
-    copies += cat("memcpy(", inward ? place : own, ", ", inward ? own : place, ", ", tensor->bytes(), "); ");
+    copies += cat(model.is_cuda() ? "harness::copy_on_gpu(" : "memcpy(", inward ? place : own, ", ",
+                  inward ? own : place, ", ", tensor->bytes(), "); ");
   }
   return copies.empty() ? "nullptr" : cat("[](void* arena, void* const* buffers) { ", copies, "}");
 }
@@ -76,22 +95,25 @@ std::string print_row(const EmittedModel& model) {
   const Program& program = model.program;
   const std::vector<Parameter> parameters = parameters_of(program);
   const std::string upper = llvm::StringRef(model.name).upper(), type = model.name + "_state",
-                    state = cat("static_cast<", type, "*>(state)");
+                    as_state = cat("static_cast<", type, "*>");
   const bool stateful = !program.states.empty();
   const auto element_bytes = [](const Parameter& parameter) { return static_cast<char>(size_of(parameter.dtype())); };
   const auto is_shared = [](const Parameter& parameter) { return parameter.input && parameter.output; };
-  const Words fields = {print_run(cat(model.name, "_", model.function), program, state),
-                        stateful ? cat("[](void* state) { ", model.name, "_reset(", state, "); }") : "nullptr",
-                        print_copies(program, true),
-                        print_copies(program, false),
-                        upper + "_ARENA_BYTES",
-                        stateful ? cat("sizeof(", type, ")") : "0",
-                        upper + "_ARENA_ALIGNMENT",
-                        cat(program.sizes.size() + program.inputs.size()),
-                        cat(parameters.size()),
-                        c_string(join(parameters, "", element_bytes)),
-                        llvm::any_of(parameters, is_shared) ? "true" : "false",
-                        cat(model.profile ? model.first_kernel + program.kernels().size() : 0)};
+  Words fields = {print_run(model, as_state + "(state)"),
+                  stateful ? print_setup(model, "reset", as_state + "(memory)") : "nullptr",
+                  print_copies(model, true),
+                  print_copies(model, false),
+                  upper + "_ARENA_BYTES",
+                  stateful ? cat("sizeof(", type, ")") : "0",
+                  upper + "_ARENA_ALIGNMENT",
+                  cat(program.sizes.size() + program.inputs.size()),
+                  cat(parameters.size()),
+                  c_string(join(parameters, "", element_bytes)),
+                  llvm::any_of(parameters, is_shared) ? "true" : "false",
+                  cat(model.profile ? program.kernels().size() : 0)};
+  if (model.is_cuda())
+    fields.insert(fields.end(),
+                  {cat(program.sizes.size()), upper + "_WEIGHT_BYTES", print_setup(model, "init", "memory")});
   return cat("  {", join(fields, ",\n   "), "},\n");
 }
 
@@ -101,6 +123,7 @@ std::string print_table(const std::vector<EmittedModel>& models) {
   for (const EmittedModel& model : models) {
     if (model.function != "run") continue;
     text += cat("#include \"emitted/", model.name, ".h\"\n");
+    if (model.is_cuda()) text += cat("#include \"gpu.h\"\nstatic ", model.name, "_model loaded_", model.name, ";\n");
     if (model.profile) text += print_hook(model.name, "begin") + print_hook(model.name, "end");
   }
   return cat(text, "\nconst harness::Model harness::kModels[] = {\n", join(models, "", print_row), "};\n");
@@ -140,6 +163,13 @@ class Call {
       bytes.append(length_of(parameter) - tensor.bytes().size(), '\xFF');
     }
     return bytes;
+  }
+
+  std::vector<Type> buffers() const {
+    std::vector<Type> types;
+    for (const Parameter& parameter : parameters_)
+      types.push_back({parameter.dtype(), {static_cast<int64_t>(length_of(parameter)) / size_of(parameter.dtype())}});
+    return types;
   }
 
   /// Takes this call's bytes off the front.
@@ -208,6 +238,10 @@ void require_room(const Board& board, const Program& program) {
 
 }  // namespace
 
+bool EmittedModel::is_cuda() const {
+  return llvm::any_of(files, [](const SourceFile& file) { return file.name.ends_with(".cu"); });
+}
+
 Harness::Harness(std::vector<EmittedModel> models, const Words& flags, const Board* board, unsigned time_limit)
     : models_(std::move(models)), time_limit_(time_limit) {
   for (const EmittedModel& model : models_) {
@@ -216,6 +250,10 @@ Harness::Harness(std::vector<EmittedModel> models, const Words& flags, const Boa
   const Words sources = write_sources();
   if (board != nullptr) {
     firmware_.emplace(*board, folder_, sources, folder_ / "models.cpp", flags);
+    return;
+  }
+  if (llvm::any_of(models_, std::mem_fn(&EmittedModel::is_cuda))) {
+    cuda_toolkit().build(folder_, sources, flags);
     return;
   }
   Words command = compiler_command(host_compiler(), flags);
@@ -229,19 +267,21 @@ Words Harness::write_sources() const {
   for (const auto& [name, text] : embedded::harness::files) write_file(folder_ / name, text);
   write_file(folder_ / "models.cpp", print_table(models_));
   Words sources;
-  std::string includes;
+  std::map<std::string, std::string> includes;  // For each language.
   for (const EmittedModel& model : models_) {
     if (model.function != "run") continue;
     replace_files(folder_ / "emitted", model.files);
     for (const SourceFile& file : model.files) {
-      if (!file.name.ends_with(".cpp")) continue;
+      const llvm::StringRef extension = llvm::sys::path::extension(file.name);
+      if (extension != ".cpp" && extension != ".cu") continue;
       sources.push_back(path_in(folder_ / "emitted", file.name));
-      includes += cat("#include \"emitted/", file.name, "\"\n");
+      includes[cat("all", extension)] += cat("#include \"emitted/", file.name, "\"\n");
     }
   }
   if (models_.size() == 1) return sources;
-  write_file(folder_ / "all.cpp", includes);
-  return {folder_ / "all.cpp"};
+  sources.clear();
+  for (const auto& [name, text] : includes) write_file(sources.emplace_back(folder_ / name), text);
+  return sources;
 }
 
 std::vector<NamedTensor> Harness::run(size_t model, const std::vector<Tensor>& inputs) const {
@@ -263,6 +303,10 @@ std::vector<double> Harness::time(size_t model, const Steps& steps, double secon
   return samples;
 }
 
+double Harness::time_start(size_t model, const Steps& steps) const {
+  return unpack_all<double>(call(model, harness::MeasureStart, steps)).at(0);
+}
+
 BoardCost Harness::count(size_t model, const Steps& steps) const {
   const std::vector<double> figures = unpack_all<double>(call(model, harness::Measure, steps));
   Words functions = {cat(models_.at(model).name, "_", models_[model].function)};
@@ -279,11 +323,17 @@ std::string Harness::call(size_t model, int task, const Steps& steps, double sec
   constexpr double kLongestSeconds = 1e9;  // Its nanoseconds fit 64 bits.
   std::string bytes = pack_number(model) + pack_number(task) +
                       pack_number(std::llround(1e9 * std::min(seconds, kLongestSeconds))) + pack_number(steps.size());
-  for (const std::vector<Tensor>& inputs : steps) bytes += Call(program(model), inputs).pack();
+  std::vector<Type> buffers;
+  for (const std::vector<Tensor>& inputs : steps) {
+    const Call one(program(model), inputs);
+    bytes += one.pack();
+    llvm::append_range(buffers, one.buffers());
+  }
   const std::string request = folder_ / "request";
   write_file(request, bytes);
-  return output_of(firmware_ ? firmware_->run(request, task != harness::Run, time_limit_)
-                             : run_process({folder_ / "harness"}, request),
+  return output_of(firmware_                  ? firmware_->run(request, task != harness::Run, time_limit_)
+                   : models_[model].is_cuda() ? cuda_toolkit().run(folder_, buffers)
+                                              : run_process({folder_ / "harness"}, request),
                    "the model failed on these inputs: ");
 }
 

@@ -1,4 +1,5 @@
 // Builds emitted code with the real compiler, and calls it in a process of its own or on an emulated board.
+// CUDA is built and run by the toolkit of driver/gpu.h.
 #pragma once
 
 #include "driver/board.h"
@@ -14,6 +15,8 @@ struct EmittedModel {
   /// Any other is a further function in the files of the model before this one.
   std::string function = "run";
   size_t first_kernel = 0;  ///< The number that its hooks give its first kernel.
+
+  bool is_cuda() const;
 };
 
 /// The inputs of each of a run of calls.
@@ -49,6 +52,8 @@ class Harness {
   std::vector<std::vector<NamedTensor>> run_steps(size_t model, const Steps& steps) const;
   /// Sorted samples of the seconds that one call takes, gathered for about `seconds` after warming up.
   std::vector<double> time(size_t model, const Steps& steps, double seconds) const;
+  /// The seconds from a new CUDA context to the first call's results on the host.
+  double time_start(size_t model, const Steps& steps) const;
   /// Takes the place of `time` on a board.
   BoardCost count(size_t model, const Steps& steps) const;
   /// For each of the kernels of a model with hooks.

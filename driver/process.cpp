@@ -44,16 +44,18 @@ std::string output_of(Outcome outcome, llvm::StringRef failure) {
   return std::move(outcome.output);
 }
 
-Words host_compiler() {
-  Words command = words_in_variable("CXX");
-  if (command.empty()) command = {"c++"};
-  require(is_on_path(command.front()), "cannot find the C++ compiler '", command.front(),
-          "'; install one, or name it in CXX");
+Words find_compiler(const char* language, const char* variable, const char* usual) {
+  Words command = words_in_variable(variable);
+  if (command.empty()) command = {usual};
+  require(is_on_path(command.front()), "cannot find the ", language, " compiler '", command.front(),
+          "'; install one, or name it in ", variable);
   return command;
 }
 
-Words compiler_command(Words compiler, const Words& flags) {
-  for (const Words& more : {Words{"-std=c++17", "-O2"}, flags, words_in_variable("CXXFLAGS")}) {
+Words host_compiler() { return find_compiler("C++", "CXX", "c++"); }
+
+Words compiler_command(Words compiler, const Words& flags, const char* variable) {
+  for (const Words& more : {Words{"-std=c++17", "-O2"}, flags, words_in_variable(variable)}) {
     compiler.insert(compiler.end(), more.begin(), more.end());
   }
   return compiler;

@@ -25,10 +25,12 @@ Outcome run_process(const Words& command, const std::string& input = "", unsigne
 /// Its standard output. Its warnings are passed on, and if it fails they are thrown after `failure`.
 std::string output_of(Outcome outcome, llvm::StringRef failure);
 
+/// The command in this environment variable, or else `usual`. Throws if there is no such compiler.
+Words find_compiler(const char* language, const char* variable, const char* usual);
 /// $CXX, or `c++`.
 Words host_compiler();
-/// The compiler, then the flags that emitted code is built with, `flags`, and $CXXFLAGS, which so has the last word.
-Words compiler_command(Words compiler, const Words& flags);
+/// The compiler, then the flags that emitted code is built with, `flags`, and the variable's, which so has the last word.
+Words compiler_command(Words compiler, const Words& flags, const char* variable = "CXXFLAGS");
 /// Runs a compiler on emitted code.
 void build_with(const Words& command);
 

@@ -33,6 +33,12 @@ target_sources(stream_tests PRIVATE frontend/onnx_builder.cpp)
 target_compile_definitions(passes_tests PRIVATE INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_definitions(emitted_tests PRIVATE INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+add_subdirectory(stand_in)
+ingot_tests(cuda cuda_stand_in random_graphs)
+target_compile_definitions(cuda_tests PRIVATE INGOT_PROGRAM="$<TARGET_FILE:ingot>"
+  INGOT_SIM_PROGRAM="$<TARGET_FILE:ingot-cuda-sim>" INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_dependencies(cuda_tests ingot ingot-cuda-sim)
+
 # Widths that this processor has run as its instructions, and the others as plain arrays.
 ingot_tests(runtime ingot_options)
 target_compile_options(runtime_tests PRIVATE -O1 -march=native)
@@ -42,7 +48,7 @@ find_package(Threads REQUIRED)
 file(GLOB conformance_sources CONFIGURE_DEPENDS conformance/*.cpp)
 add_executable(conformance_runner ${conformance_sources})
 target_include_directories(conformance_runner PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(conformance_runner PRIVATE ingot_driver CLI11::CLI11 Threads::Threads)
+target_link_libraries(conformance_runner PRIVATE cuda_stand_in CLI11::CLI11 Threads::Threads)
 target_compile_options(conformance_runner PRIVATE -O0)
 
 add_executable(tflite_runner tflite/main.cpp)

@@ -1,4 +1,4 @@
-// Makes the calls that `ingot run`, `verify` and `bench` ask for, on the host or on a board. It is embedded in the
+// Makes the calls that `ingot run`, `verify` and `bench` ask for, on the host, a board or a GPU. It is embedded in the
 // compiler and built at every use, so it needs no more than a board has.
 //
 // The request on standard input is numbers of 64 bits: the model, the task, the nanoseconds to measure for, and the
@@ -33,27 +33,41 @@ inline void require(bool condition, const char* complaint) {
 
 inline void print_number(double number) { print_bytes(&number, sizeof number); }
 
+/// Where a model's tensors are.
+struct Memory {
+  void* (*allocate)(size_t bytes, size_t alignment);
+  void (*release)(void* memory);
+  void (*fill)(void* memory, int byte, size_t count);
+  void (*read_request)(size_t offset, void* memory, size_t count);
+  void (*print)(const void* memory, size_t count);
+};
+
+inline constexpr Memory kOwnMemory = {
+    allocate, release, [](void* memory, int byte, size_t count) { memset(memory, byte, count); }, read_request,
+    print_bytes};
+
 template <class T>
 class Array {
  public:
   /// It starts full of NaN, so that what is never written shows.
-  explicit Array(size_t count, size_t alignment = alignof(T))
-      : bytes_(count * kElementBytes), memory_(allocate(bytes_, alignment)) {
+  explicit Array(size_t count, size_t alignment = alignof(T), const Memory& memory = kOwnMemory)
+      : memory_(memory), bytes_(count * kElementBytes), start_(memory.allocate(bytes_, alignment)) {
     fill(0xFF);
   }
   Array(const Array&) = delete;
   Array& operator=(const Array&) = delete;
-  ~Array() { release(memory_); }
+  ~Array() { memory_.release(start_); }
 
-  void fill(int byte) { memset(memory_, byte, bytes_); }
-  T* data() const { return static_cast<T*>(memory_); }
+  void fill(int byte) { memory_.fill(start_, byte, bytes_); }
+  T* data() const { return static_cast<T*>(start_); }
   T& operator[](size_t k) const { return data()[k]; }
 
  private:
   static constexpr size_t kElementBytes = sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a pointer.
 
+  const Memory& memory_;
   size_t bytes_;
-  void* memory_;
+  void* start_;
 };
 
 struct Request {
@@ -66,19 +80,19 @@ struct Request {
 class Call {
  public:
   /// Moves `offset` past this call's part of the request.
-  Call(const Model& model, size_t& offset) : model_(model), bytes_(model.buffer_count), buffers_(model.buffer_count) {
+  Call(const Model& model, size_t& offset, const Memory& memory = kOwnMemory) : model_(model), memory_(memory), bytes_(model.buffer_count), buffers_(model.buffer_count) {
     read_request(offset, bytes_.data(), model.buffer_count * sizeof(uint64_t));
     start_ = offset + model.buffer_count * sizeof(uint64_t);
     for (size_t i = 0; i < model.buffer_count; ++i) {
-      buffers_[i] = allocate(length(i), static_cast<size_t>(model.element_bytes[i]));
-      memset(buffers_[i], 0xFF, length(i));
+      buffers_[i] = memory_of(i).allocate(length(i), static_cast<size_t>(model.element_bytes[i]));
+      memory_of(i).fill(buffers_[i], 0xFF, length(i));
     }
     offset = read_inputs();
   }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call() {
-    for (size_t i = model_.buffer_count; i-- > 0;) release(buffers_[i]);
+    for (size_t i = model_.buffer_count; i-- > 0;) memory_of(i).release(buffers_[i]);
   }
 
   void* const* buffers() const { return buffers_.data(); }
@@ -86,18 +100,20 @@ class Call {
   /// Gives the offset at which they end.
   size_t read_inputs() const {
     size_t offset = start_;
-    for (size_t i = 0; i < model_.input_count; offset += length(i++)) read_request(offset, buffers_[i], length(i));
+    for (size_t i = 0; i < model_.input_count; offset += length(i++)) memory_of(i).read_request(offset, buffers_[i], length(i));
     return offset;
   }
 
   void print_buffers() const {
-    for (size_t i = 0; i < model_.buffer_count; ++i) print_bytes(buffers_[i], length(i));
+    for (size_t i = 0; i < model_.buffer_count; ++i) memory_of(i).print(buffers_[i], length(i));
   }
 
  private:
   size_t length(size_t buffer) const { return static_cast<size_t>(bytes_[buffer]); }
+  const Memory& memory_of(size_t buffer) const { return buffer < model_.size_count ? kOwnMemory : memory_; }
 
   const Model& model_;
+  const Memory& memory_;
   Array<uint64_t> bytes_;
   Array<void*> buffers_;
   size_t start_;
@@ -106,11 +122,12 @@ class Call {
 /// A model with its arena and its state.
 class Instance {
  public:
-  explicit Instance(const Request& request)
+  explicit Instance(const Request& request, const Memory& memory = kOwnMemory)
       : model(kModels[request.model]),
         call_count(static_cast<size_t>(request.calls)),
-        arena_(model.arena_bytes, model.alignment),
-        state_(model.state_bytes, model.alignment) {
+        memory_(memory),
+        arena_(model.arena_bytes, model.alignment, memory),
+        state_(model.state_bytes, model.alignment, memory) {
     reset();
   }
 
@@ -149,7 +166,7 @@ class Instance {
   void each_call(Use use) {
     size_t offset = sizeof(Request);
     for (size_t step = 0; step < call_count; ++step) {
-      check(use(Call(model, offset)), step);
+      check(use(Call(model, offset, memory_)), step);
       arena_.fill(0xFF);
     }
   }
@@ -166,6 +183,7 @@ class Instance {
   const size_t call_count;
 
  private:
+  const Memory& memory_;
   Array<unsigned char> arena_, state_;
 };
 

@@ -9,7 +9,7 @@ namespace harness {
 enum Status : unsigned char { Ok, IndexOutOfRange, SizeOutOfRange, CacheFull };
 
 /// What the driver asks for.
-enum Task : unsigned char { Run, Measure, MeasureKernels };
+enum Task : unsigned char { Run, Measure, MeasureKernels, MeasureStart };
 
 struct Model {
   int (*run)(void* arena, void* state, void* const* buffers);
@@ -23,6 +23,9 @@ struct Model {
   const char* element_bytes;  ///< Of each buffer.
   bool in_place;              ///< Whether a call overwrites some input.
   size_t kernel_count;        ///< Zero without hooks.
+  /// For a GPU, where the buffers of the run-time sizes stay on the host, and `run` gives a CUDA error.
+  size_t size_count = 0, weight_bytes = 0;
+  void (*init)(void* weights) = nullptr;
 };
 
 extern const Model kModels[];

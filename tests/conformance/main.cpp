@@ -8,6 +8,7 @@
 #include "driver/files.h"
 #include "tests/conformance/run.h"
 #include "tests/conformance/table.h"
+#include "tests/stand_in/toolkit.h"
 
 namespace ingot::conformance {
 namespace {
@@ -72,12 +73,13 @@ int main(int argc, char** argv) {
   app.add_option("PAGE", settings.page, "The table of results")->required();
   app.add_option("--filter", settings.filter, "Only the cases whose names match this regular expression");
   app.add_option("--sample", settings.sample, "Only about one case in N, always the same")->check(CLI::PositiveNumber);
-  app.add_option("--target", settings.target, "As for ingot");
+  app.add_option("--target", settings.target, "As for ingot; CUDA runs on the stand-in");
   app.add_option("-O", settings.level, "As for ingot");
   app.add_flag("--evaluate", settings.evaluate,
                "Use the evaluator rather than emitted code: quick, and checks the reader alone");
   app.add_flag("--check", settings.check, "Leave the page as it is, and fail if it is out of date");
   CLI11_PARSE(app, argc, argv);
+  ingot::use_cuda_stand_in();
   try {
     ingot::conformance::run(settings);
   } catch (const ingot::Error& error) {
