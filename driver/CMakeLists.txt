@@ -1,5 +1,4 @@
 find_package(CLI11 2.1 REQUIRED)
-find_package(LibArchive REQUIRED)
 include(GNUInstallDirs)
 
 ingot_component(driver ingot_frontend ingot_passes ingot_codegen)
@@ -7,7 +6,7 @@ ingot_embed(ingot_driver harness harness/main.cpp harness/calls.h harness/host.h
 ingot_embed(ingot_driver gpu harness/gpu/main.cpp)
 ingot_embed(ingot_driver board harness/board/main.cpp harness/board/board.ld harness/board/cortex_m.S
   harness/board/riscv.S)
-target_link_libraries(ingot_driver PRIVATE CLI11::CLI11 LibArchive::LibArchive)
+target_link_libraries(ingot_driver PRIVATE CLI11::CLI11)
 # Optimizing CLI11 would double the time to build it, for code that runs once.
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

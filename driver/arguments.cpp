@@ -204,7 +204,7 @@ class Parser {
     CLI::App& app = *app_.add_subcommand(name, summary)->group("Commands");
     app.footer("Examples:\n" + examples + list_passes());
     app.preparse_callback([this, command](size_t) { arguments_.command = command; });
-    add_path(app, "MODEL", "", "An .onnx or .tflite file, or IR text", arguments_.model)->required();
+    add_path(app, "MODEL", "", "An .onnx, .tflite, .nnp or .nntxt file, or IR text", arguments_.model)->required();
     return app;
   }
 
@@ -325,6 +325,10 @@ class Parser {
               });
     add_value(app, "--signature", "NAME", "Compile this signature of a TFLite model",
               [this](const std::string& text) { arguments_.read.signature = text; });
+    add_value(app, "--network", "NAME", "Compile this network of an nnabla model, rather than the executor's",
+              [this](const std::string& text) { arguments_.read.network = text; });
+    add_value(app, "--parameters", "FILE", "Take an nnabla model's parameters from this .h5, .protobuf or .nnp file",
+              [this](const std::string& text) { arguments_.read.parameters.push_back(text); });
     add_value(app, "--max-trips", "N", "Plan memory for N trips of a loop that gathers results and has no bound",
               [this](const std::string& text) { arguments_.read.max_trips = parse_size(text); });
     add_value(app, "--max-ram", "BYTES", "Trade time for memory until arena, state, inputs, outputs and stack fit",
@@ -381,6 +385,7 @@ std::string print_options(const Arguments& arguments) {
   for (const auto& [name, count] : arguments.read.items) add("--items", cat(name, '=', count ? cat(*count) : "none"));
   for (const auto& [name, value] : arguments.read.constants) add("--const", cat(name, '=', value));
   if (!arguments.read.signature.empty()) add("--signature", arguments.read.signature);
+  if (!arguments.read.network.empty()) add("--network", arguments.read.network);
   if (arguments.read.max_trips) add("--max-trips", cat(*arguments.read.max_trips));
   for (const std::string& pair : arguments.in_place) add("--in-place", pair);
   for (const std::string& pair : arguments.read.states) add("--state", pair);

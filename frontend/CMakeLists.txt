@@ -1,13 +1,21 @@
 find_package(FlatBuffers REQUIRED)
+find_package(LibArchive REQUIRED)
 find_package(Protobuf REQUIRED)
+find_package(ZLIB REQUIRED)
+# HDF5's shared library loads curl and 30 others, which would treble the time that Ingot takes to start.
+find_library(HDF5_LIBRARY NAMES libhdf5_serial.a hdf5 REQUIRED)
+find_library(SZIP_LIBRARY sz REQUIRED)
+find_path(HDF5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)
 
 ingot_component(frontend ingot_ir)
 
-protobuf_generate_cpp(proto_sources proto_headers onnx/onnx.proto)
-add_library(ingot_onnx_proto STATIC ${proto_sources})
-target_include_directories(ingot_onnx_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(ingot_onnx_proto PUBLIC protobuf::libprotobuf-lite)
-target_link_libraries(ingot_frontend PRIVATE ingot_onnx_proto)
+protobuf_generate_cpp(proto_sources proto_headers onnx/onnx.proto nnabla/nnabla.proto)
+add_library(ingot_protos STATIC ${proto_sources})
+target_include_directories(ingot_protos SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(ingot_protos PUBLIC protobuf::libprotobuf)
+target_link_libraries(ingot_frontend PRIVATE ingot_protos LibArchive::LibArchive ${HDF5_LIBRARY} ${SZIP_LIBRARY}
+  ZLIB::ZLIB)
+set_source_files_properties(nnabla/hdf5.cpp PROPERTIES INCLUDE_DIRECTORIES ${HDF5_INCLUDE_DIR})
 
 add_custom_command(OUTPUT tflite_generated.h DEPENDS tflite/tflite.fbs
   COMMAND flatbuffers::flatc --cpp --scoped-enums ${CMAKE_CURRENT_SOURCE_DIR}/tflite/tflite.fbs)
@@ -15,5 +23,6 @@ target_sources(ingot_frontend PRIVATE tflite_generated.h)
 target_link_libraries(ingot_frontend PRIVATE flatbuffers::flatbuffers)
 
 # Decompositions run once per node, so optimizing them would only lengthen the build.
-file(GLOB decompositions grad/*.cpp ops/*.cpp onnx/operators/*.cpp tflite/*.cpp tflite/operators/*.cpp)
-set_source_files_properties(${decompositions} PROPERTIES COMPILE_OPTIONS -O0)
+file(GLOB decompositions grad/*.cpp ops/*.cpp onnx/operators/*.cpp tflite/*.cpp tflite/operators/*.cpp
+  nnabla/*.cpp nnabla/functions/*.cpp)
+set_source_files_properties(${decompositions} ${CMAKE_CURRENT_BINARY_DIR}/nnabla.pb.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -406,6 +406,13 @@ Model bind_streamed(std::vector<DeclaredInput> declared, ReadOptions options, co
 
 }  // namespace
 
+DeclaredInput seed_input(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs) {
+  std::string name = "seed";
+  for (int copy = 2; llvm::is_contained(inputs, name) || llvm::is_contained(outputs, name); ++copy)
+    name = cat("seed_", copy);
+  return {.name = name, .dtype = DType::U64, .shape = std::vector<DeclaredSize>{}, .is_seed = true};
+}
+
 Model bind_inputs(const std::vector<DeclaredInput>& declared, const ReadOptions& options,
                   const GraphMaker& make_graph) {
   return options.hops.empty() ? bind_offline(declared, options, make_graph)

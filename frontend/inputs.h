@@ -18,6 +18,9 @@ struct DeclaredInput {
   bool is_seed = false;
 };
 
+/// The seed of a model with these ports, named unlike any of them.
+DeclaredInput seed_input(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs);
+
 struct Input {
   std::string name;
   DType dtype = DType::F32;

@@ -5,6 +5,8 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
+#include "frontend/nnabla/decode.h"
+#include "frontend/nnabla/read_nnabla.h"
 #include "frontend/onnx/containers.h"
 #include "frontend/stream/copier.h"
 #include "frontend/tflite/read_tflite.h"
@@ -36,9 +38,7 @@ auto naming_file(const std::string& path, const Read& read) {
   }
 }
 
-void refuse_other_formats(llvm::StringRef path, llvm::StringRef bytes) {
-  require(!path.ends_with(".nnp") && !path.ends_with(".nntxt"),
-          "this is an nnabla model, which Ingot does not read yet");
+void refuse_other_formats(llvm::StringRef bytes) {
   require(!bytes.starts_with("ingot-program"),
           "this is a program dump, which is only for reading; give a graph dump, ending in .ir");
   require(!bytes.starts_with("PK\x03\x04"), "this is a zip archive, not an ONNX model; export the model to ONNX");
@@ -48,10 +48,32 @@ bool is_tflite(llvm::StringRef path, llvm::StringRef bytes) {
   return bytes.substr(4).starts_with("TFL3") || path.ends_with(".tflite");
 }
 
+bool is_nnabla(llvm::StringRef path, llvm::StringRef bytes) {
+  static const Names extensions = {".nnp", ".nntxt", ".prototxt", ".protobuf"};
+  return extensions.contains(llvm::sys::path::extension(path).str()) ||
+         (bytes.starts_with("PK\x03\x04") && bytes.contains("nnp_version.txt"));
+}
+
+nnabla::ModelDef decode_nnabla(const std::string& path, llvm::StringRef bytes, const ReadOptions& options,
+                               llvm::SHA256& hash) {
+  nnabla::ModelDef model;
+  naming_file(path, [&] { nnabla::decode_into(model, path, bytes); });
+  for (const std::string& other : options.parameters) {
+    const std::unique_ptr<llvm::MemoryBuffer> file = open_file(other);
+    hash.update(file->getBuffer());
+    nnabla::ModelDef more;
+    naming_file(other, [&] { nnabla::decode_into(more, other, file->getBuffer()); });
+    require(!more.parameters.empty(), other, ": it holds no parameters");
+    more.parameters.merge(model.parameters);
+    model.parameters = std::move(more.parameters);
+  }
+  return model;
+}
+
 bool is_ir_text(llvm::StringRef bytes) { return Scanner(bytes, "").sees("ingot-ir"); }
 
 ModelDef decode_file(const std::string& path, std::unique_ptr<llvm::MemoryBuffer> file, llvm::SHA256& hash) {
-  refuse_other_formats(path, file->getBuffer());
+  refuse_other_formats(file->getBuffer());
   return decode_model(std::move(file), path, hash);
 }
 
@@ -113,12 +135,18 @@ Model read_model(const std::string& path, const ReadOptions& options) {
   hash.update(file->getBuffer());
   const bool tflite = is_tflite(path, file->getBuffer());
   require(tflite || options.signature.empty(), path, ": --signature applies only to TFLite models");
+  const bool from_nnabla = is_nnabla(path, file->getBuffer());
+  require(from_nnabla || (options.network.empty() && options.parameters.empty()), path,
+          ": --network and --parameters apply only to nnabla models");
   Model model;
   if (is_ir_text(file->getBuffer())) {
     Graph graph = parse_graph(file->getBuffer(), path);
     model = naming_file(path, [&] { return bind_parsed_graph(std::move(graph), options); });
   } else if (tflite) {
     model = naming_file(path, [&] { return read_tflite(file->getBuffer(), options); });
+  } else if (from_nnabla) {
+    const nnabla::ModelDef decoded = decode_nnabla(path, file->getBuffer(), options, hash);
+    model = naming_file(path, [&] { return read_nnabla(decoded, options); });
   } else {
     model = naming_file(path, [&] { return import_onnx(decode_file(path, std::move(file), hash), options); });
   }
@@ -132,7 +160,7 @@ std::string print_shape(const GivenShape& shape) {
 
 OnnxOutline read_onnx_outline(const std::string& path) {
   std::unique_ptr<llvm::MemoryBuffer> file = open_file(path);
-  if (is_ir_text(file->getBuffer()) || is_tflite(path, file->getBuffer())) return {};
+  if (is_ir_text(file->getBuffer()) || is_tflite(path, file->getBuffer()) || is_nnabla(path, file->getBuffer())) return {};
   llvm::SHA256 unused;
   const ModelDef model = naming_file(path, [&] { return decode_file(path, std::move(file), unused); });
   OnnxOutline outline{model.input_ports, model.output_ports};

@@ -39,15 +39,6 @@ AttributeMap attributes_of(const NodeDef& node, const Scope& scope) {
   return attributes;
 }
 
-DeclaredInput seed_input(const ModelDef& model) {
-  std::string name = "seed";
-  const auto is_taken = [&] {
-    return llvm::is_contained(model.graph.inputs, name) || llvm::is_contained(model.graph.outputs, name);
-  };
-  for (int copy = 2; is_taken(); ++copy) name = cat("seed_", copy);
-  return {.name = name, .dtype = DType::U64, .shape = std::vector<DeclaredSize>{}, .is_seed = true};
-}
-
 Graph make_graph(const ModelDef& model, const ReadOptions& options, const InputLayout& layout,
                  const std::vector<Input>& inputs, const std::vector<Size>& sizes) {
   Graph graph{.sizes = sizes};
@@ -244,7 +235,7 @@ Model import_onnx(const ModelDef& model, const ReadOptions& options) {
   require(!model.graph.outputs.empty(), "the model has no outputs");
   const InputLayout layout(model, options);
   std::vector<DeclaredInput> declared = layout.tensors();
-  if (may_draw(model)) declared.push_back(seed_input(model));
+  if (may_draw(model)) declared.push_back(seed_input(model.graph.inputs, model.graph.outputs));
   return bind_inputs(declared, options, [&](const auto& inputs, const auto& sizes) {
     return make_graph(model, options, layout, inputs, sizes);
   });

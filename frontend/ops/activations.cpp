@@ -30,9 +30,30 @@ Array gelu_by_tanh(const Array& x) {
   return (x * 0.5) * (inner.map(ScalarOp::Tanh) + 1);
 }
 
+Array mish(const Array& x) { return x * softplus(x).map(ScalarOp::Tanh); }
+
 // Rounding keeps zeros and NaN as they are, and has no gradient.
 Array sign(const Array& x) {
   return where(less(0, x), 1, where(less(x, 0), -1, is_float(x.dtype()) ? x.map(ScalarOp::Round) : x));
+}
+
+Array round_away(const Array& x) {
+  // With a whole half, the number just below a half would round up.
+  const double half = x.dtype() == DType::F64 ? std::nextafter(0.5, 0.0) : std::nextafter(0.5F, 0.0F);
+  const Array size = (x.map(ScalarOp::Abs) + half).map(ScalarOp::Floor);
+  return where(less(x, 0), -size, size);
+}
+
+Array angle(const Array& y, const Array& x) {
+  // The sign of a zero counts too.
+  const auto is_negative = [](const Array& z) {
+    return less(z.with(z.builder().bit_cast(z.cast(DType::F32).value(), DType::I32)), 0);
+  };
+  const Array rise = y.map(ScalarOp::Abs), run = x.map(ScalarOp::Abs);
+  // Two zeros or two infinities have no quotient.
+  const Array acute = where(equal(rise, run), less(0, rise).cast(y.dtype()), rise / run).map(ScalarOp::Atan);
+  const Array upper = where(is_negative(x), std::numbers::pi - acute, acute);
+  return where(is_negative(y), -upper, upper);
 }
 
 Array is_nan(const Array& x) { return ~equal(x, x); }

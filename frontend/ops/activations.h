@@ -18,7 +18,12 @@ Array softplus(const Array& x);
 Array softsign(const Array& x);
 Array gelu(const Array& x);
 Array gelu_by_tanh(const Array& x);
+Array mish(const Array& x);
 Array sign(const Array& x);
+/// To the nearest whole number, ties away from zero.
+Array round_away(const Array& x);
+/// As `numpy.arctan2`.
+Array angle(const Array& y, const Array& x);
 Array is_nan(const Array& x);
 /// The exponent may have another type. The result has the base's.
 Array power(const Array& base, const Array& exponent);

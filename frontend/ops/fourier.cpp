@@ -247,4 +247,22 @@ Array fourier_transform(const Array& x, const Fourier& how) {
   return y.reshape(joined({part(y.shape(), 0, 2), batch})).move_axis(0, last).move_axis(0, how.axis);
 }
 
+Array frames_of(const Array& x, int64_t length, int64_t step) {
+  require_rank(x, 3, "the signal");
+  require(step > 0, "the frame step is ", step);
+  require(length > 0 && length <= x.size(1).range().hi, "a frame of ", length, " does not fit the signal, ",
+          *x.value());
+  const Shape shape = {x.size(0), max(floor_div(x.size(1) - length, step) + 1, 0), length, x.size(2)};
+  const Shape i = axes_of(shape);
+  return x.view(shape, {{i[0], i[1] * step + i[2], i[3]}});
+}
+
+Array cosine_window(const Array& x, int64_t length, const std::vector<double>& coefficients, bool periodic) {
+  const Array i = x.iota(DType::F64, {length}, axes_of({length})[0]);
+  const Array phase = i * (2 * std::numbers::pi) / number_like(i, periodic ? length : length - 1);
+  Array total = i.like(coefficients[0]);
+  for (int k = 1; k < std::ssize(coefficients); ++k) total = total + (phase * k).map(ScalarOp::Cos) * coefficients[k];
+  return total.broadcast({length});
+}
+
 }  // namespace ingot::frontend

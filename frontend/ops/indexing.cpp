@@ -44,12 +44,18 @@ Array wrap_negative(const Array& indices, const IndexExpr& size) {
   return indices + less(indices, 0).cast(indices.dtype()) * number_like(indices, size);
 }
 
-Array take(const Array& x, const Array& indices, int axis) {
-  const Shape shape = joined({part(x.shape(), 0, axis), indices.shape(), part(x.shape(), axis + 1)});
-  const Shape i = axes_of(shape);
-  const Shape extents = {x.size(axis)};
-  const Access access{joined({part(i, 0, axis), subscripts_of(extents), part(i, axis + indices.rank())})};
-  return x.gather({indices.along(axis, static_cast<int>(shape.size()))}, shape, extents, access);
+Array take(const Array& x, const Array& indices, int axis, int64_t batch_axes) {
+  require(batch_axes >= 0 && batch_axes <= std::min(axis, indices.rank()), "it cannot have ", batch_axes,
+          " batch axes");
+  const int batch = static_cast<int>(batch_axes);
+  const Shape own = part(indices.shape(), batch);
+  require_shape(indices, joined({part(x.shape(), 0, batch), own}), "the index tensor");
+  const Shape shape = joined({part(x.shape(), 0, axis), own, part(x.shape(), axis + 1)});
+  const Shape i = axes_of(shape), extents = {x.size(axis)};
+  const Access access{joined({part(i, 0, axis), subscripts_of(extents), part(i, axis + indices.rank() - batch)})};
+  const Array spread =
+      batch == 0 ? indices : indices.reshape(joined({part(indices.shape(), 0, batch), Shape(axis - batch, 1), own}));
+  return x.gather({spread.along(batch == 0 ? axis : 0, static_cast<int>(shape.size()))}, shape, extents, access);
 }
 
 Array take_along(const Array& x, const Array& indices, int axis) {

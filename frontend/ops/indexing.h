@@ -6,8 +6,9 @@
 namespace ingot::frontend {
 
 Array wrap_negative(const Array& indices, const IndexExpr& size);
-/// The axes of `indices` replace `axis`, as in `numpy.take`. Here a negative index is out of range.
-Array take(const Array& x, const Array& indices, int axis);
+/// The axes of `indices` replace `axis`, as in `numpy.take`, but for the first `batch_axes`, which x has too. Here a
+/// negative index is out of range.
+Array take(const Array& x, const Array& indices, int axis, int64_t batch_axes = 0);
 /// As `numpy.take_along_axis`, without broadcasting. Here a negative index is out of range.
 Array take_along(const Array& x, const Array& indices, int axis);
 Array scatter_along(ScalarOp op, const Array& x, const Array& indices, const Array& updates, int axis);

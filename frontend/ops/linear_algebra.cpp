@@ -94,7 +94,13 @@ Labels still_needed(const std::vector<Labelled>& operands, const Labels& output)
   return needed;
 }
 
-/// One step of Gaussian elimination with partial pivoting on [batch, n, n]. Gives the matrices and the signed pivots.
+/// As [batch, n, n].
+Array square_matrices(const Array& x) {
+  require(x.rank() >= 2 && x.size(-1) == x.size(-2), *x.value(), " does not hold square matrices");
+  return x.reshape({element_count(part(x.shape(), 0, x.rank() - 2)), x.size(-1), x.size(-1)});
+}
+
+/// Clears one column but for its pivot, with partial pivoting. Gives the matrices and the signed pivots.
 std::pair<Array, Array> eliminate(const Array& matrices, const IndexExpr& step) {
   const Array row = matrices.positions(1);
   const Array diagonal = number_like(row, step);
@@ -104,8 +110,17 @@ std::pair<Array, Array> eliminate(const Array& matrices, const IndexExpr& step) 
   const Array swapped = take_along(matrices, source.broadcast(matrices.shape()), 1);
   const Array pivot_row = swapped.slice(1, step, 1);
   const Array pivot = pivot_row.slice(2, step, 1);
-  const Array factors = where(less(diagonal, row) & ~equal(pivot, 0), swapped.slice(2, step, 1) / pivot, 0);
+  const Array factors = where(~equal(diagonal, row) & ~equal(pivot, 0), swapped.slice(2, step, 1) / pivot, 0);
   return {swapped - factors * pivot_row, where(equal(best, diagonal), pivot, -pivot)};
+}
+
+/// Gauss-Jordan elimination on [batch, n, n or more]. Gives the matrices, now diagonal, and their determinants.
+Arrays diagonalize(const Array& x) {
+  const Arrays initial = {x, x.like(1).broadcast({x.size(0), 1, 1})};
+  return x.with(x.builder().loop(x.size(1), values_of(initial), [&](const IndexExpr& step, const Values& carried) {
+    const auto [matrices, pivots] = eliminate(x.with(carried[0]), step);
+    return values_of({matrices, x.with(carried[1]) * pivots});
+  }));
 }
 
 }  // namespace
@@ -162,16 +177,42 @@ Array einsum(llvm::StringRef equation, const Arrays& operands) {
 }
 
 Array determinant(const Array& x) {
-  require(x.rank() >= 2 && x.size(-1) == x.size(-2), *x.value(), " does not hold square matrices");
+  const Array determinants = diagonalize(square_matrices(x))[1];
+  return determinants.reshape(part(x.shape(), 0, x.rank() - 2));
+}
+
+Array inverse(const Array& x) {
+  const Array matrices = square_matrices(x);
   const IndexExpr& order = x.size(-1);
-  const Shape batch = part(x.shape(), 0, x.rank() - 2);
-  const Values initial = {x.reshape({element_count(batch), order, order}).value(),
-                          x.like(1).broadcast({element_count(batch), 1, 1}).value()};
-  const Values results = x.builder().loop(order, initial, [&](const IndexExpr& step, const Values& carried) {
-    const auto [matrices, pivots] = eliminate(x.with(carried[0]), step);
-    return values_of({matrices, x.with(carried[1]) * pivots});
-  });
-  return x.with(results[1]).reshape(batch);
+  const Array both = diagonalize(concat({matrices, eye(x.like(1), {order, order}).broadcast(matrices.shape())}, 2))[0];
+  const Shape column = {both.size(0), order, 1}, i = axes_of(column);
+  const Array pivots = both.view(column, {{i[0], i[1], i[1]}});
+  return (both.slice(2, order, order) / pivots).reshape(x.shape());
+}
+
+Array cholesky(const Array& x) {
+  const auto next_column = [&](const IndexExpr& step, const Values& carried) {
+    const Array rest = x.with(carried[0]), whole = rest.slice(2, step, 1), row = rest.positions(1);
+    const Array scaled = whole / whole.slice(1, step, 1).map(ScalarOp::Sqrt);
+    const Array column = where(less(row, number_like(row, step)), 0, scaled);
+    return values_of({rest - column * column.transpose({0, 2, 1}), column.pick(2, 0)});
+  };
+  const Value matrices = square_matrices(x).value();
+  return x.with(x.builder().loop(x.size(-1), {matrices}, next_column)[1]).move_axis(0, 2).reshape(x.shape());
+}
+
+Array triangle(const Array& x, const Array& diagonal, bool upper) {
+  const Shape matrix = {x.size(-2), x.size(-1)}, i = axes_of(matrix);
+  const Array own = x.iota(DType::I64, matrix, i[1] - i[0]);
+  return where(upper ? less_equal(diagonal, own) : less_equal(own, diagonal), x, 0);
+}
+
+Array eye(const Array& one, const Shape& shape, int64_t diagonal) {
+  require(shape.size() == 2, "[", join(shape), "] is not the shape of a matrix");
+  const Shape i = axes_of(shape);
+  Access access;
+  access.keep_within(i[1] - i[0] - diagonal, 1);
+  return one.view(shape, access);
 }
 
 }  // namespace ingot::frontend

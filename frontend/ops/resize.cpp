@@ -6,6 +6,7 @@
 #include "frontend/ops/activations.h"
 #include "frontend/ops/indexing.h"
 #include "frontend/ops/size_checks.h"
+#include "frontend/ops/fraction.h"
 
 namespace ingot::frontend {
 namespace {
@@ -154,7 +155,43 @@ std::vector<ResizeAxis> cheapest_order(const Array& x, std::vector<ResizeAxis> a
   return axes;
 }
 
+/// The size times the scale, in float and rounded down.
+IndexExpr scaled_run_time_size(const Array& x, const IndexExpr& size, double scale) {
+  const std::optional<Fraction> factor = fraction_of(scale);
+  if (const auto product = factor ? apply_to_fractions(ScalarOp::Mul, {{size}, *factor}) : std::nullopt) {
+    return truncate(*product);
+  }
+  const auto scaled = [&](int64_t n) {
+    return static_cast<int64_t>(static_cast<float>(n) * static_cast<float>(scale));
+  };
+  return x.builder().symbol((x.iota(DType::F32, {}, size) * scale).cast(DType::I64).value(),
+                            {scaled(size.range().lo), scaled(size.range().hi)});
+}
+
 }  // namespace
+
+std::vector<ResizeAxis> scaled_axes(const Array& x, const Ints& axes, const std::vector<double>& scales) {
+  require(scales.size() == axes.size(), "there are ", scales.size(), " scales for ", axes.size(), " axes");
+  std::vector<ResizeAxis> resized;
+  for (size_t k = 0; k < axes.size(); ++k) {
+    const int axis = static_cast<int>(axes[k]);
+    const double scale = scales[k];
+    require(scale > 0 && scale <= kMaxElements, "the scale of axis ", axis, " is out of range");
+    if (scale == std::floor(scale)) {
+      resized.push_back({axis, x.size(axis) * static_cast<int64_t>(scale)});
+      continue;
+    }
+    if (!x.size(axis).is_constant()) {
+      resized.push_back({axis, scaled_run_time_size(x, x.size(axis), scale), scale});
+      continue;
+    }
+    // In float, as ONNX's shape inference has it: ten times the float nearest to 0.7 is then 7, not just under.
+    const float length = static_cast<float>(x.size(axis).constant()) * static_cast<float>(scale);
+    const bool whole = length == std::floor(length);
+    resized.push_back({axis, Tensor::scalar(DType::I64, length).as_int(), whole ? std::nullopt : std::optional(scale)});
+  }
+  return resized;
+}
 
 Array resize(const Array& x, const std::vector<ResizeAxis>& axes, const ResizeOptions& options) {
   const bool crops = options.alignment == Alignment::Crop;

@@ -21,6 +21,12 @@ enum class Alignment : uint8_t {
 /// How the nearest pixel is chosen. The last goes down when enlarging and up when shrinking.
 enum class Rounding : uint8_t { HalfDown, HalfUp, Down, Up, ByDirection };
 
+/// ONNX's names for the enumerators, in order.
+inline const std::vector<std::string> kInterpolationNames = {"nearest", "linear", "cubic"};
+inline const std::vector<std::string> kAlignmentNames = {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel",
+    "align_corners", "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"};
+inline const std::vector<std::string> kRoundingNames = {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"};
+
 struct ResizeOptions {
   Interpolation interpolation = Interpolation::Nearest;
   Alignment alignment = Alignment::Centres;
@@ -38,6 +44,8 @@ struct ResizeAxis {
   Arrays crop;                  ///< Two scalars: the start and end, as fractions of the input.
 };
 
+/// Each length is the size times the scale, rounded down.
+std::vector<ResizeAxis> scaled_axes(const Array& x, const Ints& axes, const std::vector<double>& scales);
 Array resize(const Array& x, const std::vector<ResizeAxis>& axes, const ResizeOptions& options);
 /// Keys's cubic filter at a distance that is not negative.
 Array cubic_filter(const Array& distance, double coefficient);

@@ -30,24 +30,23 @@ Array bring_inside(const Array& at, const IndexExpr& size, Border border, bool a
   return clip(border == Border::Reflect ? reflect_between(at, at.like(-margin), last + margin) : at, 0, last);
 }
 
-Taps taps_at(const Array& at, const IndexExpr& size, Interpolation interpolation, Border border,
-             bool align_corners = false) {
+Taps taps_at(const Array& at, const IndexExpr& size, const Sampling& how) {
   const auto tap = [&](const Array& position, const std::optional<Array>& weight) {
     const Array index = position.cast(DType::I32);
     const Array inside = clip(index, 0, number_like(index, size - 1));
-    return Tap{inside, weight, border == Border::Zeros ? std::optional(equal(index, inside)) : std::nullopt};
+    return Tap{inside, weight, how.border == Border::Zeros ? std::optional(equal(index, inside)) : std::nullopt};
   };
-  if (interpolation == Interpolation::Cubic) {
+  if (how.interpolation == Interpolation::Cubic) {
     Taps taps;
     for (const double offset : {-1, 0, 1, 2}) {
       const Array position = at.map(ScalarOp::Floor) + offset;
-      taps.push_back(tap(bring_inside(position, size, border, align_corners),
+      taps.push_back(tap(bring_inside(position, size, how.border, how.align_corners),
                          cubic_filter((position - at).map(ScalarOp::Abs), -0.75)));
     }
     return taps;
   }
-  const Array inside = bring_inside(at, size, border, align_corners);
-  if (interpolation == Interpolation::Nearest) return {tap(inside.map(ScalarOp::Round), std::nullopt)};
+  const Array inside = bring_inside(at, size, how.border, how.align_corners);
+  if (how.interpolation == Interpolation::Nearest) return {tap(how.ties_away ? round_away(inside) : inside.map(ScalarOp::Round), std::nullopt)};
   const Array below = inside.map(ScalarOp::Floor);
   const Array fraction = inside - below;
   return {tap(below, 1 - fraction), tap(below + 1, fraction)};
@@ -87,7 +86,7 @@ Taps region_taps(const Array& start, const Array& end, const IndexExpr& size, co
   const Array bin_starts = start + start.iota(start.dtype(), {bins, 1}, axes_of({bins, 1})[0]) * bin;
   const Array at = (bin_starts + steps * bin / number_like(start, samples)).along(axis, 5);
   const Array near_image = less_equal(-1, at) & less_equal(at, number_like(at, size));
-  Taps taps = taps_at(at, size, Interpolation::Linear, Border::Edge);
+  Taps taps = taps_at(at, size, {Interpolation::Linear, Border::Edge});
   for (Tap& tap : taps) tap.counts = near_image;
   return taps;
 }
@@ -106,24 +105,28 @@ Array pool_region(const Array& image, const Array& box, const RoiAlignOptions& o
 
 }  // namespace
 
-Array grid_sample(const Array& x, const Array& grid, Interpolation interpolation, Border border, bool align_corners) {
+Array sample(const Array& x, const Arrays& coordinates, const Sampling& how) {
+  if (!is_float(x.dtype()) && how.interpolation != Interpolation::Nearest)
+    return sample(x.cast(DType::F64), coordinates, how).cast(x.dtype());
+  std::vector<Taps> taps;
+  for (const Array& at : coordinates) taps.push_back(taps_at(at, x.size(2 + static_cast<int>(taps.size())), how));
+  return blend(x, taps, joined({part(x.shape(), 0, 2), part(coordinates[0].shape(), 2)}));
+}
+
+Array grid_sample(const Array& x, const Array& grid, const Sampling& how) {
   const int axes = x.rank() - 2;
   require(
       axes > 0 && grid.rank() == x.rank() && check_equal(x.builder(), grid.size(0), x.size(0)) && grid.size(-1) == axes,
       "the grid, ", *grid.value(), ", does not fit the input, ", *x.value());
-  if (!is_float(x.dtype()) && interpolation != Interpolation::Nearest) {
-    return grid_sample(x.cast(DType::F64), grid, interpolation, border, align_corners).cast(x.dtype());
-  }
-  std::vector<Taps> taps;
+  Arrays coordinates;
   for (int axis = 0; axis < axes; ++axis) {
     const IndexExpr& size = x.size(axis + 2);
     const Array doubled =
         respelled(grid, replaced(grid.shape(), 0, x.size(0))).pick(axes + 1, axes - 1 - axis).unsqueeze(1) + 1;
-    const Array at =
-        align_corners ? doubled / 2 * number_like(grid, size - 1) : (doubled * number_like(grid, size) - 1) / 2;
-    taps.push_back(taps_at(at, size, interpolation, border, align_corners));
+    coordinates.push_back(how.align_corners ? doubled / 2 * number_like(grid, size - 1)
+                                            : (doubled * number_like(grid, size) - 1) / 2);
   }
-  return blend(x, taps, joined({part(x.shape(), 0, 2), part(grid.shape(), 1, axes + 1)}));
+  return sample(x, coordinates, how);
 }
 
 Array affine_grid(const Array& matrices, const Shape& lengths, bool align_corners) {
@@ -170,7 +173,7 @@ Array convolve_deformed(const Array& x, const Array& weights, const Array& offse
   std::vector<Taps> taps;
   for (int axis = 0; axis < axes; ++axis) {
     const Array at = moves.pick(4, axis) + x.iota(x.dtype(), places, window[axis].position(i[axis + 1], tap[axis]));
-    taps.push_back(taps_at(at, lengths[axis], Interpolation::Linear, Border::Zeros));
+    taps.push_back(taps_at(at, lengths[axis], {Interpolation::Linear, Border::Zeros}));
   }
   const Shape grouped = {batch, offset_groups, channels};
   Array columns = blend(x.reshape(joined({grouped, lengths})), taps, joined({grouped, places}));
@@ -186,8 +189,7 @@ Array max_roi_pool(const Array& x, const Array& regions, const Ints& bins, doubl
   require_rank(x, 4, "the input");
   require_shape(regions, {regions.size(0), 5}, "the list of regions");
   require(bins.size() == 2 && bins[0] > 0 && bins[1] > 0, "the bins need a positive height and width");
-  const Array scaled = regions * scale;
-  const Array corners = where(less(scaled, 0), (scaled - 0.5).map(ScalarOp::Ceil), (scaled + 0.5).map(ScalarOp::Floor));
+  const Array corners = round_away(regions * scale);
   Array y = take(x, regions.pick(1, 0).cast(DType::I64), 0);
   Array filled = x.like(1).cast(DType::Bool);
   for (const int axis : {2, 3}) {

@@ -9,9 +9,17 @@ namespace ingot::frontend {
 /// What lies beyond an image's edge.
 enum class Border : uint8_t { Zeros, Edge, Reflect };
 
-/// The grid is [batch, output axes..., coordinates], the coordinates running from -1 to 1, last axis first. These ends
-/// are the centres of the corner pixels, or their outer edges.
-Array grid_sample(const Array& x, const Array& grid, Interpolation interpolation, Border border, bool align_corners);
+struct Sampling {
+  Interpolation interpolation = Interpolation::Linear;
+  Border border = Border::Edge;
+  bool align_corners = false;  ///< An image ends at the centres of its corner pixels, rather than their outer edges.
+  bool ties_away = false;      ///< The nearest pixel at a tie is the one away from zero, rather than the even one.
+};
+
+/// Takes one array of coordinates in pixels for each spatial axis, each [batch, 1, output axes...].
+Array sample(const Array& x, const Arrays& coordinates, const Sampling& how);
+/// The grid is [batch, output axes..., coordinates], the coordinates running from -1 to 1, last axis first.
+Array grid_sample(const Array& x, const Array& grid, const Sampling& how);
 /// The grid for `grid_sample` that the matrices [batch, axes, axes + 1] make of a regular one.
 Array affine_grid(const Array& matrices, const Shape& lengths, bool align_corners);
 

@@ -9,6 +9,8 @@ namespace {
 
 using enum ScalarOp;
 
+Array with_areas(const Array& low, const Array& high) { return concat({low, high, (high - low).reduce(Mul, {2})}, 2); }
+
 /// A box is five numbers along the first axis: its low corner, its high corner and its area.
 Array intersection_over_union(const Array& a, const Array& b) {
   const auto side = [&](int axis) {
@@ -53,6 +55,17 @@ Values choose_greedily(const Array& boxes, const Array& order, const IndexExpr& 
 
 }  // namespace
 
+std::pair<Array, Array> corners_of(const Array& boxes, bool centred) {
+  const Array first = boxes.slice(2, 0, 2), second = boxes.slice(2, 2, 2);
+  if (centred) return {first - second / 2, first + second / 2};
+  return {minimum(first, second), maximum(first, second)};
+}
+
+Array pairwise_overlaps(const Array& low, const Array& high) {
+  const Array boxes = with_areas(low, high).move_axis(2, 0), rows = boxes.unsqueeze(3);
+  return intersection_over_union(rows, boxes.unsqueeze(2));
+}
+
 Array suppress_overlaps(Integers& integers, const Array& low, const Array& high, const Array& scores,
                         const Suppression& limits) {
   require(at_most(scores.size(2), std::numeric_limits<int32_t>::max()), "there are too many boxes");
@@ -61,8 +74,7 @@ Array suppress_overlaps(Integers& integers, const Array& low, const Array& high,
   if (const auto most = integers.known(limits.most_per_class.value())) slots = clamp(most->front(), 0, slots);
   if (element_count(groups) * slots == 0) return scores.iota(DType::I64, {0, 3}, 0);
 
-  const Array sides = high - low;
-  const Array boxes = concat({low, high, sides.reduce(Mul, {2})}, 2).transpose({0, 2, 1});
+  const Array boxes = with_areas(low, high).transpose({0, 2, 1});
   Builder& builder = scores.builder();
   const Arrays results = scores.with(builder.loop(groups[0], {}, [&](const IndexExpr& sample, const Values&) {
     return builder.loop(groups[1], {}, [&](const IndexExpr& kind, const Values&) {

@@ -20,7 +20,7 @@ TEST(File, SaysWhatItIsInstead) {
   const Folder folder;
   EXPECT_REFUSED(read_model(folder.path("gone.onnx"), {}), "gone.onnx: cannot read the file");
   EXPECT_REFUSED(read_model(folder.path(""), {}), "this is a folder");
-  EXPECT_REFUSED(read_model(folder.write("net.nntxt", "network {}"), {}), "net.nntxt: this is an nnabla model");
+  EXPECT_REFUSED(read_model(folder.write("net.nntxt", "network {}"), {}), "net.nntxt: network '' has no outputs");
   EXPECT_REFUSED(read(""), "model.onnx: the file is empty");
   EXPECT_REFUSED(read("<!DOCTYPE html>"), "model.onnx: this is neither an ONNX model nor IR text");
   EXPECT_REFUSED(read("version https://git-lfs.github.com/spec/v1\noid sha256:00\n"), "git lfs pull");

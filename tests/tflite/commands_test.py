@@ -1,18 +1,14 @@
 """What `ingot` makes of flags and of bad files. INGOT names the program."""
 
-import json
-import os
-import subprocess
-import tempfile
 import unittest
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 import layers
 import movement
-from writer import Array, Model, Scale, record
+from cases import CommandTest
+from writer import Model, Scale, record
 
 
 def dense(scale: Scale | None = None, weight_scale: Scale | None = None) -> Model:
@@ -32,31 +28,11 @@ def add_signature(m: Model, name: str, argument: str, result: str) -> None:
     m.file.signatureDefs = [*(m.file.signatureDefs or []), signature]
 
 
-class Commands(unittest.TestCase):
-    def setUp(self) -> None:
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-
-    def ingot(self, command: str, model: Model | bytes, *flags: object, status: int = 0) -> str:
+class Commands(CommandTest[Model | bytes]):
+    def path_of(self, model: Model | bytes) -> Path:
         path = self.folder / "model.tflite"
         path.write_bytes(model if isinstance(model, bytes) else model.to_bytes())
-        words = [os.environ["INGOT"], command, path, *flags]
-        done = subprocess.run([str(word) for word in words], capture_output=True, text=True, check=False)
-        self.assertEqual(done.returncode, status, done.stderr)
-        return done.stderr if status else done.stdout
-
-    def inspect(self, model: Model | bytes, *flags: str) -> dict[str, Any]:
-        return dict(json.loads(self.ingot("inspect", model, "--json", *flags)))
-
-    def run_on(self, model: Model | bytes, *flags: str, **arrays: Array) -> dict[str, Array]:
-        np.savez(self.folder / "in.npz", allow_pickle=False, **arrays)
-        self.ingot("run", model, "--inputs", self.folder / "in.npz", "--outputs", self.folder / "out.npz", *flags)
-        with np.load(self.folder / "out.npz") as outputs:
-            return dict(outputs)
-
-    def assert_refused(self, model: Model | bytes, *parts: str, flags: tuple[str, ...] = ()) -> None:
-        message = self.ingot("inspect", model, *flags, status=1)
-        for part in parts:
-            self.assertIn(part, message)
+        return path
 
     def test_an_open_size_has_its_stored_value_unless_told_otherwise(self) -> None:
         for flags, batch in [((), 1), (("--dim", "batch=3"), 3), (("--shape", "t0=5x2"), 5)]:

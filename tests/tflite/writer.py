@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import flatbuffers
 import numpy as np
@@ -13,9 +13,10 @@ from flatbuffers import flexbuffers
 from numpy.typing import ArrayLike
 from tflite_micro.python.tflite_micro import runtime as micro
 
+from cases import Dice
+
 Array = np.ndarray[Any, Any]
 Shape = Sequence[int]
-Choice = TypeVar("Choice")
 # A table of the schema, which comes without types.
 Record = Any
 # For each input or output, its values at every step.
@@ -54,11 +55,11 @@ def record(kind: str, **fields: object) -> Record:
     return made
 
 
-class Model:
+class Model(Dice):
     """A model under construction, with the random numbers that it is made from."""
 
     def __init__(self, seed: Sequence[int]) -> None:
-        self.random = np.random.default_rng(seed)
+        super().__init__(seed)
         self.file = record("Model", version=3, operatorCodes=[], subgraphs=[], buffers=[record("Buffer")])
         self.graph = self.subgraph()
         self.inputs: Signals = []
@@ -72,18 +73,6 @@ class Model:
         self.graph = record("SubGraph", tensors=[], inputs=[], outputs=[], operators=[])
         self.file.subgraphs.append(self.graph)
         return self.graph
-
-    def between(self, low: int, high: int) -> int:
-        return int(self.random.integers(low, high + 1))
-
-    def pick(self, *choices: Choice) -> Choice:
-        return choices[self.between(0, len(choices) - 1)]
-
-    def shape(self, rank: int | None = None, most: int = 6) -> list[int]:
-        """The last axis is often longer than a vector."""
-        return [self.between(1, most) for _ in range((rank or self.between(1, 4)) - 1)] + [
-            self.between(1, self.pick(most, 37))
-        ]
 
     def scale(self, dtype: str, reach: float = 4.0) -> Scale | None:
         """For numbers of about that magnitude."""

@@ -161,7 +161,7 @@ Operators elementwise_operators() {
       {"Max", 1, variadic<Max>},
       {"Mean", 1, [](NodeContext& node) { return variadic<Add>(node) / node.input_count(); }},
       {"Min", 1, variadic<Min>},
-      {"Mish", 18, [](NodeContext& node) { return node.input(0) * softplus(node.input(0)).map(Tanh); }},
+      {"Mish", 18, plain<mish>},
       {"Mod", 10, onnx_mod},
       {"Mul", 1, binary<Mul>},
       {"Neg", 1, unary<Neg>},

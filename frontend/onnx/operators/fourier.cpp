@@ -25,17 +25,9 @@ Array dft(NodeContext& node) {
 Array stft(NodeContext& node) {
   // PyTorch leaves out the last axis of a real signal.
   const Array x = node.input(0).rank() == 2 ? node.input(0).unsqueeze(2) : node.input(0);
-  require_rank(x, 3, "the signal");
-  const int64_t step = node.int_input(1);
-  require(step > 0, "the frame step is ", step);
   const std::optional<Array> window = node.optional_input(2);
   const int64_t length = node.has_input(3) ? node.int_input(3) : fixed_length(window ? window->size(0) : x.size(1));
-  require(length > 0 && length <= x.size(1).range().hi, "a frame of ", length, " does not fit the signal, ",
-          *x.value());
-
-  const Shape shape = {x.size(0), max(floor_div(x.size(1) - length, step) + 1, 0), length, x.size(2)};
-  const Shape i = axes_of(shape);
-  Array frames = x.view(shape, {{i[0], i[1] * step + i[2], i[3]}});
+  Array frames = frames_of(x, length, node.int_input(1));
   if (window) {
     require_shape(*window, {length}, "the window");
     frames = frames * window->unsqueeze(1);

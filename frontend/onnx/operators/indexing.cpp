@@ -5,6 +5,7 @@
 
 #include "frontend/onnx/operator_table.h"
 #include "frontend/ops/size_checks.h"
+#include "frontend/ops/linear_algebra.h"
 
 namespace ingot::frontend {
 namespace {
@@ -104,12 +105,8 @@ Array one_hot(NodeContext& node) {
 }
 
 Array trilu(NodeContext& node) {
-  const Array x = node.input(0);
-  const Shape matrix = {x.size(-2), x.size(-1)};
-  const Shape i = axes_of(matrix);
-  const Array diagonal = x.iota(DType::I64, matrix, i[1] - i[0]);
-  const Array limit = node.has_input(1) ? node.input(1).reshape({}) : diagonal.like(0);
-  return where(node.flag("upper", true) ? less_equal(limit, diagonal) : less_equal(diagonal, limit), x, 0);
+  const Array diagonal = node.has_input(1) ? node.input(1).reshape({}) : node.constant(Tensor::scalar(DType::I64, 0));
+  return triangle(node.input(0), diagonal, node.flag("upper", true));
 }
 
 Array reverse_sequence(NodeContext& node) {

@@ -9,42 +9,6 @@
 namespace ingot::frontend {
 namespace {
 
-/// The size times the scale, in float and rounded down.
-IndexExpr scaled_run_time_size(const Array& x, const IndexExpr& size, double scale) {
-  const std::optional<Fraction> factor = fraction_of(scale);
-  if (const auto product = factor ? apply_to_fractions(ScalarOp::Mul, {{size}, *factor}) : std::nullopt) {
-    return truncate(*product);
-  }
-  const auto scaled = [&](int64_t n) {
-    return static_cast<int64_t>(static_cast<float>(n) * static_cast<float>(scale));
-  };
-  return x.builder().symbol((x.iota(DType::F32, {}, size) * scale).cast(DType::I64).value(),
-                            {scaled(size.range().lo), scaled(size.range().hi)});
-}
-
-std::vector<ResizeAxis> scaled_axes(const Array& x, const Ints& axes, const Reals& scales) {
-  require(scales.size() == axes.size(), "there are ", scales.size(), " scales for ", axes.size(), " axes");
-  std::vector<ResizeAxis> resized;
-  for (size_t k = 0; k < axes.size(); ++k) {
-    const int axis = static_cast<int>(axes[k]);
-    const double scale = scales[k];
-    require(scale > 0 && scale <= kMaxElements, "the scale of axis ", axis, " is out of range");
-    if (scale == std::floor(scale)) {
-      resized.push_back({axis, x.size(axis) * static_cast<int64_t>(scale)});
-      continue;
-    }
-    if (!x.size(axis).is_constant()) {
-      resized.push_back({axis, scaled_run_time_size(x, x.size(axis), scale), scale});
-      continue;
-    }
-    // In float, as ONNX's shape inference has it: ten times the float nearest to 0.7 is then 7, not just under.
-    const float length = static_cast<float>(x.size(axis).constant()) * static_cast<float>(scale);
-    const bool whole = length == std::floor(length);
-    resized.push_back({axis, Tensor::scalar(DType::I64, length).as_int(), whole ? std::nullopt : std::optional(scale)});
-  }
-  return resized;
-}
-
 Reals reals_input(NodeContext& node, int position) {
   const Tensor tensor = node.constant_input(position);
   Reals values;
@@ -84,11 +48,9 @@ Array upsample(NodeContext& node) {
 }
 
 ResizeOptions resize_options(NodeContext& node) {
-  return {node.choice<Interpolation>("mode", {"nearest", "linear", "cubic"}),
-          node.choice<Alignment>("coordinate_transformation_mode",
-                                 {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
-                                  "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"}),
-          node.choice<Rounding>("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}),
+  return {node.choice<Interpolation>("mode", kInterpolationNames),
+node.choice<Alignment>("coordinate_transformation_mode", kAlignmentNames),
+node.choice<Rounding>("nearest_mode", kRoundingNames),
           node.real("cubic_coeff_a", -0.75),
           node.flag("exclude_outside"),
           node.opset() >= 18 && node.flag("antialias"),
@@ -121,9 +83,9 @@ Array onnx_resize(NodeContext& node) {
 Array onnx_grid_sample(NodeContext& node) {
   const Texts modes = node.opset() < 20 ? Texts{"bilinear", "nearest", "bicubic"} : Texts{"linear", "nearest", "cubic"};
   const std::vector interpolations = {Interpolation::Linear, Interpolation::Nearest, Interpolation::Cubic};
-  return grid_sample(node.input(0), node.input(1), interpolations[node.choice("mode", modes)],
+  return grid_sample(node.input(0), node.input(1), {interpolations[node.choice("mode", modes)],
                      node.choice<Border>("padding_mode", {"zeros", "border", "reflection"}),
-                     node.flag("align_corners"));
+                     node.flag("align_corners")});
 }
 
 Array onnx_affine_grid(NodeContext& node) {

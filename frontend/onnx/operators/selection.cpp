@@ -62,11 +62,7 @@ Array non_max_suppression(NodeContext& node) {
   };
   Suppression limits{scalar(2, DType::I64), scalar(3, boxes.dtype())};
   if (node.has_input(4)) limits.score = scalar(4, scores.dtype());
-  const Array first = boxes.slice(2, 0, 2);
-  const Array second = boxes.slice(2, 2, 2);
-  const bool centred = node.flag("center_point_box");
-  const Array low = centred ? first - second / 2 : minimum(first, second);
-  const Array high = centred ? first + second / 2 : maximum(first, second);
+  const auto [low, high] = corners_of(boxes, node.flag("center_point_box"));
   return suppress_overlaps(node.integers(), low, high, scores, limits);
 }
 

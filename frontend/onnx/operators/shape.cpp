@@ -1,11 +1,12 @@
 // Shapes, constants and other tensors made from nothing, and operators that only move elements.
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "frontend/onnx/operator_table.h"
 #include "frontend/ops/rearrange.h"
 #include "frontend/ops/size_checks.h"
+#include "frontend/ops/fourier.h"
+#include "frontend/ops/linear_algebra.h"
 
 namespace ingot::frontend {
 namespace {
@@ -77,21 +78,12 @@ Array range(NodeContext& node) {
 Array eye_like(NodeContext& node) {
   const Array x = node.input(0);
   require_rank(x, 2, "the input");
-  const Shape i = axes_of(x.shape());
-  Access diagonal;
-  diagonal.keep_within(i[1] - i[0] - node.integer("k", 0), 1);
-  return node.constant(Tensor::scalar(node.dtype("dtype", x.dtype()), 1)).view(x.shape(), diagonal);
+  return eye(node.constant(Tensor::scalar(node.dtype("dtype", x.dtype()), 1)), x.shape(), node.integer("k", 0));
 }
 
-/// The sum of cosines, over one period, with these coefficients.
-Array cosine_window(NodeContext& node, const Reals& coefficients) {
-  const Shape shape = {node.int_input(0)};
-  const Array i = node.input(0).iota(DType::F64, shape, axes_of(shape)[0]);
-  const Array angle =
-      i * (2 * std::numbers::pi) / number_like(i, node.flag("periodic", true) ? shape[0] : shape[0] - 1);
-  Array total = i.like(coefficients[0]);
-  for (int k = 1; k < std::ssize(coefficients); ++k) total = total + (angle * k).map(ScalarOp::Cos) * coefficients[k];
-  return total.cast(node.dtype("output_datatype", DType::F32));
+Array window_of(NodeContext& node, const Reals& coefficients) {
+  const Array window = cosine_window(node.input(0), node.int_input(0), coefficients, node.flag("periodic", true));
+  return window.cast(node.dtype("output_datatype", DType::F32));
 }
 
 Array mel_weight_matrix(NodeContext& node) {
@@ -292,7 +284,7 @@ Array onnx_depth_to_space(NodeContext& node) {
 
 Operators shape_operators() {
   return {
-      {"BlackmanWindow", 17, [](NodeContext& node) { return cosine_window(node, {0.42, -0.5, 0.08}); }},
+      {"BlackmanWindow", 17, [](NodeContext& node) { return window_of(node, {0.42, -0.5, 0.08}); }},
       {"CenterCropPad", 18, center_crop_pad},
       {"Concat", 1, onnx_concat},
       {"Constant", 1, constant},
@@ -301,10 +293,10 @@ Operators shape_operators() {
       {"Expand", 8, expand},
       {"EyeLike", 9, eye_like},
       {"Flatten", 1, onnx_flatten},
-      {"HammingWindow", 17, [](NodeContext& node) { return cosine_window(node, {25.0 / 46, -21.0 / 46}); }},
+      {"HammingWindow", 17, [](NodeContext& node) { return window_of(node, {25.0 / 46, -21.0 / 46}); }},
       {"HammingWindow", 29,
-       [](NodeContext& node) { return cosine_window(node, {node.real("alpha", 0.54), -node.real("beta", 0.46)}); }},
-      {"HannWindow", 17, [](NodeContext& node) { return cosine_window(node, {0.5, -0.5}); }},
+       [](NodeContext& node) { return window_of(node, {node.real("alpha", 0.54), -node.real("beta", 0.46)}); }},
+      {"HannWindow", 17, [](NodeContext& node) { return window_of(node, {0.5, -0.5}); }},
       {"MelWeightMatrix", 17, mel_weight_matrix},
       {"Pad", 2, onnx_pad},
       {"Range", 11, range},

@@ -1,6 +1,5 @@
 // Elementwise operators of two or more operands.
 #include <cmath>
-#include <numbers>
 
 #include "frontend/ops/activations.h"
 #include "frontend/tflite/operator_table.h"
@@ -107,16 +106,6 @@ Operator plain(const Formula& formula) {
 
 Array floor_divide(const Array& a, const Array& b) {
   return is_float(a.dtype()) ? (a / b).map(Floor) : (a - combine(Mod, a, b)) / b;
-}
-
-Array angle(const Array& y, const Array& x) {
-  // The sign of a zero counts too.
-  const auto is_negative = [](const Array& z) { return less(0, activate(z.cast(DType::F32), Fused::SignBit)); };
-  const Array rise = y.map(Abs), run = x.map(Abs);
-  // Two zeros or two infinities have no quotient.
-  const Array acute = where(equal(rise, run), less(0, rise).cast(y.dtype()), rise / run).map(Atan);
-  const Array upper = where(is_negative(x), std::numbers::pi - acute, acute);
-  return where(is_negative(y), -upper, upper);
 }
 
 Array shift_right(const Array& x, const Array& count) { return x >> clip(count, 0, bit_width(x.dtype()) - 1); }

@@ -12,17 +12,8 @@ using enum ScalarOp;
 
 Results gather(const Call& call) {
   const auto& o = call.options<flat::Gather>();
-  const Array x = call[0], indices = call[1];
-  const int axis = resolve_axis(o.axis(), x.rank());
-  const int batch = o.batch_axes() < 0 ? o.batch_axes() + indices.rank() : o.batch_axes();
-  require(batch >= 0 && batch <= std::min(axis, indices.rank()), "it cannot have ", o.batch_axes(), " batch axes");
-  const Shape own = part(indices.shape(), batch),
-              shape = joined({part(x.shape(), 0, axis), own, part(x.shape(), axis + 1)});
-  require_shape(indices, joined({part(x.shape(), 0, batch), own}), "the index tensor");
-  const Array spread = indices.reshape(joined({part(indices.shape(), 0, batch), Shape(axis - batch, 1), own}));
-  const Shape i = axes_of(shape), extents = {x.size(axis)};
-  const Access access{joined({part(i, 0, axis), subscripts_of(extents), part(i, axis + indices.rank() - batch)})};
-  return x.gather({spread.along(0, static_cast<int>(shape.size()))}, shape, extents, access);
+  const int batch_axes = o.batch_axes() < 0 ? o.batch_axes() + call[1].rank() : o.batch_axes();
+  return take(call[0], call[1], resolve_axis(o.axis(), call[0].rank()), batch_axes);
 }
 
 /// Only the rows that are asked for are dequantized.

@@ -1,4 +1,4 @@
-// Holds Ingot to the answers that write_cases.py has stored. `./dev tflite` runs both.
+// Holds Ingot to the answers that a write_cases.py has stored. `./dev tflite` and `./dev nnabla` run both.
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/Sequence.h>
 #include <llvm/Support/Regex.h>
@@ -35,12 +35,20 @@ struct Case {
   double tolerance = 0;
   int64_t slack = 0;  ///< For integers that the interpreter itself rounds from floats.
 
-  std::string path(const char* file) const { return path_in(folder, file); }
+  std::string path(const std::string& file) const { return path_in(folder, file); }
+
+  /// That of the model's file.
+  std::string extension() const {
+    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+      if (entry.path().stem() == "model") return entry.path().extension();
+    }
+    fail("it has no model");
+  }
 
   Graph read() {
     std::istringstream(read_file(path("limits"))) >> tolerance >> slack;
     const std::vector<NamedTensor> arrays = read_npz(path("inputs.npz"));
-    Model model = read_model(path("model.tflite"), {.examples = first_step(arrays)});
+    Model model = read_model(path("model" + extension()), {.examples = first_step(arrays)});
     steps = all_steps(model, arrays);
     return std::move(model.graph);
   }
@@ -122,7 +130,8 @@ class Runner {
   /// A file that is cut short must be refused. One with a changed byte may be, and must not crash the reader.
   void read_damaged(const Case& each, uint64_t seed) const {
     std::mt19937_64 random(seed);
-    const std::string whole = read_file(each.path("model.tflite")), path = each.path("damaged.tflite");
+    const std::string whole = read_file(each.path("model" + each.extension())),
+                      path = each.path("damaged" + each.extension());
     for (int copy = 0; copy < settings_.damaged; ++copy) {
       std::string bytes = copy == 0 ? whole.substr(0, 1 + random() % (whole.size() / 2)) : whole;
       if (copy > 0) bytes[random() % bytes.size()] = static_cast<char>(random() % 2 == 0 ? random() : random() % 8 - 2);
@@ -158,7 +167,7 @@ class Runner {
 
 int main(int argc, char** argv) {
   ingot::Settings settings;
-  CLI::App app("Checks TFLite cases with the evaluator, and then as emitted code.");
+  CLI::App app("Checks cases with the evaluator, and then as emitted code.");
   app.add_option("FOLDER", settings.folder, "What write_cases.py has written")
       ->required()
       ->check(CLI::ExistingDirectory);
@@ -173,7 +182,7 @@ int main(int argc, char** argv) {
     ingot::Runner(settings).run();
   } catch (const ingot::Error& error) {
     llvm::outs().flush();
-    llvm::errs() << "tflite: error: " << error.what() << '\n';
+    llvm::errs() << "oracle_runner: error: " << error.what() << '\n';
     return 1;
   }
   return 0;
