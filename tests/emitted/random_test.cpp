@@ -17,29 +17,19 @@ Setting emulated(const char* name, const char* target, uint32_t graphs, const ch
   return {name, target, graphs, target_named(board).flags, false, board};
 }
 
-// Some graphs go unoptimized, some lose one pass, and some work in the caller's buffer.
-PipelineOptions options_for(const Graph& graph, const Target& target, uint32_t seed) {
-  PipelineOptions options{.target = target, .optimize = seed % 11 != 0};
-  const std::vector<PassInfo> passes = optional_passes();
-  if (seed % 5 == 0) options.disabled = {passes[seed / 5 % passes.size()].name};
-  if (element_count(graph.body.results[0]->shape) == element_count(graph.body.arguments[0]->shape) && seed % 2 == 0) {
-    options.in_place = {{graph.input_names[0], graph.output_names[0]}};
-  }
-  return options;
-}
-
 class RandomGraphs : public testing::TestWithParam<Setting> {};
 
 TEST_P(RandomGraphs, MatchTheEvaluator) {
   const Setting& setting = GetParam();
   const Target& target = target_named(setting.target);
-  Words flags = {"-Wall", "-Wextra", "-Wconversion", "-Wdouble-promotion", "-Werror"};
+  Words flags = strict_flags();
   flags.insert(flags.end(), setting.flags.begin(), setting.flags.end());
   if (setting.native && runs_here(target)) flags.insert(flags.end(), target.flags.begin(), target.flags.end());
 
   expect_as_evaluated(
-      seeds(setting.graphs), random_graph, [&](uint32_t seed) { return options_for(random_graph(seed), target, seed); },
-      flags, setting.board != nullptr ? board_for(target_named(setting.board)) : nullptr);
+      seeds(setting.graphs), random_graph,
+      [&](uint32_t seed) { return varied_options(random_graph(seed), target, seed); }, flags,
+      setting.board != nullptr ? board_for(target_named(setting.board)) : nullptr);
 }
 
 INSTANTIATE_TEST_SUITE_P(

@@ -1,46 +1,12 @@
 // What docs/streaming.md promises of stateful output.
-#include "driver/harness.h"
 #include "ir/text.h"
-#include "passes/pipeline.h"
 #include "tests/driver/support.h"
-#include "tests/support/random_graph.h"
-#include "tests/support/random_stream.h"
+#include "tests/emitted/against_evaluator.h"
 
 namespace ingot {
 namespace {
 
-const Words kStrict = {"-Wall", "-Wextra", "-Wconversion", "-Wdouble-promotion", "-Werror"};
-
-EmittedModel emit(Graph graph, const std::string& name, const PipelineOptions& options) {
-  EmittedModel model{name, run_pipeline(std::move(graph), options)};
-  model.files = emit_cpp(model.program, {name, options.target});
-  return model;
-}
-
-void expect_random_streams_match(const Target& target, uint32_t count, Words flags) {
-  flags.insert(flags.end(), kStrict.begin(), kStrict.end());
-  if (runs_here(target)) flags.insert(flags.end(), target.flags.begin(), target.flags.end());
-  constexpr std::array kPasses = {"split-state", "ring-buffers", "mirror-rings", "simplify-views", "fuse-kernels"};
-  std::vector<EmittedModel> models;
-  for (const uint32_t seed : seeds(count)) {
-    PipelineOptions options{.target = target, .optimize = seed % 11 != 10};
-    if (seed % 4 == 3) options.disabled = {kPasses[seed / 4 % kPasses.size()]};
-    models.push_back(emit(random_stream(seed).graph, cat("seed", seed), options));
-  }
-  const Harness harness(models, flags);
-  for (size_t k = 0; k < models.size(); ++k) {
-    const uint32_t seed = seeds(count)[k];
-    const Graph graph = random_stream(seed).graph;
-    const Steps steps = random_steps(graph, seed, 45), expected = evaluate_steps(graph, steps);
-    const auto outputs = harness.run_steps(k, steps);
-    for (size_t step = 0; step < steps.size(); ++step) {
-      std::vector<Tensor> got;
-      for (const NamedTensor& output : outputs[step]) got.push_back(output.tensor);
-      ASSERT_EQ(differences(got, expected[step]), "") << "seed " << seed << ", step " << step << "\n"
-                                                      << print_program(models[k].program);
-    }
-  }
-}
+const Words kStrict = strict_flags();
 
 TEST(RandomStreams, MatchTheEvaluator) { expect_random_streams_match(target_named("avx512"), 32, {}); }
 
@@ -52,7 +18,8 @@ TEST(RandomStreams, StayInBounds) {
 /// Builds `body` as the main function of a C program that calls the model `m`, and runs it.
 void expect_in_c(const std::string& model, const std::string& body) {
   const TemporaryFolder folder;
-  replace_files(folder.path(), emit(parse_graph("ingot-ir 1\n" + model, "m"), "m", {target_named("portable")}).files);
+  replace_files(folder.path(),
+                emit_model(parse_graph("ingot-ir 1\n" + model, "m"), "m", {target_named("portable")}).files);
   write_file(folder / "main.c", cat("#include <assert.h>\n#include <fenv.h>\n#include <string.h>\n#include \"m.h\"\n",
                                     "_Static_assert(sizeof(m_state) == M_STATE_BYTES, \"\");\n",
                                     "_Alignas(M_ARENA_ALIGNMENT) static unsigned char arena[M_ARENA_BYTES + 1];\n",
