@@ -65,18 +65,19 @@ class Chooser {
   }
 
  private:
-  int64_t widest_element() const {
+  int widest_along(const Axes& axes) const {
     int64_t bytes = 1;
     for (const Term& term : kernel_.terms) {
-      if (term.touches_memory()) bytes = std::max(bytes, size_of(term.dtype));
+      if (term.touches_memory() && !axes.empty() && term.access.uses(axes.back().name))
+        bytes = std::max(bytes, size_of(term.dtype));
     }
-    return bytes;
+    return width_along(axes, bytes);
   }
 
   void choose_elements() {
     const double points = max_points(kernel_.axes);
     // While threads are left over, each does better to take one element.
-    if (points > threads_ / kResidentBlocks) grid_.width = width_along(kernel_.axes, widest_element());
+    if (points > threads_ / kResidentBlocks) grid_.width = widest_along(kernel_.axes);
     if (grid_.width == 1 && points > 2 * threads_) grid_.repeats = 4;
     grid_.blocks = ceil_div(point_count(kernel_.axes), kBlockThreads * grid_.width * grid_.repeats);
   }
@@ -125,7 +126,7 @@ class Chooser {
     const int64_t step = load != nullptr && !rows.empty() ? distance(*load, rows.back()) : 0;
     const int64_t own_step = load != nullptr && !reduced.empty() ? distance(*load, reduced.back()) : 1;
     grid_.across = step > 0 && step < own_step;
-    if (!grid_.across) grid_.width = width_along(reduced, widest_element());
+    if (!grid_.across) grid_.width = widest_along(reduced);
     const double length = max_points(reduced) / grid_.width;
     int group = power_of_two_below(threads_ / max_points(rows));
     if (grid_.across) {

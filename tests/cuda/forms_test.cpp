@@ -20,17 +20,17 @@ const std::vector<Case> kCases = {
      R"(input %x: f32[30, 100] "x"  input %b: f32[100] "b"  %y: f32[30, 100] = add %x, %b)"},
     {"elements.* width 16", R"(input %x: i8[40, 96] "x"  %y: i8[40, 64] = view %x[39 - i0, i1 + 16])"},
     {"elements.* width 4", R"(input %x: f32[20, 64] "x"
-       %y: f32[20, 80] = view %x[i0, i1 - 8 if i1 >= 8, i1 <= 71] else 7)"},
+       %y: f32[20, 80] = view %x[i0, i1 - 8 if i1 >= 8, 71 >= i1] else 7)"},
     {"elements.* width 4", R"(input %x: f32[20, 64] "x"
-       %y: f32[20, 72] = view %x[i0, i1 - 3 if i1 >= 3, i1 <= 66] else 7)"},
+       %y: f32[20, 72] = view %x[i0, i1 - 3 if i1 >= 3, 66 >= i1] else 7)"},
     {"elements.* repeats 4", R"(input %x: i16[270339] "x"  %y: i16[270339] = neg %x)"},
-    {"elements.* width 4", R"(input %x: f32[17, 64] "x"  input %k: i64[50] "k"  %a: i64[50] = abs %k
+    {"elements.* width 4", R"(input %x: f32[17, 64] "x"  input %k: i64[50, 1] "k"  %a: i64[50, 1] = abs %k
        %y: f32[50, 64] = gather over [17] %x[g0, i1], %a)"},
     {"transpose", R"(input %x: f32[3, 130, 101] "x"  input %z: f32[3, 101, 130] "z"
        %t: f32[3, 101, 130] = view %x[i0, i2, i1]  %y: f32[3, 101, 130] = sub %t, %z)"},
     {"transpose", R"(size $n in 0..400 "n"  input %x: i8[$n, 200] "x"  %y: i8[200, $n] = view %x[i1, i0])"},
 
-    {"rows.* group 32", R"(input %x: f32[37, 200] "x"  %y: f32[37] = reduce max over [200] %x[i0, r0])"},
+    {"rows.* group 4", R"(input %x: f32[37, 200] "x"  %y: f32[37] = reduce max over [200] %x[i0, r0])"},
     {"rows.* group 256", R"(input %x: f64[3, 5001] "x"  %y: f64[3] = reduce add over [5001] %x[i0, r0])"},
     {"rows.* across", R"(input %x: i64[300, 45] "x"  %y: i64[45] = reduce add over [300] %x[r0, i0])"},
     {"rows.* group", R"(input %x: bool[5, 70] "x"  %y: bool[5] = reduce min over [70] %x[i0, r0])"},
@@ -48,7 +48,7 @@ const std::vector<Case> kCases = {
     {"scan.* group 256", R"(input %x: i32[3, 5000] "x"  %y: i32[3, 5000] = cumulate add %x along 1)"},
     {"scan.* group 256",
      R"(size $n in 0..700 "n"  input %x: f32[$n, 2] "x"  %y: f32[$n, 2] = cumulate max %x along 0)"},
-    {"scan blocks 2 ", R"(input %x: f32[9, 300] "x"  %y: f32[9, 300] = cumulate add %x along 0)"},
+    {"scan blocks 2\n", R"(input %x: f32[9, 300] "x"  %y: f32[9, 300] = cumulate add %x along 0)"},
 
     {"scatter.* group", R"(input %x: f32[17] "x"  input %u: f32[1000] "u"  input %k: i64[1000] "k"
        %a: i64[1000] = abs %k  %y: f32[17] = scatter replace over [17] %x[g0], %u, %a)"},

@@ -37,7 +37,7 @@ constexpr const char* kCaller = R"(
 
 template <class T> T* on_device(size_t bytes) {
   void* memory = nullptr;
-  assert(cudaMalloc(&memory, bytes) == cudaSuccess && cudaMemset(memory, 0xFF, bytes) == cudaSuccess);
+  assert(cudaMalloc(&memory, bytes) == cudaSuccess && cudaMemsetAsync(memory, 0xFF, bytes, nullptr) == cudaSuccess);
   return static_cast<T*>(memory);
 }
 template <class T> void put(T* to, T value) { assert(cudaMemcpy(to, &value, sizeof value, cudaMemcpyHostToDevice) == 0); }
