@@ -11,7 +11,9 @@ namespace {
 constexpr double kEnoughCycles = 1 << 13;
 constexpr int64_t kShortCycle = 16, kSectorBytes = 32;
 
-bool suits_cycles(const Kernel& roll, const Cycles& cycles) {
+bool suits_cycles(const Kernel& roll) {
+  if (!is_static(roll.schedule.roll_shifts)) return false;
+  const Cycles cycles = cycles_of(roll);
   const int64_t longest = std::ranges::max(roll.axes, {}, &Axis::max_extent).max_extent();
   return cycles.length <= INT32_MAX / 2 / longest &&
          cycles.starts.back().max_extent() * size_of(roll.store().dtype) >= kSectorBytes &&
@@ -48,8 +50,8 @@ void stage_rolls(Program& program, const PipelineOptions&) {
   for (Step& step : std::exchange(program.steps, {})) {
     Kernel& kernel = step.kernel;
     if (kernel.in_place && !kernel.schedule.roll_shifts.empty()) {
-      const Cycles cycles = cycles_of(kernel);
-      if (suits_cycles(kernel, cycles)) {
+      if (suits_cycles(kernel)) {
+        const Cycles cycles = cycles_of(kernel);
         int width = width_along(cycles.starts, size_of(kernel.store().dtype));
         while (mod(kernel.schedule.roll_shifts.back(), width) != 0) width /= 2;
         set_grid(kernel, Grid::Form::Cycles, cycles.starts, width);

@@ -63,6 +63,9 @@ const std::vector<Case> kCases = {
     {"cycles", R"(input %x: f32[14, 21, 24] "x"  %y: f32[14, 21, 24] = roll %x by [7, 3, 0])", true},
     {"cycles", R"(input %x: i16[12, 80] "x"  %y: i16[12, 80] = roll %x by [4, 40])", true},
     {"mirror.*mirror", R"(input %x: f32[13, 101] "x"  %y: f32[13, 101] = roll %x by [5, 37])", true},
+    {"mirror.*mirror", R"(input %x: f32[9, 40] "x"  input %k: i64[] "k"  symbol $s in -8..8 = %k
+       %y: f32[9, 40] = roll %x by [2, $s])",
+     true},
     {"mirror.* width 4", R"(input %x: f32[101, 8] "x"  %y: f32[101, 8] = roll %x by [37, 0])", true},
 
     {"loop.* follows", R"(input %x: f32[600] "x"  input %w: f32[600, 600] "w"
@@ -91,7 +94,7 @@ TEST(Forms, AreChosenWhereTheySuit) {
   for (uint32_t number = 0; number < kCases.size(); ++number) {
     const Program program = run_pipeline(make(number), options_for(number));
     EXPECT_THAT(print_program(program), testing::ContainsRegex(kCases[number].grid)) << "case " << number;
-    EXPECT_TRUE(!kCases[number].in_place || program.arena_bytes == 0) << "case " << number;
+    EXPECT_TRUE(!kCases[number].in_place || arena_lower_bound(program) == 0) << "case " << number;
   }
 }
 

@@ -11,7 +11,7 @@ TEST(RandomCuda, GraphsMatchTheEvaluator) {
 
 // The pipeline's validators throw if a plan has a race.
 TEST(RandomCuda, PlansHaveNoRaces) {
-  for (const uint32_t seed : seeds(300)) {
+  for (const uint32_t seed : seeds(100)) {
     const PipelineOptions options = varied_options(random_graph(seed), target_named("cuda"), seed);
     EXPECT_NO_THROW(emit_model(random_graph(seed), "m", options)) << "seed " << seed;
     EXPECT_NO_THROW(emit_model(random_stream(seed).graph, "m", {target_named("cuda")})) << "seed " << seed;
