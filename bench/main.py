@@ -1,5 +1,6 @@
-"""Time Ingot's emitted code beside ONNX Runtime and OpenVINO, or its rolls beside memcpy, and print a Markdown table.
+"""Time Ingot's emitted code beside other runtimes, or its rolls beside memcpy, and print a Markdown table.
 
+ONNX models are timed beside ONNX Runtime and OpenVINO, and TFLite models beside LiteRT with XNNPACK.
 The contenders take turns in one process, on one thread, once their outputs are checked. The emitted code is built
 with $CXX and $CXXFLAGS, as by `ingot run`.
 """
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from emitted import INGOT
 from gradients import compare_gradients
-from models import compare_with_peers
+from models import compare_models, compare_with_peers
 from native import ROOT, BenchError, compiler, output_of
 from operators import operator_workloads
 from roll import compare_rolls
@@ -31,7 +32,7 @@ def describe_setting(target: str, rounds: int) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("paths", nargs="*", type=Path, help="ONNX files or folders of cases (default: the sample)")
+    parser.add_argument("paths", nargs="*", type=Path, help="model files or folders of cases (default: the sample)")
     parser.add_argument("--roll", action="store_true", help="time rolls instead of models")
     parser.add_argument("--gradients", action="store_true", help="time backward functions instead; needs PyTorch")
     parser.add_argument(
@@ -69,7 +70,9 @@ def main() -> int:
             given = [streamed(workload, arguments.stream) for workload in given]
         if arguments.streaming:
             return 0 if compare_streaming(given, arguments.target, arguments.rounds) else 1
-        workloads = given if arguments.operators is None else operator_workloads(arguments.operators)
+        if arguments.operators is None:
+            return 0 if compare_models(given, arguments.target, arguments.rounds) else 1
+        workloads = operator_workloads(arguments.operators)
         return 0 if compare_with_peers(workloads, arguments.target, arguments.rounds) else 1
     except (BenchError, OSError) as error:
         print(f"bench: {error}", file=sys.stderr)

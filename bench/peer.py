@@ -24,6 +24,8 @@ class Peer(ABC):
     """Calls alternate between two bindings in which each state's two buffers change places, so none is copied."""
 
     title: str
+    # Whether its quantized layers give other codes than the reference that Ingot follows.
+    rounds_otherwise = False
 
     def __init__(self, task: Task) -> None:
         self.inputs = {name: aligned_copy(array) for name, array in task.inputs.items()}

@@ -22,6 +22,17 @@ class Workload:
     tolerance: float = 1e-4
     # The inputs of the steps on which a stateful model is checked. It is timed on the last.
     steps: Sequence[dict[str, Array]] = ()
+    # The outputs that a case has stored, in the model's order.
+    expected: Sequence[Array] = ()
+
+    def is_tflite(self) -> bool:
+        return self.model.suffix == ".tflite"
+
+    def with_input_names(self, names: Sequence[str]) -> "Workload":
+        """Arrays that are called `arr_0`, `arr_1` and so on get the model's names."""
+        renamed = {f"arr_{position}": name for position, name in enumerate(names)}
+        inputs, *steps = ({renamed.get(k, k): x for k, x in arrays.items()} for arrays in (self.inputs, *self.steps))
+        return replace(self, inputs=inputs, steps=steps)
 
     def values_of(self, flag: str) -> list[str]:
         return [value for name, value in itertools.pairwise(self.flags) if name == flag]
@@ -41,7 +52,10 @@ def read_case(folder: Path) -> Workload:
     steps = []
     if "--steps" in case["flags"]:
         steps = [dict(zip(inputs, arrays, strict=True)) for arrays in zip(*inputs.values(), strict=True)]
-    return Workload(folder.name, folder / case["model"], steps[0] if steps else inputs, flags, case["tolerance"], steps)
+    stored = folder / "expected.npz"
+    expected = list(np.load(stored).values()) if stored.exists() else []
+    model = folder / case["model"]
+    return Workload(folder.name, model, steps[0] if steps else inputs, flags, case["tolerance"], steps, expected)
 
 
 def find_workloads(path: Path) -> Iterator[Workload]:

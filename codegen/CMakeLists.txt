@@ -1,7 +1,7 @@
 ingot_component(codegen ingot_ir)
 
 # Each header comes after those that it uses.
-set(runtime core.h quad.h vector.h memory.h scalar.h narrow.h transcendental.h roll.h sort.h subnormals.h
+set(runtime core.h quad.h vector.h memory.h scalar.h bytes.h narrow.h transcendental.h roll.h sort.h subnormals.h
   int8.h int8_dsp.h int8_helium.h cuda.h cuda_host.h)
 list(TRANSFORM runtime PREPEND ${PROJECT_SOURCE_DIR}/runtime-min/)
 ingot_embed(ingot_codegen runtime ${runtime})

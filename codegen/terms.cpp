@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/arithmetic.h"
+#include "ir/idiom.h"
 
 namespace ingot {
 namespace {
@@ -116,10 +117,18 @@ std::string TermPrinter::paired_map(const Term& step, Scope& scope) {
 
 std::string TermPrinter::map(int term, Scope& scope) {
   const Term& step = kernel_.terms[term];
-  if (std::string paired = scope.lanes == 1 ? paired_map(step, scope) : ""; !paired.empty()) return paired;
+  if (std::string paired = scope.lanes == 1 && step.idiom == Idiom::None ? paired_map(step, scope) : "";
+      !paired.empty())
+    return paired;
   std::vector<std::string> operands;
   for (const int operand : step.operands)
     operands.push_back(varies(term, scope) ? spread(operand, scope) : value(operand, scope));
+  if (step.idiom != Idiom::None) {
+    const std::string type = step.idiom == Idiom::Saturate ? cat("<", c_name_of(step.dtype), ">") : "";
+    const int lanes = varies(term, scope) && !scope.one_lane ? scope.lanes : 1;
+    if (accumulates(step.idiom)) operands.push_back(c_type(step.dtype, lanes) + "{}");
+    return cat(name_of(step.idiom), type, "(", join(operands), ")");
+  }
   if (step.op == ScalarOp::Cast) {
     const bool vector = varies(term, scope) && !scope.one_lane;
     return (vector ? c_vector_cast : c_cast)(kernel_.terms[step.operands[0]].dtype, step.dtype, operands[0]);
@@ -157,8 +166,9 @@ std::string TermPrinter::load(int term, Scope& scope) {
   const auto by_lane = [&](const IndexExpr& condition) { return vector && condition.uses("lane"); };
   std::erase_if(whole, by_lane);
   std::erase_if(access.guard, std::not_fn(by_lane));
-  const std::string read =
+  std::string read =
       vector ? vector_load(step, access, scope) : cat(pointer(step.buffer), "[", c_index(access.index[0]), "]");
+  if (step.idiom == Idiom::Word && !vector) read = cat("read<int32_t>(&", read, ")");
   return whole.empty() ? read : cat(c_conditions(whole), " ? ", read, " : ", fill);
 }
 
@@ -166,6 +176,8 @@ std::string TermPrinter::vector_load(const Term& term, const Access& access, con
   const Bindings lane_zero{{"lane", 0}};
   const std::string base = pointer(term.buffer), offset = c_index(access.index[0].substitute(lane_zero));
   const int64_t stride = access.index[0].stride("lane").value_or(0);
+  if (term.idiom == Idiom::Word)
+    return cat("load_words<", scope.lanes, ">(&", base, "[", offset, "], ", c_index(scope.active), ")");
   if (stride == 0 && access.guard.empty())
     return cat("splat<", c_type(term.dtype, scope.lanes), ">(", base, "[", offset, "])");
   IndexExpr first = 0, end = term.padded ? scope.lanes : scope.active;
@@ -198,6 +210,7 @@ bool TermPrinter::in_vectors(int term, const Scope& scope) const {
   const Access access = step.access.substitute(scope.axes);
   const std::optional<int64_t> stride = access.index[0].stride("lane");
   if (step.kind == Kind::Store) return stride == 1 || (stride == 0 && scope.active == 1);
+  if (step.idiom == Idiom::Word) return stride == elements_of(step) && !access.guard_uses("lane");
   if (stride == 0) return !access.uses("lane");
   if (step.dtype != DType::F32 && !is_integer(step.dtype)) return stride == 1 && !access.guard_uses("lane");
   return (stride == 1 || stride == 2) && std::ranges::all_of(access.guard, [](const IndexExpr& condition) {
@@ -261,9 +274,9 @@ void TermPrinter::store(Scope& scope) {
   }
   // A store keeps only the low bits of each lane, so a cast that wraps need not be computed.
   const Term& last = kernel_.terms[step.operands[0]];
-  const bool wraps = last.kind == Kind::Map && last.op == ScalarOp::Cast && is_integer(last.dtype) &&
-                     !is_narrow(last.dtype) && kernel_.terms[last.operands[0]].dtype == DType::I32 &&
-                     !scope.values.contains(step.operands[0]);
+  const bool wraps = last.kind == Kind::Map && last.op == ScalarOp::Cast && last.idiom == Idiom::None &&
+                     is_integer(last.dtype) && !is_narrow(last.dtype) &&
+                     kernel_.terms[last.operands[0]].dtype == DType::I32 && !scope.values.contains(step.operands[0]);
   const std::string vector = spread(wraps ? last.operands[0] : step.operands[0], scope);
   const std::string place = cat("&", to, "[", c_index(access_of(step, scope).index[0].substitute({{"lane", 0}})), "]");
   const bool floats = step.dtype == DType::F32;

@@ -316,7 +316,8 @@ class Parser {
   void add_model_options(CLI::App& app) {
     app.option_defaults()->group("Model options");
     add_value(app, "--target", "T",
-              "native (default), portable, avx2, avx512, cortex-m0, cortex-m4, cortex-m55, rv32 or cuda",
+              "native (default), portable, avx2, avx2-vnni, avx512, avx512-vnni, cortex-m0, cortex-m4, cortex-m55, "
+              "rv32 or cuda",
               [this](const std::string& name) { arguments_.target = target_named(name); });
     add_value(app, "-O", "LEVEL", "-O0 runs only the passes needed to get a program; 1 to 3 are the default",
               [this](const std::string& level) {

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "ir/grid.h"
+#include "ir/idiom.h"
 #include "ir/layer.h"
 #include "ir/text.h"
 
@@ -18,9 +19,10 @@ std::string print_term(const Term& term) {
     case Term::Kind::Index: return cat("index ", term.access.index[0]);
     case Term::Kind::Subscript: return cat("subscript ", print_axes(term.axes), " ", operands);
     case Term::Kind::Load:
-      return cat("b", term.buffer, term.access,
+      return cat(term.idiom == Idiom::Word ? "word b" : "b", term.buffer, term.access,
                  term.access.guard.empty() ? "" : " else " + print_element(term.literal));
-    case Term::Kind::Map: return cat(info(term.op).name, " ", operands);
+    case Term::Kind::Map:
+      return cat(term.idiom == Idiom::None ? info(term.op).name : name_of(term.idiom), " ", operands);
     case Term::Kind::Reduce:
       return cat("reduce ", info(term.op).name, " ", print_axes(term.axes), " ", operands,
                  term.lanes > 1 ? cat(" in ", term.lanes, " lanes") : "");

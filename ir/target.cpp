@@ -12,7 +12,13 @@ namespace {
 // The best comes first.
 const std::vector<Target>& targets() {
   static const std::vector<Target> all = {
+      {"avx512-vnni",
+       16,
+       32,
+       true,
+       {"-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mavx2", "-mfma", "-mavx512vnni"}},
       {"avx512", 16, 32, true, {"-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mavx2", "-mfma"}},
+      {"avx2-vnni", 8, 16, false, {"-mavx2", "-mfma", "-mavxvnni"}},
       {"avx2", 8, 16, false, {"-mavx2", "-mfma"}},
       {"portable", 4, 16, false, {}},
       {"cortex-m55", 4, 8, false, {"-mcpu=cortex-m55", "-mthumb", "-mfloat-abi=hard"}, Core::Helium},

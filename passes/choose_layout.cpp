@@ -9,6 +9,7 @@
 #include "passes/loops.h"
 #include "passes/passes.h"
 #include "passes/winograd.h"
+#include "passes/words.h"
 
 namespace ingot {
 namespace {
@@ -135,6 +136,7 @@ class Chooser {
     if (!added) return entry->second;
     if (const auto layer = find_layer(*kernels_[position], program_, options_))
       return entry->second = layer->instructions;
+    if (const auto words = find_words(*kernels_[position], program_, options_)) return entry->second = words->cycles;
     return entry->second = best_cycles(*kernels_[position], program_, options_);
   }
 

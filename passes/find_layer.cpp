@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "passes/layers.h"
+#include "passes/term_edits.h"
+#include "passes/widening.h"
 
 namespace ingot {
 namespace {
@@ -18,21 +20,16 @@ struct Steps {
   int64_t zero;
 };
 
-bool is_map(const Term& term, ScalarOp op) { return term.kind == Kind::Map && term.op == op; }
-
 std::optional<Steps> steps_of(const Kernel& kernel, int operand) {
-  const Term* term = &kernel.terms[operand];
-  int64_t zero = 0;
-  if (is_map(*term, ScalarOp::Sub) && kernel.terms[term->operands[1]].kind == Kind::Literal) {
-    zero = kernel.terms[term->operands[1]].literal.as_int();
-    term = &kernel.terms[term->operands[0]];
-  }
-  if (!is_map(*term, ScalarOp::Cast)) return {};
-  const Term& load = kernel.terms[term->operands[0]];
-  const bool small = load.dtype == DType::I8 || load.dtype == DType::U8 || load.dtype == DType::I16;
-  const bool fits = small && Tensor::scalar(load.dtype, static_cast<double>(zero)).as_int() == zero;
-  if (load.kind != Kind::Load || !load.operands.empty() || !fits) return {};
-  return Steps{term->operands[0], zero};
+  const std::optional<Widened> found = widened(kernel, operand);
+  const std::optional<int64_t> zero = !found            ? std::nullopt
+                                      : found->zero < 0 ? std::optional<int64_t>(0)
+                                                        : integer_at(kernel, found->zero);
+  if (!zero) return {};
+  const DType dtype = kernel.terms[found->load].dtype;
+  const bool fits =
+      (is_byte(dtype) || dtype == DType::I16) && Tensor::scalar(dtype, static_cast<double>(*zero)).as_int() == *zero;
+  return fits ? std::optional(Steps{found->load, *zero}) : std::nullopt;
 }
 
 Axis take(Axes& axes, Axes::iterator position) {

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "ir/idiom.h"
 #include "passes/loops.h"
+#include "passes/term_edits.h"
 
 namespace ingot {
 namespace {
@@ -27,7 +29,8 @@ class Gap {
   void read(const Kernel& kernel, const Ranges& block) {
     for (const Term& load : kernel.terms) {
       if (load.kind != Term::Kind::Load || load.buffer != operand_) continue;
-      const int64_t lowest = std::max<int64_t>(load.access.index[0].range(block).lo, 0) * size_of(load.dtype);
+      const int64_t lowest =
+          std::max<int64_t>(load.access.index[0].range(block).lo, 0) * size_of(load.dtype) / elements_of(load);
       margin_ = std::max(margin_, written_ - lowest);
     }
   }
@@ -128,10 +131,7 @@ Overlap measure(const Program& program, int64_t start, int result, int operand) 
 
 }  // namespace
 
-bool may_alias(DType a, DType b) {
-  const auto is_byte = [](DType dtype) { return dtype == DType::I8 || dtype == DType::U8; };
-  return a == b || is_byte(a) || is_byte(b);
-}
+bool may_alias(DType a, DType b) { return a == b || is_byte(a) || is_byte(b); }
 
 Overlap find_overlap(const Program& program, const std::vector<std::optional<Interval>>& lives, int64_t start) {
   int64_t end = start;

@@ -58,6 +58,8 @@ constexpr auto kProgramPasses = std::to_array<ProgramPass>({
     {"fuse-kernels", fuse_kernels, "Computes values where they are read instead of storing them"},
     {"place-concat", place_concat, "Has producers write straight into a concat's result"},
     {"mirror-rings", mirror_rings, "Repeats a ring's first rows after its end, so that readers need not wrap"},
+    {"byte-products", byte_products, "Multiplies 8-bit layers four bytes at a time, without their zero points"},
+    {"simplify-requantization", simplify_requantization, "Takes quantized sums to bytes in fewer steps"},
     {"choose-layout", choose_layout, "Picks the innermost axis of each buffer by estimated time"},
     {"order-kernels", order_kernels, "Orders the branches of a graph so that less is alive at once"},
     {"row-bands", row_bands, "Takes consecutive layers through their rows together, to hold only a few of each"},

@@ -6,6 +6,7 @@
 #include "passes/passes.h"
 #include "passes/tiling.h"
 #include "passes/widening.h"
+#include "passes/words.h"
 
 namespace ingot {
 namespace {
@@ -73,7 +74,12 @@ void schedule_kernels(Program& program, const PipelineOptions& options) {
     if (layer) adopt_layer(step.kernel, *layer, program);
   }
   for (Kernel* kernel : program.all_kernels()) {
-    if (!kernel->footprint) schedule_kernel(*kernel, program, options);
+    if (std::optional<Words> words = find_words(*kernel, program, options)) {
+      *kernel = adopt_words(std::move(*words), program);
+      block_for_cache(*kernel);
+    } else if (!kernel->footprint) {
+      schedule_kernel(*kernel, program, options);
+    }
   }
 }
 

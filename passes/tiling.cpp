@@ -6,7 +6,9 @@
 #include <cmath>
 #include <ranges>
 
+#include "ir/idiom.h"
 #include "passes/loops.h"
+#include "passes/words.h"
 
 namespace ingot {
 namespace {
@@ -107,6 +109,9 @@ class Tiler {
 
   // How many registers a tile's accumulators and the operands that its rows share may take.
   int room_for(const TileWork& step, int lanes) const {
+    // Without an instruction for them, the even and the odd bytes of each word take a register each.
+    if (is_dot(kernel_.terms[kernel_.terms[anchor_].operands[0]].idiom) && !has_dot_products(target_))
+      return target_.registers - 6;
     // Where each accumulator has a load of its own, neighbouring taps want to keep those in registers too.
     if (!target_.is_microcontroller())
       return step.parts[1][1].loads > 0 ? target_.registers / 2 : target_.registers - (target_.lanes > 4 ? 1 : 2);
@@ -163,6 +168,9 @@ class Tiler {
     const bool maskable = std::ranges::all_of(term.access.guard,
                                               [&](auto& condition) { return condition.stride(axis.name).has_value(); });
     const double by_lane = (target_.is_microcontroller() ? (indexed ? 16.0 : 6.0) : 2.0) * lanes;
+    if (term.idiom == Idiom::Word)
+      return {term.access.index[0].stride(axis.name) == 4 && !term.access.guard_uses(axis.name) ? slot + masking
+                                                                                                : by_lane};
     const bool masks = term.dtype == DType::F32 || (is_integer(term.dtype) && target_.masked && lanes > 4);
     if (indexed || !stride || !maskable || !fits_a_lane(term.dtype) || !(plain || masks))
       return {by_lane, stride ? 0 : by_lane};
@@ -176,7 +184,9 @@ class Tiler {
     const bool varies = lanes > 1 && needs_[k].contains(axis.name);
     if (term.kind == Kind::Literal || term.kind == Kind::Reduce) return {};
     if (term.touches_memory()) return varies ? memory_work(k, axis, lanes) : Work{slots(lanes)};
-    const int cycles = term.kind == Kind::Map ? info(term.op).vector_cycles : 1;
+    const int cycles = is_dot(term.idiom) && !has_dot_products(target_) ? 3
+                       : term.kind == Kind::Map                         ? info(term.op).vector_cycles
+                                                                        : 1;
     if (!varies) return {0, 0.6 * std::max(cycles, 1)};
     return {0, kernel_.has_vector_form(term) ? cycles * slots(lanes) : 1.0 * lanes * std::max(cycles, 1)};
   }

@@ -10,7 +10,7 @@ namespace {
 // The offsets in the arena between which an access stays.
 int64_t start_of(const Term& term, const Ranges& box, const Program& program) {
   const int64_t element = std::max<int64_t>(term.access.index[0].range(box).lo, 0);
-  return program.buffers[term.buffer].offset + element * size_of(term.dtype);
+  return program.buffers[term.buffer].offset + element * size_of(program.buffers[term.buffer].type.dtype);
 }
 
 int64_t end_of(const Term& term, const Ranges& box, const Program& program) {

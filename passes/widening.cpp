@@ -1,6 +1,7 @@
 #include "passes/widening.h"
 
 #include "ir/arithmetic.h"
+#include "passes/term_edits.h"
 
 namespace ingot {
 namespace {
@@ -34,6 +35,16 @@ std::pair<const Term*, std::optional<Tensor>> undo_steps(const Kernel& kernel, i
 }
 
 }  // namespace
+
+std::optional<Widened> widened(const Kernel& kernel, int term) {
+  const Term& last = kernel.terms[term];
+  const bool shifts = is_map(last, ScalarOp::Sub);
+  const Term& cast = shifts ? kernel.terms[last.operands[0]] : last;
+  if (!is_map(cast, ScalarOp::Cast)) return {};
+  const Term& load = kernel.terms[cast.operands[0]];
+  if (load.kind != Kind::Load || !load.operands.empty()) return {};
+  return Widened{cast.operands[0], shifts ? last.operands[1] : -1};
+}
 
 const Term* shifted_load(const Kernel& kernel) {
   const Term& step = kernel.terms[kernel.store().operands[0]];

@@ -6,6 +6,12 @@
 
 namespace ingot {
 
+/// An operand that is a loaded integer, cast and then less the term `zero`, unless that is -1.
+struct Widened {
+  int load, zero;
+};
+
+std::optional<Widened> widened(const Kernel& kernel, int term);
 /// The one load of a kernel that takes only one of those steps. Otherwise null.
 const Term* shifted_load(const Kernel& kernel);
 /// What such a kernel has to load to give `fill`, if there is such a number.

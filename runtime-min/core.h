@@ -44,6 +44,13 @@
 #pragma pop_macro("max")
 #pragma pop_macro("min")
 
+// x86's sums of products of bytes, which have two encodings.
+#if INGOT_LANES >= 16 && defined(__AVX512VNNI__)
+#define INGOT_VNNI ""
+#elif INGOT_LANES == 8 && defined(__AVXVNNI__) && !defined(__AVX512F__)
+#define INGOT_VNNI "%{vex%} "
+#endif
+
 // What a Cortex-M has: loads from any address, the DSP extension, Helium; or only 16-bit instructions.
 #if defined(__ARM_FEATURE_UNALIGNED) || defined(__x86_64__)
 #define INGOT_UNALIGNED 1

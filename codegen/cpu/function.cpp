@@ -6,9 +6,11 @@
 
 #include "codegen/cpu/layer.h"
 #include "codegen/cpu/routines.h"
+#include "codegen/cpu/saturating_store.h"
 #include "codegen/cpu/stages.h"
 #include "codegen/segments.h"
 #include "codegen/terms.h"
+#include "ir/idiom.h"
 
 namespace ingot {
 namespace {
@@ -120,6 +122,23 @@ class NestPrinter {
     return cat("acc", term, tile.rows > 1 ? "[m]" : "", tile.vectors > 1 ? cat("[", vector, "]") : "");
   }
 
+  // Goes down each column, whose constants then stay in registers. False if the results are not bytes to be packed.
+  bool finish_bytes(const Scope& scope, Tile tile, const Body& prepare) {
+    const std::string call = saturating_store(kernel_, scope, tile.rows, tile.vectors, terms_);
+    if (call.empty()) return false;
+    const int result = kernel_.terms[kernel_.store().operands[0]].operands[0];
+    const IndexExpr place = counter("m", tile.rows) * tile.vectors + counter("n", tile.vectors);
+    code_.line(c_type(DType::I32, scope.lanes), " results[", tile.rows * tile.vectors, "];");
+    unrolled("n", tile.vectors, scope, [&](const Scope& column) {
+      unrolled("m", tile.rows, column, [&](Scope& element) {
+        prepare(element);
+        code_.line("results[", c_index(place), "] = ", terms_.spread(result, element), ";");
+      });
+    });
+    code_.line(call);
+    return true;
+  }
+
   void finish_map(Scope& scope, Tile tile) {
     for (int k = 0; k < std::ssize(kernel_.terms) && tile.rows > 1; ++k) {
       const Term& load = kernel_.terms[k];
@@ -131,6 +150,7 @@ class NestPrinter {
                  c_index(corner.substitute({{"lane", 1}}) - first), ", ", tile.rows, ", ", c_index(scope.active), ");");
       scope.values[k] = cat("block", k, "[m]");
     }
+    if (finish_bytes(scope, tile, [](Scope&) {})) return;
     const int result = kernel_.store().operands[0];
     if (tile.vectors > 1 && terms_.varies(result, scope) && fits_a_lane(kernel_.store().dtype)) {
       code_.line(c_type(kernel_.store().dtype, scope.lanes), " results[", tile.vectors, "];");
@@ -143,9 +163,13 @@ class NestPrinter {
   void finish_tile(Scope& scope, Tile tile) {
     if (anchor_ < 0) return finish_map(scope, tile);
     const std::string total = reduce(anchor_, scope, tile);
-    over_tile(tile, scope, [&](Scope& element) {
+    const auto take_total = [&](Scope& element) {
       code_.line("const ", c_type(kernel_.terms[anchor_].dtype, element.lanes), " total = ", total, ";");
       element.values[anchor_] = "total";
+    };
+    if (finish_bytes(scope, tile, take_total)) return;
+    over_tile(tile, scope, [&](Scope& element) {
+      take_total(element);
       terms_.store(element);
     });
   }
@@ -196,7 +220,7 @@ class NestPrinter {
       const Stepping stepping{reduction.lanes * tile.vectors, reduction.lanes, false, true};
       return walk(axis, stepping, "k", false, scope, [&](Scope& inner, const IndexExpr& start, const Segment& segment) {
         const int64_t vectors = bind_vectors(axis, start, segment, reduction.lanes, "u", inner);
-accumulate_tile(term, inner, tile, {used.rows, vectors});
+        accumulate_tile(term, inner, tile, {used.rows, vectors});
       });
     }
     const bool unroll = last && axis.extent.is_constant() && axis.max_extent() <= kMaxUnrolledTaps &&
@@ -265,6 +289,10 @@ accumulate_tile(term, inner, tile, {used.rows, vectors});
       const bool scales = scope.lanes > 1 && !terms_.varies(body.operands[1 - side], scope);
       const std::string a = terms_.spread(body.operands[side], scope), b = terms_.value(body.operands[1 - side], scope);
       return code_.line(sum, scales ? " = scale_add(" : " = mul_add(", a, ", ", b, ", ", sum, ");");
+    }
+    if (!partial && accumulates(body.idiom)) {
+      const std::string a = terms_.spread(body.operands[0], scope), b = terms_.spread(body.operands[1], scope);
+      return code_.line(sum, " = ", name_of(body.idiom), "(", a, ", ", b, ", ", sum, ");");
     }
     std::string next = terms_.spread(reduction.operands[0], scope);
     if (partial)

@@ -1,4 +1,4 @@
-// The 8-bit routines of microcontrollers against the evaluator, on layers of random shapes, scales and zero points.
+// The 8-bit code of microcontrollers and of large processors against the evaluator, on layers of random shapes, scales and zero points.
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -8,6 +8,7 @@
 #include "ir/arithmetic.h"
 #include "ir/builder.h"
 #include "ir/evaluate.h"
+#include "ir/idiom.h"
 #include "passes/pipeline.h"
 #include "tests/support/random_graph.h"
 
@@ -174,12 +175,17 @@ struct Setting {
   const char* built_for = target;  ///< Null for this machine.
 };
 
+bool is_made_for_bytes(const Kernel* kernel) {
+  return kernel->layer || std::ranges::any_of(kernel->terms, accumulates, &Term::idiom);
+}
+
 class Int8Layers : public testing::TestWithParam<Setting> {};
 
 TEST_P(Int8Layers, MatchTheEvaluator) {
   const Setting& setting = GetParam();
   const Target& target = target_named(setting.target);
   const Target& processor = target_named(setting.built_for ? setting.built_for : "portable");
+  if (!processor.is_microcontroller() && !runs_here(processor)) GTEST_SKIP() << "this is no " << processor.name;
   Words flags = {"-Wall", "-Wextra", "-Wconversion", "-Wdouble-promotion", "-Werror"};
   for (const Words& more : {setting.flags, processor.flags}) flags.insert(flags.end(), more.begin(), more.end());
 
@@ -187,7 +193,7 @@ TEST_P(Int8Layers, MatchTheEvaluator) {
   size_t layers = 0;
   for (const uint32_t seed : seeds(setting.graphs)) {
     const Program program = run_pipeline(LayerMaker(setting.first_seed + seed).take(), {.target = target});
-    layers += std::ranges::count_if(program.kernels(), [](const Kernel* kernel) { return kernel->layer != nullptr; });
+    layers += std::ranges::count_if(program.kernels(), is_made_for_bytes);
     models.push_back({cat("seed", seed), program, emit_cpp(program, {cat("seed", seed), target})});
   }
   EXPECT_GT(2 * layers, models.size());  // A few have one channel, or weights that are all alike.
@@ -216,6 +222,15 @@ INSTANTIATE_TEST_SUITE_P(Cores, Int8Layers,
                                          Setting{"m55_on_m0", "cortex-m55", 5000, 4, {}, "cortex-m0"},
                                          Setting{"m55_sanitized", "cortex-m55", 6000, 5, kSanitized, nullptr},
                                          Setting{"m4_sanitized", "cortex-m4", 7000, 5, kSanitized, nullptr}),
+                         [](const auto& setting) { return setting.param.name; });
+
+INSTANTIATE_TEST_SUITE_P(Large, Int8Layers,
+                         testing::Values(Setting{"vnni", "avx512-vnni", 8000, 24}, Setting{"avx512", "avx512", 9000, 6},
+                                         Setting{"avx2", "avx2", 10000, 12},
+                                         Setting{"avx2_vnni", "avx2-vnni", 11000, 4},
+                                         Setting{"portable", "portable", 12000, 6},
+                                         Setting{"vnni_on_m4", "avx512-vnni", 13000, 3, {}, "cortex-m4"},
+                                         Setting{"sanitized", "avx2", 14000, 4, kSanitized}),
                          [](const auto& setting) { return setting.param.name; });
 
 }  // namespace

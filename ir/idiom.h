@@ -1,0 +1,39 @@
+// Steps of quantized arithmetic that a large processor takes in a few instructions. Only kernels have them, and
+// runtime-min/bytes.h defines them.
+#pragma once
+
+#include <array>
+
+#include "ir/kernel.h"
+
+namespace ingot {
+
+enum class Idiom : uint8_t {
+  None,
+  Word,         ///< A load of four consecutive bytes as one i32. Its address counts bytes.
+  DotSigned,    ///< A reduction's product of two words, byte by byte. The second has signed bytes.
+  DotUnsigned,  ///< The same, where the first has unsigned ones.
+  MulHalves,    ///< A reduction's product of a 16-bit number and the 16 bits of another.
+  Rescale,      ///< `(a * b + c) >> (32 + shift)`, with the 64 bits of c as two operands.
+  RescaleAway,  ///< The same, but it rounds down one more below a last operand.
+  Nearest,      ///< A cast that rounds ties to even, of a float of at most `kLargestRounded`.
+  Saturate,     ///< A cast to a byte that saturates.
+};
+
+/// The most that is given to `Nearest`.
+constexpr double kLargestRounded = 1 << 29;
+
+/// Also that of its function.
+inline const char* name_of(Idiom idiom) {
+  constexpr std::array kNames = {"",        "word",         "dot_signed",  "dot_unsigned", "mul_halves",
+                                 "rescale", "rescale_away", "nearest_int", "saturated"};
+  return kNames[static_cast<size_t>(idiom)];
+}
+
+inline bool is_dot(Idiom idiom) { return idiom == Idiom::DotSigned || idiom == Idiom::DotUnsigned; }
+/// Whether its function also adds, and so takes the reduction's sum as a third operand.
+inline bool accumulates(Idiom idiom) { return is_dot(idiom) || idiom == Idiom::MulHalves; }
+/// How many of its buffer's elements make one value of a load.
+inline int64_t elements_of(const Term& load) { return load.idiom == Idiom::Word ? 4 : 1; }
+
+}  // namespace ingot

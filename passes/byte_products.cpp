@@ -1,0 +1,230 @@
+// A processor multiplies unsigned bytes by signed ones, four to a lane, and knows nothing of zero points. So signed
+// activations are stored 128 higher, and
+//
+//   sum (x - z) w  =  sum x (w - k)  +  k sum x  -  z sum w,
+//
+// where k is 0 unless the weights, less their own zero point, do not fit a signed byte. words.cpp does the rest.
+#include <algorithm>
+#include <numeric>
+
+#include "ir/arithmetic.h"
+#include "passes/padded_copy.h"
+#include "passes/passes.h"
+#include "passes/simplify_integers.h"
+#include "passes/term_edits.h"
+#include "passes/widening.h"
+#include "passes/words.h"
+
+namespace ingot {
+namespace {
+
+using enum ScalarOp;
+using Kind = Term::Kind;
+using Axes = std::vector<Axis>;
+
+constexpr int64_t kFlip = 128;
+
+struct Product {
+  int sums;
+  Widened x, w;
+  Axes channels;  ///< The kernel's axes that choose among the weights.
+  bool depthwise;
+};
+
+std::optional<Product> find_product(const Kernel& kernel, const Program& program) {
+  const int sums = integer_products(kernel);
+  if (sums < 0) return {};
+  const std::vector<int>& factors = kernel.terms[kernel.terms[sums].operands[0]].operands;
+  std::optional<Widened> x = widened(kernel, factors[0]), w = widened(kernel, factors[1]);
+  if (!x || !w) return {};
+  if (program.buffers[kernel.terms[x->load].buffer].storage == Storage::Weight) std::swap(x, w);
+  const Term& input = kernel.terms[x->load];
+  if (!is_byte(input.dtype) || !is_byte(kernel.terms[w->load].dtype)) return {};
+  const Axes& reduced = kernel.terms[sums].axes;
+  std::optional<Axes> axes = constant_axes(kernel, {w->load, w->zero < 0 ? w->load : w->zero}, program);
+  if (!axes || std::erase_if(*axes, [&](auto& axis) { return std::ranges::count(reduced, axis) > 0; }) < reduced.size())
+    return {};
+  const Names moving = x->zero < 0 ? Names{} : kernel.dependencies()[x->zero];
+  if (std::ranges::any_of(reduced, [&](const Axis& axis) { return moving.contains(axis.name); })) return {};
+  const IndexExpr address = program.buffers[input.buffer].address(input.access.index);
+  const auto has_own_input = [&](const Axis& axis) { return address.stride(axis.name).value_or(0) != 0; };
+  return Product{sums, *x, *w, *axes, !axes->empty() && std::ranges::all_of(*axes, has_own_input)};
+}
+
+// Whether padding adds nothing to a sum of the input's own bytes, so that it can be skipped.
+bool has_no_padding_to_sum(const Kernel& kernel, const Product& product) {
+  const Term& input = kernel.terms[product.x.load];
+  return input.access.guard.empty() || (product.x.zero < 0 && input.literal.as_int() == 0);
+}
+
+int add_flipped(Kernel& kernel, int byte, DType to) {
+  const int wide = add_map(kernel, Cast, DType::I32, {byte});
+  return add_map(kernel, Cast, to, {add_offset(kernel, wide, to == DType::U8 ? kFlip : -kFlip)});
+}
+
+// The signed buffers that products read. They must be the arena's, and whatever reads them must widen them anyway.
+std::set<int> find_flippable(Program& program) {
+  std::set<int> wanted, fixed;
+  for (const Kernel* kernel : program.all_kernels()) {
+    if (const std::optional<Product> product = find_product(*kernel, program))
+      wanted.insert(kernel->terms[product->x.load].buffer);
+    for (const Term& term : kernel->terms) {
+      if (kernel->is_opaque()) fixed.insert(term.buffer);
+      for (const int operand : term.operands) {
+        if (!is_map(term, Cast)) fixed.insert(kernel->terms[operand].buffer);
+      }
+    }
+  }
+  std::erase_if(wanted, [&](int id) {
+    const Buffer& buffer = program.buffers[id];
+    return fixed.contains(id) || buffer.storage != Storage::Arena || buffer.type.dtype != DType::I8;
+  });
+  return wanted;
+}
+
+int flip_access(Kernel& kernel, int k) {
+  Term term = kernel.terms[k];
+  term.dtype = DType::U8;
+  if (term.kind == Kind::Store) {
+    term.operands[0] = add_flipped(kernel, term.operands[0], DType::U8);
+    return kernel.add(term);
+  }
+  term.literal = Tensor::scalar(DType::U8, term.access.guard.empty() ? 0 : term.literal.as_double() + kFlip);
+  return add_flipped(kernel, kernel.add(term), DType::I8);
+}
+
+void flip_buffers(Program& program) {
+  const std::set<int> flipped = find_flippable(program);
+  for (const int id : flipped) program.buffers[id].type.dtype = DType::U8;
+  for (Kernel* kernel : program.all_kernels()) {
+    const auto is_flipped = [&](const Term& term) { return flipped.contains(term.buffer); };
+    if (std::ranges::none_of(kernel->terms, is_flipped) && integer_products(*kernel) < 0) continue;
+    rewrite_terms(*kernel, [&](int k) { return is_flipped(kernel->terms[k]) ? flip_access(*kernel, k) : k; });
+    simplify_integers(*kernel, program);
+  }
+}
+
+// A copy can be flipped, has padding that can be summed, and lets a word run on from one pixel to the next.
+std::vector<Kernel> copy_input(Kernel& kernel, const Product& product, Program& program) {
+  const Term& input = kernel.terms[product.x.load];
+  const Axes& reduced = kernel.terms[product.sums].axes;
+  int64_t run = 1;
+  for (const Axis& axis : reduced) run = std::max(run, input.access.guard_uses(axis.name) ? 1 : axis.max_extent());
+  const bool short_runs = run < 4 || (run < 8 && run != 4 && !input.access.guard.empty());
+  const bool wanted = input.dtype == DType::I8 || short_runs || !has_no_padding_to_sum(kernel, product);
+  if (product.depthwise || max_points(reduced) <= 4 || !wanted) return {};
+  return read_padded_copy(kernel, product.x.load, run < 4 ? 3 : 0, program);
+}
+
+/// The weights of each channel in turn, as they are to be multiplied.
+struct Weights {
+  Tensor values;
+  Tensor offsets, totals;  ///< For each channel, k and the sum of w.
+};
+
+Weights split_weights(const Kernel& kernel, const Product& product, const Axes& axes, const Program& program) {
+  Tensor values = constant_values(kernel.terms[product.w.load], axes, program);
+  if (product.w.zero >= 0)
+    values = map_elements(Sub, DType::I32, {values, constant_values(kernel.terms[product.w.zero], axes, program)});
+  const auto channels = static_cast<int64_t>(max_points(product.channels)), depth = values.size() / channels;
+  Weights weights{{}, Tensor(DType::I32, {channels}), reduce_runs(Add, values, {channels})};
+  // A depthwise layer multiplies 16 bits at a time anyway.
+  const auto [lowest, highest] = std::ranges::minmax(values.elements<int32_t>());
+  const bool wide = product.depthwise && lowest >= INT16_MIN && highest <= INT16_MAX;
+  const bool shared = highest - int64_t{lowest} < 256;
+  for (int64_t c = 0; c < channels && !wide; ++c) {
+    const std::span<int32_t> own = values.mutable_elements<int32_t>().subspan(c * depth, depth);
+    const auto [low, high] = shared ? std::ranges::minmax_result{lowest, highest} : std::ranges::minmax(own);
+    const auto offset = static_cast<int32_t>(std::clamp<int64_t>(0, high - int64_t{127}, low + int64_t{128}));
+    weights.offsets.mutable_elements<int32_t>()[c] = offset;
+    for (int32_t& weight : own) weight -= offset;
+  }
+  weights.values = cast_elements(values, wide && (lowest < -128 || highest > 127) ? DType::I16 : DType::I8);
+  return weights;
+}
+
+int add_sums(Kernel& kernel, Term sums, int x, int w) {
+  const int left = add_map(kernel, Cast, DType::I32, {x}), right = add_map(kernel, Cast, DType::I32, {w});
+  sums.operands = {add_map(kernel, Mul, DType::I32, {left, right})};
+  return kernel.add(sums);
+}
+
+// The kernel that stores `factor` times each patch's sum, which all channels share.
+Kernel sum_patches(const Kernel& layer, const Product& product, double factor, Program& program) {
+  const Term &input = layer.terms[product.x.load], &sums = layer.terms[product.sums];
+  Kernel kernel{.kind = layer.kind, .sources = layer.sources, .axes = layer.axes};
+  std::erase_if(kernel.axes, [&](const Axis& axis) { return !input.access.uses(axis.name); });
+  Tensor ones(DType::I8, to_ints(extents_of(sums.axes)));
+  std::ranges::fill(ones.mutable_elements<int8_t>(), 1);
+  const int x = kernel.add(input), total = add_sums(kernel, sums, x, add_weights(kernel, ones, sums.axes, program));
+  const int scaled = add_map(kernel, Mul, DType::I32, {total, add_literal(kernel, DType::I32, factor)});
+  kernel.add({.kind = Kind::Store,
+              .dtype = DType::I32,
+              .operands = {scaled},
+              .buffer = program.add_buffer({Storage::Arena, {DType::I32, extents_of(kernel.axes)}}),
+              .access = {variables_of(kernel.axes)}});
+  return kernel;
+}
+
+std::vector<Kernel> remove_zero_points(Kernel& kernel, const Product& product, Program& program) {
+  if ((product.x.zero < 0 && product.w.zero < 0 && kernel.terms[product.w.load].dtype == DType::I8) ||
+      !has_no_padding_to_sum(kernel, product))
+    return {};
+  const Term sums = kernel.terms[product.sums];
+  Axes axes = product.channels;
+  axes.insert(axes.end(), sums.axes.begin(), sums.axes.end());
+  const Weights weights = split_weights(kernel, product, axes, program);
+  std::vector<Kernel> before;
+  const bool uniform = weights.offsets.is_uniform();
+  if (!uniform || weights.offsets.as_int() != 0)
+    before.push_back(sum_patches(kernel, product, uniform ? weights.offsets.as_double() : 1, program));
+
+  const auto map = [&](ScalarOp op, int a, int b) { return add_map(kernel, op, DType::I32, {a, b}); };
+  const auto table = [&](const Tensor& values) { return add_table(kernel, values, product.channels, program); };
+  const auto add_patch_sums = [&](int total, const Term& stored) {
+    const int patch =
+        kernel.add({.kind = Kind::Load, .dtype = DType::I32, .buffer = stored.buffer, .access = stored.access});
+    return map(Add, total, uniform ? patch : map(Mul, patch, table(weights.offsets)));
+  };
+  const auto subtract_zero = [&](int total) {
+    if (!integer_at(kernel, product.x.zero)) return map(Sub, total, map(Mul, product.x.zero, table(weights.totals)));
+    const Tensor zeros = constant_values(kernel.terms[product.x.zero], product.channels, program);
+    return map(Sub, total, table(map_elements(Mul, DType::I32, {zeros.reshaped({zeros.size()}), weights.totals})));
+  };
+  rewrite_terms(kernel, [&](int k) {
+    if (k != product.sums) return k;
+    int total = add_sums(kernel, sums, product.x.load, add_weights(kernel, weights.values, axes, program));
+    if (!before.empty()) total = add_patch_sums(total, before[0].store());
+    return product.x.zero < 0 ? total : subtract_zero(total);
+  });
+  return before;
+}
+
+// `edit` changes a product's kernel, and gives those that must then come before it.
+void edit_products(Program& program, std::vector<Kernel> (*edit)(Kernel&, const Product&, Program&)) {
+  std::vector<Step> steps;
+  for (Step& step : program.steps) {
+    const auto product = step.kind == Step::Kind::Call ? find_product(step.kernel, program) : std::nullopt;
+    for (Kernel& added : product ? edit(step.kernel, *product, program) : std::vector<Kernel>{})
+      steps.push_back({.kernel = std::move(added)});
+    steps.push_back(std::move(step));
+  }
+  program.steps = std::move(steps);
+}
+
+}  // namespace
+
+void byte_products(Program& program, const PipelineOptions& options) {
+  const auto multiplies = [](const Kernel* kernel) { return integer_products(*kernel) >= 0; };
+  if (options.target.core != Core::Large || std::ranges::none_of(program.kernels(), multiplies)) return;
+  flip_buffers(program);
+  if (!options.max_ram) {
+    edit_products(program, copy_input);
+    flip_buffers(program);
+    if (options.runs("place-concat")) place_concat(program, options);
+  }
+  edit_products(program, remove_zero_points);
+  release_unread_weights(program);
+}
+
+}  // namespace ingot

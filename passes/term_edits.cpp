@@ -1,0 +1,92 @@
+#include "passes/term_edits.h"
+
+#include <algorithm>
+
+#include "ir/arithmetic.h"
+#include "ir/idiom.h"
+#include "passes/loops.h"
+#include "passes/tiling.h"
+
+namespace ingot {
+
+using Kind = Term::Kind;
+
+bool is_map(const Term& term, ScalarOp op) {
+  return term.kind == Kind::Map && term.op == op && term.idiom == Idiom::None;
+}
+
+std::optional<int64_t> integer_at(const Kernel& kernel, int term) {
+  const Term& found = kernel.terms[term];
+  return found.kind == Kind::Literal && is_integer(found.dtype) ? std::optional(found.literal.as_int()) : std::nullopt;
+}
+
+std::optional<std::vector<Axis>> constant_axes(const Kernel& kernel, const std::vector<int>& terms,
+                                               const Program& program) {
+  std::vector<Axis> all;
+  for (const int term : terms) {
+    if (kernel.terms[term].kind == Kind::Literal) continue;
+    const std::optional<std::vector<Axis>> axes = packable_axes(kernel, kernel.terms[term], program);
+    if (!axes) return {};
+    const auto is_among = [](const std::vector<Axis>& some, const std::vector<Axis>& others) {
+      return std::ranges::all_of(some, [&](const Axis& axis) { return std::ranges::count(others, axis) > 0; });
+    };
+    if (is_among(*axes, all)) continue;
+    // Tables along different axes would multiply in size.
+    if (!is_among(all, *axes)) return {};
+    all = *axes;
+  }
+  return all;
+}
+
+Tensor constant_values(const Term& term, const std::vector<Axis>& axes, const Program& program) {
+  const Tensor& data = term.kind == Kind::Load ? program.buffers[term.buffer].data : term.literal;
+  return cast_elements(tabulate(data, term.access, term.literal, axes), DType::I32);
+}
+
+int add_literal(Kernel& kernel, DType dtype, double value) {
+  return kernel.add({.dtype = dtype, .literal = Tensor::scalar(dtype, value)});
+}
+
+int add_map(Kernel& kernel, ScalarOp op, DType dtype, std::vector<int> operands, Idiom idiom) {
+  return kernel.add({.kind = Kind::Map, .dtype = dtype, .op = op, .operands = std::move(operands), .idiom = idiom});
+}
+
+int add_weights(Kernel& kernel, const Tensor& values, const std::vector<Axis>& axes, Program& program) {
+  const Tensor data = values.reshaped(to_ints(extents_of(axes)));
+  return kernel.add({.kind = Kind::Load,
+                     .dtype = data.dtype(),
+                     .buffer = program.add_buffer({Storage::Weight, data.type(), "", data}),
+                     .access = {variables_of(axes)},
+                     .literal = Tensor(data.dtype(), {})});
+}
+
+int add_table(Kernel& kernel, const Tensor& values, const std::vector<Axis>& axes, Program& program) {
+  return values.is_uniform() ? add_literal(kernel, values.dtype(), values.as_double())
+                             : add_weights(kernel, values, axes, program);
+}
+
+int add_offset(Kernel& kernel, int x, int64_t amount) {
+  const auto zero = static_cast<int32_t>(-amount);
+  return zero == 0 ? x : add_map(kernel, ScalarOp::Sub, DType::I32, {x, add_literal(kernel, DType::I32, zero)});
+}
+
+void rewrite_terms(Kernel& kernel, const std::function<int(int term)>& rule) {
+  const int count = static_cast<int>(kernel.terms.size());
+  std::vector<int> moved;
+  bool changed = false;
+  for (int k = 0; k < count; ++k) {
+    for (int& operand : kernel.terms[k].operands) operand = moved[operand];
+    moved.push_back(rule(k));
+    changed = changed || moved[k] != k;
+  }
+  if (changed || std::ssize(kernel.terms) > count) kernel.compact(moved.back());
+}
+
+void release_unread_weights(Program& program) {
+  const std::set<int> read = program.weights();
+  for (int id = 0; id < std::ssize(program.buffers); ++id) {
+    if (!read.contains(id)) program.buffers[id].data = {};
+  }
+}
+
+}  // namespace ingot

@@ -1,0 +1,33 @@
+// Reads and rewrites the terms of a kernel. Terms are added at its end, so `Kernel::compact` must follow.
+#pragma once
+
+#include "ir/program.h"
+
+namespace ingot {
+
+inline bool is_byte(DType dtype) { return dtype == DType::I8 || dtype == DType::U8; }
+/// Whether the term is this operation, as the IR has it.
+bool is_map(const Term& term, ScalarOp op);
+/// Its value, if the term is an integer literal.
+std::optional<int64_t> integer_at(const Kernel& kernel, int term);
+/// The axes that these terms follow, if each is a literal or a load of weights that can be tabulated over them.
+std::optional<std::vector<Axis>> constant_axes(const Kernel& kernel, const std::vector<int>& terms,
+                                               const Program& program);
+/// Such a term at every point of the axes, as i32.
+Tensor constant_values(const Term& term, const std::vector<Axis>& axes, const Program& program);
+
+int add_literal(Kernel& kernel, DType dtype, double value);
+int add_map(Kernel& kernel, ScalarOp op, DType dtype, std::vector<int> operands, Idiom idiom = {});
+/// A load of new weights, which have an element for every point of the axes.
+int add_weights(Kernel& kernel, const Tensor& values, const std::vector<Axis>& axes, Program& program);
+/// The same, or a literal if all are equal.
+int add_table(Kernel& kernel, const Tensor& values, const std::vector<Axis>& axes, Program& program);
+/// `x + amount` in i32, as the subtraction of a zero point.
+int add_offset(Kernel& kernel, int x, int64_t amount);
+
+/// Replaces each term, operands first, by the one that `rule` gives for it.
+void rewrite_terms(Kernel& kernel, const std::function<int(int term)>& rule);
+/// Frees the data of weights that have been replaced wherever they were read.
+void release_unread_weights(Program& program);
+
+}  // namespace ingot
