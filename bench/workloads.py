@@ -77,7 +77,9 @@ def streamed(workload: Workload, hop: str) -> Workload:
 def constant_inputs(workload: Workload) -> dict[str, Array]:
     """What --const fixes for Ingot."""
     texts = dict(value.rsplit("=", 1) for value in workload.values_of("--const"))
-    arrays = {}
+    arrays: dict[str, Array] = {}
+    if not texts:
+        return arrays
     for declared in onnx.load(workload.model, load_external_data=False).graph.input:
         if declared.name in texts:
             tensor = declared.type.tensor_type

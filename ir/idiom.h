@@ -1,5 +1,5 @@
 // Steps of quantized arithmetic that a large processor takes in a few instructions. Only kernels have them, and
-// runtime-min/bytes.h defines them.
+// runtime-min/bytes.h defines them. Such a term's `op` only says what it costs.
 #pragma once
 
 #include <array>
@@ -18,6 +18,7 @@ enum class Idiom : uint8_t {
   RescaleAway,  ///< The same, but it rounds down one more below a last operand.
   Nearest,      ///< A cast that rounds ties to even, of a float of at most `kLargestRounded`.
   Saturate,     ///< A cast to a byte that saturates.
+  FieldUnder,   ///< A float with the bits of the third operand, and those of the first that the second has too.
 };
 
 /// The most that is given to `Nearest`.
@@ -26,7 +27,7 @@ constexpr double kLargestRounded = 1 << 29;
 /// Also that of its function.
 inline const char* name_of(Idiom idiom) {
   constexpr std::array kNames = {"",        "word",         "dot_signed",  "dot_unsigned", "mul_halves",
-                                 "rescale", "rescale_away", "nearest_int", "saturated"};
+                                 "rescale", "rescale_away", "nearest_int", "saturated",    "field_under"};
   return kNames[static_cast<size_t>(idiom)];
 }
 

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "ir/arithmetic.h"
+#include "passes/narrow_weights.h"
 #include "passes/padded_copy.h"
 #include "passes/passes.h"
 #include "passes/simplify_integers.h"
@@ -104,12 +105,18 @@ void flip_buffers(Program& program) {
   }
 }
 
+// Of bytes that might lie side by side.
+int64_t longest_run(const Term& input, const Axes& reduced) {
+  int64_t run = 1;
+  for (const Axis& axis : reduced) run = std::max(run, input.access.guard_uses(axis.name) ? 1 : axis.max_extent());
+  return run;
+}
+
 // A copy can be flipped, has padding that can be summed, and lets a word run on from one pixel to the next.
 std::vector<Kernel> copy_input(Kernel& kernel, const Product& product, Program& program) {
   const Term& input = kernel.terms[product.x.load];
   const Axes& reduced = kernel.terms[product.sums].axes;
-  int64_t run = 1;
-  for (const Axis& axis : reduced) run = std::max(run, input.access.guard_uses(axis.name) ? 1 : axis.max_extent());
+  const int64_t run = longest_run(input, reduced);
   const bool short_runs = run < 4 || (run < 8 && run != 4 && !input.access.guard.empty());
   const bool wanted = input.dtype == DType::I8 || short_runs || !has_no_padding_to_sum(kernel, product);
   if (product.depthwise || max_points(reduced) <= 4 || !wanted) return {};
@@ -154,9 +161,15 @@ Kernel sum_patches(const Kernel& layer, const Product& product, double factor, P
   const Term &input = layer.terms[product.x.load], &sums = layer.terms[product.sums];
   Kernel kernel{.kind = layer.kind, .sources = layer.sources, .axes = layer.axes};
   std::erase_if(kernel.axes, [&](const Axis& axis) { return !input.access.uses(axis.name); });
-  Tensor ones(DType::I8, to_ints(extents_of(sums.axes)));
+  // Short runs fill no vector of their own, so they are summed as a layer of a few equal channels.
+  Axes ranged = sums.axes;
+  if (longest_run(input, sums.axes) < 16 && kernel.axes.size() < layer.axes.size()) {
+    kernel.axes.push_back({layer.fresh_name('i'), 4});
+    ranged.insert(ranged.begin(), kernel.axes.back());
+  }
+  Tensor ones(DType::I8, to_ints(extents_of(ranged)));
   std::ranges::fill(ones.mutable_elements<int8_t>(), 1);
-  const int x = kernel.add(input), total = add_sums(kernel, sums, x, add_weights(kernel, ones, sums.axes, program));
+  const int x = kernel.add(input), total = add_sums(kernel, sums, x, add_weights(kernel, ones, ranged, program));
   const int scaled = add_map(kernel, Mul, DType::I32, {total, add_literal(kernel, DType::I32, factor)});
   kernel.add({.kind = Kind::Store,
               .dtype = DType::I32,
@@ -183,7 +196,7 @@ std::vector<Kernel> remove_zero_points(Kernel& kernel, const Product& product, P
   const auto table = [&](const Tensor& values) { return add_table(kernel, values, product.channels, program); };
   const auto add_patch_sums = [&](int total, const Term& stored) {
     const int patch =
-        kernel.add({.kind = Kind::Load, .dtype = DType::I32, .buffer = stored.buffer, .access = stored.access});
+        kernel.add({.kind = Kind::Load, .dtype = DType::I32, .buffer = stored.buffer, .access = stored.access.substitute({{kernel.fresh_name('i'), 0}})});
     return map(Add, total, uniform ? patch : map(Mul, patch, table(weights.offsets)));
   };
   const auto subtract_zero = [&](int total) {
@@ -216,7 +229,9 @@ void edit_products(Program& program, std::vector<Kernel> (*edit)(Kernel&, const 
 
 void byte_products(Program& program, const PipelineOptions& options) {
   const auto multiplies = [](const Kernel* kernel) { return integer_products(*kernel) >= 0; };
-  if (options.target.core != Core::Large || std::ranges::none_of(program.kernels(), multiplies)) return;
+  if (options.target.core != Core::Large) return;
+  for (Kernel* kernel : program.all_kernels()) simplify_narrow_weights(*kernel, program);
+  if (std::ranges::none_of(program.kernels(), multiplies)) return;
   flip_buffers(program);
   if (!options.max_ram) {
     edit_products(program, copy_input);

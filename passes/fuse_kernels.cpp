@@ -166,6 +166,7 @@ class Fuser {
   // Narrow integers on their way to arithmetic. They too are better widened by each reader than stored wide.
   bool widens(const Kernel& made) const {
     const Term* source = made.copied() ? made.copied() : shifted_load(made);
+    if (!source && target_.core == Core::Large) source = load_less_one_number(made);
     if (!source || size_of(made.store().dtype) < 4) return false;
     return (is_integer(source->dtype) && size_of(source->dtype) <= 2) || widened_[source->buffer];
   }

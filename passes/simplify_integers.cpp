@@ -1,5 +1,7 @@
 #include "passes/simplify_integers.h"
 
+#include <cmath>
+
 #include "ir/arithmetic.h"
 #include "ir/idiom.h"
 #include "passes/term_bounds.h"
@@ -72,24 +74,34 @@ class Simplifier {
 
   // ONNX rounds, adds the zero point and saturates in floats. The last two are cheaper in integers.
   std::optional<int> quantized(int x, DType dtype) {
-    double zero = 0;
-    if (const Term& sum = kernel_.terms[x]; is_map(sum, Add) && kernel_.terms[sum.operands[1]].kind == Kind::Literal) {
-      zero = kernel_.terms[sum.operands[1]].literal.as_double();
-      x = sum.operands[0];
-    }
-    if (!is_map(kernel_.terms[x], Round) || Tensor::scalar(dtype, zero).as_double() != zero) return {};
-    const int whole = add_map(kernel_, Cast, DType::I32, {tamed(kernel_.terms[x].operands[0], -zero)}, Idiom::Nearest);
-    const int code = add_offset(kernel_, whole, static_cast<int64_t>(zero));
+    const Term sum = kernel_.terms[x];
+    const Term rounded = is_map(sum, Add) ? kernel_.terms[sum.operands[0]] : sum;
+    if (!is_map(rounded, Round) || (is_map(sum, Add) && !is_code(sum.operands[1]))) return {};
+    const int zero = is_map(sum, Add) ? sum.operands[1] : number(0, DType::F32);
+    const int whole = add_map(kernel_, Cast, DType::I32, {tamed(rounded.operands[0], zero)}, Idiom::Nearest);
+    const Term known = kernel_.terms[zero];
+    const int code = known.kind == Kind::Literal
+                         ? add_offset(kernel_, whole, static_cast<int64_t>(known.literal.as_double()))
+                         : map(Add, whole, add_map(kernel_, Cast, DType::I32, known.operands));
     const int raised = map(Max, code, number(static_cast<double>(limits_of(dtype).lo)));
     return add_map(kernel_, Cast, dtype, {map(Min, raised, number(static_cast<double>(limits_of(dtype).hi)))});
   }
 
-  int tamed(int x, double for_nan) {
+  // Whether a float is a small whole number.
+  bool is_code(int x) {
+    const Term& term = kernel_.terms[x];
+    if (bounds_(x).magnitude() > UINT16_MAX) return false;
+    return term.kind == Kind::Literal ? std::trunc(term.literal.as_double()) == term.literal.as_double()
+                                      : is_map(term, Cast) && !is_narrow(kernel_.terms[term.operands[0]].dtype);
+  }
+
+  // NaN is to become the code 0.
+  int tamed(int x, int zero) {
     if (bounds_(x).magnitude() <= kLargestRounded) return x;
     const int raised = map(Max, x, number(-kLargestRounded, DType::F32));
     const int bounded = map(Min, raised, number(kLargestRounded, DType::F32));
     const int is_number = add_map(kernel_, Equal, DType::Bool, {x, x});
-    return add_map(kernel_, Select, DType::F32, {is_number, bounded, number(for_nan, DType::F32)});
+    return add_map(kernel_, Select, DType::F32, {is_number, bounded, add_map(kernel_, Neg, DType::F32, {zero})});
   }
 
   Kernel& kernel_;

@@ -45,6 +45,7 @@ std::optional<Bounds> combine(ScalarOp op, DType dtype, Bounds a, Bounds b) {
     case Max: return Bounds{std::max(a.lo, b.lo), std::max(a.hi, b.hi)};
     case Div: return is_float(dtype) && b.lo > 0 ? std::optional(product(a, {1 / b.hi, 1 / b.lo})) : std::nullopt;
     case ShiftLeft: return shifts ? std::optional(product(a, {std::exp2(b.lo), std::exp2(b.hi)})) : std::nullopt;
+    case And: return b.lo >= 0 ? std::optional(Bounds{0, b.hi}) : std::nullopt;
     case RoundShift: return hull(a, {0, 0});
     case MulHigh: return b.lo >= 0 ? std::optional(hull(a, {0, 0})) : std::nullopt;
     default: return {};

@@ -187,6 +187,7 @@ class Tiler {
     const int cycles = is_dot(term.idiom) && !has_dot_products(target_) ? 3
                        : term.kind == Kind::Map                         ? info(term.op).vector_cycles
                                                                         : 1;
+    if (!varies && is_dot(term.idiom)) return {0, 8};
     if (!varies) return {0, 0.6 * std::max(cycles, 1)};
     return {0, kernel_.has_vector_form(term) ? cycles * slots(lanes) : 1.0 * lanes * std::max(cycles, 1)};
   }

@@ -53,6 +53,15 @@ const Term* shifted_load(const Kernel& kernel) {
   return load.kind == Kind::Load && load.operands.empty() && load.access.guard.empty() ? &load : nullptr;
 }
 
+const Term* load_less_one_number(const Kernel& kernel) {
+  const Term& step = kernel.terms[kernel.store().operands[0]];
+  if (kernel.terms.size() != 4 || !is_map(step, ScalarOp::Sub) || !is_integer(step.dtype)) return nullptr;
+  const Term &load = kernel.terms[step.operands[0]], &zero = kernel.terms[step.operands[1]];
+  const bool fits = load.kind == Kind::Load && load.access.guard.empty() && zero.kind == Kind::Load &&
+                    kernel.dependencies()[step.operands[1]].empty();
+  return fits ? &load : nullptr;
+}
+
 std::optional<Tensor> fill_before(const Kernel& kernel, const Tensor& fill) {
   return shifted_load(kernel) ? undo_steps(kernel, kernel.store().operands[0], fill).second : std::nullopt;
 }

@@ -14,7 +14,9 @@ struct Widened {
 std::optional<Widened> widened(const Kernel& kernel, int term);
 /// The one load of a kernel that takes only one of those steps. Otherwise null.
 const Term* shifted_load(const Kernel& kernel);
-/// What such a kernel has to load to give `fill`, if there is such a number.
+/// The first load of a kernel that only subtracts one loaded integer from all that it loads. Otherwise null.
+const Term* load_less_one_number(const Kernel& kernel);
+/// What a kernel with a shifted load has to load to give `fill`, if there is such a number.
 std::optional<Tensor> fill_before(const Kernel& kernel, const Tensor& fill);
 /// The load behind a term that is `fill` wherever that load's guard fails. Otherwise null.
 const Term* padded_load(const Kernel& kernel, int term, const Tensor& fill);

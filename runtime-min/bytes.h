@@ -156,7 +156,7 @@ INGOT_INLINE V rescale_away(V a, V b, V low, V high, V shift, V origin) {
   if constexpr (lanes_of<V> > 1) {
     return add(scaled, scaled < origin) >> shift;
   } else {
-    return sub(scaled, scaled < origin ? 1 : 0) >> shift;
+    return sub<V>(scaled, scaled < origin ? 1 : 0) >> shift;
   }
 }
 
@@ -174,6 +174,12 @@ INGOT_INLINE Like<int32_t, V> nearest_int(V x) {
   if constexpr (lanes_of<V> == 1) return _mm_cvtss_si32(_mm_set_ss(x));
 #endif
   return convert<int32_t>(round_even(x));
+}
+
+/// field_under: a float with the bits of `power`, and those of x that are in the mask.
+template <class V>
+INGOT_INLINE Like<float, V> field_under(V x, V mask, Like<float, V> power) {
+  return bits_as<Like<float, V>>((x & mask) | bits_as<V>(power));
 }
 
 /// saturated: to the limits of the byte T.
