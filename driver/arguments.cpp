@@ -26,6 +26,7 @@ constexpr const char* kRunningHelp = R"(
 Arrays match inputs by name, or by position if they are called arr_0, arr_1, and so on. They also fix the sizes that
 the options leave open. The code is built with $CXX (default c++), -std=c++17 -O2, the target's flags and $CXXFLAGS.
 For a microcontroller, it is built with the GNU cross compiler instead, and runs under QEMU.
+CUDA is built with $CUDACXX (default nvcc) and $CUDAFLAGS, and runs on the first GPU.
 )";
 
 std::string list_passes() {
@@ -123,7 +124,8 @@ void settle_test_data(Arguments& arguments) {
 }
 
 void refuse_for_gpu(const CLI::App& command) {
-  for (const char* flag : {"--max-ram", "--io-in-arena", "--self-test", "--profile", "--weights-section", "--arena-section"}) {
+  for (const char* flag :
+       {"--max-ram", "--io-in-arena", "--self-test", "--profile", "--weights-section", "--arena-section"}) {
     const CLI::Option* option = command.get_option_no_throw(flag);
     if (option != nullptr && option->count() > 0)
       throw CLI::ValidationError(cat(flag, " is for code that runs on a CPU, and cannot go with --target cuda"));
@@ -230,6 +232,21 @@ class Parser {
                         "' is not a letter followed by letters, digits and underscores");
                 arguments_.name = name;
               });
+    CLI::Option* check =
+        app.add_flag("--check", arguments_.check,
+                     "Compile CUDA with NVRTC, and list each kernel's registers, shared memory and spills");
+    add_value(app, "--arch", "sm_N", "What --check compiles for; repeatable (default: sm_75 and sm_90)",
+              [this](const std::string& name) {
+                require(llvm::Regex("^sm_[0-9]+[a-z]?$").match(name), "'", name,
+                        "' is not an architecture such as sm_90");
+                arguments_.architectures.push_back(name);
+              })
+        ->take_all()
+        ->needs(check);
+    app.final_callback([this] {
+      if (arguments_.check && !arguments_.target.is_gpu()) throw CLI::ValidationError("--check needs --target cuda");
+      if (arguments_.architectures.empty()) arguments_.architectures = {"sm_75", "sm_90"};
+    });
   }
 
   void add_inspect() {
@@ -354,8 +371,9 @@ class Parser {
              arguments_.read.states);
     add_value(app, "--stream", "DIM=HOP", "Make a step function that takes HOP new positions along the size DIM",
               [this](const std::string& text) { add_setting(arguments_.read.hops, text, parse_hop); });
-    CLI::Option* grad = add_value(app, "--grad", "NAME", "Also emit the gradient with respect to this input or weight; `*` matches many weights",
-              [this](const std::string& name) { arguments_.read.grads.push_back(name); });
+    CLI::Option* grad = add_value(
+        app, "--grad", "NAME", "Also emit the gradient with respect to this input or weight; `*` matches many weights",
+        [this](const std::string& name) { arguments_.read.grads.push_back(name); });
     for (const char* flag : {"--stream", "--io-in-arena", "--steps"}) {
       if (CLI::Option* other = app.get_option_no_throw(flag)) grad->excludes(other);
     }

@@ -25,6 +25,8 @@ struct Arguments {
   std::optional<int64_t> max_ram;
   bool io_in_arena = false;
   bool self_test = false;
+  bool check = false;
+  std::vector<std::string> architectures;  ///< For the check.
 
   std::string output_folder;
   std::string name;

@@ -8,11 +8,12 @@
 #include "driver/bench_report.h"
 #include "driver/compare.h"
 #include "driver/dumps.h"
-#include "driver/gradients.h"
 #include "driver/gpu.h"
+#include "driver/gradients.h"
 #include "driver/harness.h"
 #include "driver/known_answer.h"
 #include "driver/npz.h"
+#include "driver/nvrtc.h"
 #include "driver/report.h"
 #include "driver/state_report.h"
 #include "driver/steps.h"
@@ -133,6 +134,8 @@ void compile(const Arguments& arguments) {
   replace_files(arguments.output_folder, emitted.files);
   remove_stale_sources(arguments.output_folder, name, emitted.files);
   for (const SourceFile& file : emitted.files) llvm::outs() << path_in(arguments.output_folder, file.name) << '\n';
+  if (arguments.check)
+    llvm::outs() << check_with_nvrtc(path_in(arguments.output_folder, name + "_kernels.cuh"), arguments.architectures);
   if (!arguments.target.flags.empty()) note("for full speed, build with -O2 ", join(arguments.target.flags, " "));
 }
 
@@ -173,7 +176,8 @@ bool verify_one(const Arguments& arguments, const DataSet& data) {
   Job job = read_job(arguments, data.inputs);
   std::vector<std::string> names = job.model.graph.output_names;
   std::erase_if(names, [&](const std::string& name) { return job.model.graph.is_state_output(name); });
-  llvm::append_range(names, frontend::gradient_names(job.model.graph, frontend::named_by(arguments.read.grads, job.model.graph)));
+  llvm::append_range(
+      names, frontend::gradient_names(job.model.graph, frontend::named_by(arguments.read.grads, job.model.graph)));
   const std::vector<Tensor> expected = expected_outputs(data, names);
   const std::vector<NamedTensor> outputs = run_job(arguments, job);
   bool all_match = true;
@@ -215,8 +219,8 @@ std::string measure(const Arguments& arguments, const Harness& harness, size_t m
 
 void bench(const Arguments& arguments) {
   const bool emulated = arguments.target.is_microcontroller();
-  require(emulated || arguments.target.is_gpu() || runs_here(arguments.target), "this processor lacks ", arguments.target.name,
-          ", so that code cannot be timed here; choose another --target");
+  require(emulated || arguments.target.is_gpu() || runs_here(arguments.target), "this processor lacks ",
+          arguments.target.name, ", so that code cannot be timed here; choose another --target");
   Job job = read_any_job(arguments);
   if (arguments.inputs.empty()) job.steps = {made_up_inputs(job.model.graph)};
   const Harness harness = build(arguments, job);

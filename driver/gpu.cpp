@@ -8,15 +8,15 @@
 namespace ingot {
 namespace {
 
-constexpr const char* kWithoutGpu = "; `ingot compile` and `inspect` need none";
+constexpr const char* kNeedsGpu = "running CUDA needs an NVIDIA GPU, though `compile` and `inspect` do not, and ";
 
 /// Of the first GPU, as 90 for sm_90. nvcc's `-arch=native` would only warn that there is none, and build for seconds.
 int architecture_here() {
   constexpr int kNoDevice = 100, kMajorVersion = 75, kMinorVersion = 76;  // As in cuda.h.
-  SharedLibrary driver("libcuda.so.1", cat("running CUDA needs an NVIDIA GPU and its driver, and there is no driver", kWithoutGpu));
+  SharedLibrary driver("libcuda.so.1", cat(kNeedsGpu, "there is no driver"));
   const auto check = [&](int error) {
     if (error == 0) return;
-    require(error != kNoDevice, "running CUDA needs an NVIDIA GPU, and the driver finds no GPU", kWithoutGpu);
+    require(error != kNoDevice, kNeedsGpu, "the driver finds no GPU");
     const char* reason = nullptr;
     driver.call("cuGetErrorString", error, &reason);
     fail("the NVIDIA driver does not work: error ", error, reason != nullptr ? cat(", ", reason) : "");
@@ -29,6 +29,8 @@ int architecture_here() {
   return 10 * major + minor;
 }
 
+Words cuda_compiler() { return find_compiler("CUDA", "CUDACXX", "nvcc"); }
+
 class Nvcc : public CudaToolkit {
  public:
   void require_ready(bool) const override {
@@ -37,11 +39,12 @@ class Nvcc : public CudaToolkit {
   }
 
   void build(const TemporaryFolder& folder, const Words& emitted, const Words& flags) const override {
+    replace_files(folder / "gpu", {{"main.cpp", std::string(embedded::gpu::main_cpp)}});
     Words options = flags;
     options.push_back(cat("-arch=sm_", architecture_here()));
     Words command = compiler_command(cuda_compiler(), options, "CUDAFLAGS");
     llvm::append_range(command, emitted);
-    command.insert(command.end(), {folder / "models.cpp", write_gpu_main(folder.path()), "-o", folder / "harness"});
+    command.insert(command.end(), {folder / "models.cpp", folder / "gpu/main.cpp", "-o", folder / "harness"});
     build_with(command);
   }
 
@@ -58,12 +61,5 @@ const CudaToolkit* chosen = &kNvcc;
 const CudaToolkit& cuda_toolkit() { return *chosen; }
 
 void use_cuda_toolkit(const CudaToolkit& toolkit) { chosen = &toolkit; }
-
-Words cuda_compiler() { return find_compiler("CUDA", "CUDACXX", "nvcc"); }
-
-std::string write_gpu_main(const std::string& folder) {
-  replace_files(path_in(folder, "gpu"), {{"main.cpp", std::string(embedded::gpu::main_cpp)}});
-  return path_in(folder, "gpu/main.cpp");
-}
 
 }  // namespace ingot

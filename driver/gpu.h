@@ -23,9 +23,4 @@ class CudaToolkit {
 const CudaToolkit& cuda_toolkit();
 void use_cuda_toolkit(const CudaToolkit& toolkit);
 
-/// $CUDACXX, or `nvcc`.
-Words cuda_compiler();
-/// Writes the main program into a harness's folder, and gives its path.
-std::string write_gpu_main(const std::string& folder);
-
 }  // namespace ingot

@@ -76,16 +76,14 @@ std::string print_run(const EmittedModel& model, const std::string& state) {
              print_call(model, model.function, "arena" + arguments, ", harness::gpu_status"), "; }");
 }
 
-std::string print_copies(const EmittedModel& model, bool inward) {
-  const Program& program = model.program;
+std::string print_copies(const Program& program, bool inward) {
   std::string copies;
   const std::vector<Parameter> parameters = parameters_of(program);
   for (const auto& [i, parameter] : llvm::enumerate(parameters)) {
     const Buffer* tensor = inward ? parameter.input : parameter.output;
     if (tensor == nullptr || !lies_in_arena(parameter, program)) continue;
     const std::string place = cat("static_cast<char*>(arena) + ", tensor->offset), own = cat("buffers[", i, "]");
-    copies += cat(model.is_cuda() ? "harness::copy_on_gpu(" : "memcpy(", inward ? place : own, ", ",
-                  inward ? own : place, ", ", tensor->bytes(), "); ");
+    copies += cat("memcpy(", inward ? place : own, ", ", inward ? own : place, ", ", tensor->bytes(), "); ");
   }
   return copies.empty() ? "nullptr" : cat("[](void* arena, void* const* buffers) { ", copies, "}");
 }
@@ -101,8 +99,8 @@ std::string print_row(const EmittedModel& model) {
   const auto is_shared = [](const Parameter& parameter) { return parameter.input && parameter.output; };
   Words fields = {print_run(model, as_state + "(state)"),
                   stateful ? print_setup(model, "reset", as_state + "(memory)") : "nullptr",
-                  print_copies(model, true),
-                  print_copies(model, false),
+                  print_copies(program, true),
+                  print_copies(program, false),
                   upper + "_ARENA_BYTES",
                   stateful ? cat("sizeof(", type, ")") : "0",
                   upper + "_ARENA_ALIGNMENT",

@@ -11,6 +11,5 @@ extern int32_t* gpu_status;  ///< On the GPU.
 
 /// Gives up after an error.
 void check(cudaError_t error, const char* action);
-void copy_on_gpu(void* to, const void* from, size_t bytes);
 
 }  // namespace harness

@@ -116,7 +116,7 @@ void run_batch(std::span<Case> cases, const PipelineOptions& options) {
   for (Case& each : cases) {
     for_each_trial(each, [&](Trial trial, Graph graph) {
       EmittedModel& emitted = trial.emitted;
-      emitted.name = cat("case", trials.size());
+      emitted.name = to_identifier(cat("case", trials.size(), "_", each.name));
       emitted.program = run_pipeline(std::move(graph), options);
       emitted.files = emit_cpp(emitted.program, {emitted.name, options.target});
       trials.push_back(std::move(trial));

@@ -16,10 +16,6 @@ void check(cudaError_t error, const char* action) {
   give_up();
 }
 
-void copy_on_gpu(void* to, const void* from, size_t bytes) {
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream), "a copy");
-}
-
 namespace {
 
 /// Events cost a few microseconds, so a batch of calls this long hides them.

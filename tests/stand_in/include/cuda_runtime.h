@@ -1,6 +1,7 @@
 // What nvcc puts before every source file: CUDA's keywords, launches and device functions.
 #pragma once
 
+#include <math.h>
 #include <string.h>
 
 #include "stand_in_calls.h"
@@ -158,8 +159,3 @@ inline float __uint_as_float(unsigned x) { return stand_in::bits_as<float>(x); }
 inline int __float_as_int(float x) { return stand_in::bits_as<int>(x); }
 inline float __int_as_float(int x) { return stand_in::bits_as<float>(x); }
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
-
-// In C++ <math.h> brings <cmath>, which takes longer to parse than a small model does to build.
-#define _GLIBCXX_INCLUDE_NEXT_C_HEADERS
-#include <math.h>
-#undef _GLIBCXX_INCLUDE_NEXT_C_HEADERS
