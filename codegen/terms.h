@@ -34,6 +34,8 @@ class TermPrinter {
   /// Where a load or store is in this scope, printing first what computes its subscripts.
   Access access_of(const Term& term, Scope& scope);
 
+  /// Whether it is computed a vector at a time, rather than lane by lane.
+  bool in_vectors(int term, const Scope& scope) const;
   bool varies(int term, const Scope& scope) const { return needs_[term].contains(scope.vector_axis); }
   const Names& needs(int term) const { return needs_[term]; }
   /// The buffers that the printed code uses, in order of first use. Buffer k of them is called `pointer_name(k)`.
@@ -49,7 +51,6 @@ class TermPrinter {
   std::string load(int term, Scope& scope);
   std::string vector_load(const Term& term, const Access& access, const Scope& scope);
   std::string lane_by_lane(int term, Scope& scope);
-  bool in_vectors(int term, const Scope& scope) const;
   void prepare_lanes(int term, Scope& scope);
 
   const Kernel& kernel_;

@@ -8,6 +8,7 @@
 #include "passes/layers.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
+#include "passes/stage_operands.h"
 #include "passes/winograd.h"
 #include "passes/words.h"
 
@@ -167,6 +168,12 @@ class Chooser {
 
 }  // namespace
 
-void choose_layout(Program& program, const PipelineOptions& options) { Chooser(program, options).run(); }
+void choose_layout(Program& program, const PipelineOptions& options) {
+  // They count as packed, so that a network is laid out alike whoever holds its weights.
+  const std::set<int> filters = filters_among_inputs(program, options);
+  for (const int id : filters) program.buffers[id].storage = Storage::Weight;
+  Chooser(program, options).run();
+  for (const int id : filters) program.buffers[id].storage = Storage::Input;
+}
 
 }  // namespace ingot

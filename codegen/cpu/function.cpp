@@ -247,12 +247,13 @@ class NestPrinter {
     if (!conditions.empty()) code_.close();
   }
 
-  // A factor that all rows share, such as dequantized weights, is computed once. Compilers see that only where it
-  // takes no assembly.
+  // A factor that all rows share, such as dequantized weights or a load lane by lane, is computed once. Compilers see
+  // that only where it takes no assembly.
   void share_factors(const Term& product, const char* each, int64_t vectors, Scope& scope) {
     for (const int factor : product.operands) {
       const Term& term = kernel_.terms[factor];
-      if (product.kind != Kind::Map || term.kind != Kind::Map || scope.lanes == 1 || scope.values.contains(factor) ||
+      const bool dear = term.kind == Kind::Map || (term.kind == Kind::Load && !terms_.in_vectors(factor, scope));
+      if (product.kind != Kind::Map || !dear || scope.lanes == 1 || scope.values.contains(factor) ||
           !terms_.varies(factor, scope) || terms_.needs(factor).contains(schedule_.row_axis))
         continue;
       const std::string shared = cat("shared", factor, "[", vectors > 1 ? each : "0", "]");

@@ -131,9 +131,13 @@ class Solver {
     if (settled.guarded) conditions_.insert(conditions_.end(), {value, settled.extent - 1 - value});
   }
 
+  /// Taps are counted so that the window runs forwards, as a convolution's does.
   void sum_over(const std::string& name) {
     extents_.push_back(unknowns_.at(name).extent);
-    settle(name, reduction_axes_of(extents_).back());
+    const IndexExpr count = reduction_axes_of(extents_).back();
+    const bool falls =
+        llvm::any_of(point_, [&](const IndexExpr& position) { return position.stride(name).value_or(0) < 0; });
+    settle(name, falls ? extents_.back() - 1 - count : count);
   }
 
   /// False if an equation is not linear.
