@@ -1,7 +1,7 @@
 // --grad, through the real program.
 
-#include "driver/board.h"
 #include "tests/driver/command_line.h"
+#include "tests/grad/stored.h"
 
 namespace ingot {
 namespace {
@@ -33,12 +33,7 @@ output %3 "y"
 class GradCommands : public CommandLine {
  protected:
   static Outcome verify_stored(const std::string& name, const Words& more) {
-    const std::string stored = INGOT_SOURCE_DIR "/tests/grad/data/" + name;
-    Words words = {"verify",     stored + "/model.onnx",  "--inputs", stored + "/inputs.npz",
-                   "--expected", stored + "/expected.npz"};
-    for (const NamedTensor& array : read_npz(words.back())) {
-      if (array.name.starts_with("grad_")) words.push_back("--grad=" + array.name.substr(5));
-    }
+    Words words = verifying(name);
     llvm::append_range(words, more);
     return ingot(words, {"CXXFLAGS=-O1 -Wall -Wextra -Wconversion -Wdouble-promotion -Werror"});
   }
@@ -94,7 +89,7 @@ TEST_F(GradCommands, RollHasOneKernelThatRollsBack) {
 TEST_F(GradCommands, NetworksNeedNoScatter) {
   for (const char* name : {"cnn", "lstm"}) {
     const Outcome graph =
-        ingot({"opt", cat(INGOT_SOURCE_DIR "/tests/grad/data/", name, "/model.onnx"), "--grad=x", "--grad=*"});
+        ingot({"opt", stored_model(name), "--grad=x", "--grad=*"});
     EXPECT_THAT(graph, Ends(0, "contract"));
     EXPECT_THAT(graph.output, testing::Not(HasSubstr("scatter")));
   }
@@ -128,11 +123,6 @@ TEST_F(GradCommands, BenchTimesBothFunctions) {
   EXPECT_GT(backward.getNumber("median_us"), 0);
   for (const llvm::json::Value& kernel : *backward.getArray("kernels"))
     EXPECT_EQ(kernel.getAsObject()->getNumber("calls"), 1);
-}
-
-TEST_F(GradCommands, NameWeightsOfTFLite) {
-  EXPECT_THAT(ingot({"inspect", INGOT_SOURCE_DIR "/samples/gestures/model.tflite", "--grad=?"}),
-              Ends(1, "which is no input or weight"));
 }
 
 TEST_F(GradCommands, RefuseWhatHasNoGradient) {

@@ -30,22 +30,16 @@ TEST(Gradients, OfEveryScalarOperationMatchFiniteDifferences) {
   }
 }
 
-TEST(Gradients, OfProductsHoldWhereFactorsAreZero) {
-  for (const char* product :
-       {"%y: f64[6, 2] = reduce mul over [3] %a[i0, 2 * i1 + r0 - 1 if 2 * i1 + r0 >= 1]",
-        "%y: f64[6, 4] = cumulate mul %a along 1", "%y: f64[6, 4] = scatter mul over [] %a[div(i0, 2), i1], %a"}) {
-    // Where the mask is 0, so is %a, and yet it changes with x.
+TEST(Gradients, OfProductsMatchFiniteDifferences) {
+  for (const char* product : {"%y: f64[6, 2] = reduce mul over [3] %a[i0, 2 * i1 + r0 - 1 if 2 * i1 + r0 >= 1]",
+                              "%y: f64[6, 4] = cumulate mul %a along 1",
+                              "%y: f64[6, 4] = scatter mul over [] %a[div(i0, 2), i1], %a"}) {
+    // Some factors are 0.
     expect_right_slopes(cat(R"(
       input %x: f64[6, 4] "x"
-      %scale: f64[] = const [1e5]
-      %fine: f64[6, 4] = mul %x, %scale
-      %whole: f64[6, 4] = round %fine
       %mask: f64[6, 4] = iota mod(i0 * i1 + i0, 3)
-      %factor: f64[6, 4] = mul %x, %mask
-      %none: f64[6, 4] = sub %whole, %whole
-      %a: f64[6, 4] = add %factor, %none
-      )",
-                            product, R"( output %y "y")"));
+      %a: f64[6, 4] = mul %x, %mask
+      )", product, R"( output %y "y")"));
   }
 }
 

@@ -42,6 +42,15 @@ class Commands(CommandTest[Model | bytes]):
         for flags in [(), ("--dim", "batch=1..4")]:
             self.assertEqual(self.run_on(dense(), *flags, t0=x)["t2"].tolist(), [[3, 7], [-4, -6], [127, 127]])
 
+    def test_a_weight_goes_by_its_tensors_name_for_gradients(self) -> None:
+        m = Model([0])
+        operands = [m.argument("float32", [1, 2]), m.constant([[1, 2], [3, 4]], "float32")]
+        m.end("FULLY_CONNECTED", operands, m.tensor("float32", [1, 2]), "FullyConnected")
+        outputs = self.run_on(m, "--grad=t0", "--grad=t1", t0=np.array([[5, 7]], "f"), grad_t2=np.array([[1, 10]], "f"))
+        self.assertEqual(outputs["grad_t0"].tolist(), [[31, 42]])
+        self.assertEqual(outputs["grad_t1"].tolist(), [[5, 7], [50, 70]])
+        self.assert_refused(dense(), "only floats have gradients", flags=("--grad=t1",))
+
     def test_signatures_name_the_ports_and_choose_the_subgraph(self) -> None:
         m = dense()
         add_signature(m, "mix", "pair", "mixed")
