@@ -108,7 +108,7 @@ std::string print_row(const EmittedModel& model) {
                   cat(parameters.size()),
                   c_string(join(parameters, "", element_bytes)),
                   llvm::any_of(parameters, is_shared) ? "true" : "false",
-                  cat(model.profile ? program.kernels().size() : 0)};
+                  cat(model.profile ? model.first_kernel + program.kernels().size() : 0)};
   if (model.is_cuda())
     fields.insert(fields.end(),
                   {cat(program.sizes.size()), upper + "_WEIGHT_BYTES", print_setup(model, "init", "memory")});
