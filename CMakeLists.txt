@@ -21,6 +21,7 @@ add_subdirectory(ir)
 add_subdirectory(frontend)
 add_subdirectory(passes)
 add_subdirectory(codegen)
+add_subdirectory(tooling)
 add_subdirectory(driver)
 
 if(INGOT_TESTS)

@@ -4,4 +4,5 @@ ingot_component(codegen ingot_ir)
 set(runtime core.h quad.h vector.h memory.h scalar.h bytes.h narrow.h transcendental.h roll.h sort.h subnormals.h
   int8.h int8_dsp.h int8_helium.h cuda.h cuda_host.h)
 list(TRANSFORM runtime PREPEND ${PROJECT_SOURCE_DIR}/runtime-min/)
+ingot_embed(ingot_codegen op ${PROJECT_SOURCE_DIR}/runtime-min/op.h)
 ingot_embed(ingot_codegen runtime ${runtime})

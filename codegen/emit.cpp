@@ -4,6 +4,7 @@
 
 #include "codegen/code.h"
 #include "codegen/cpu/function.h"
+#include "codegen/externs.h"
 #include "codegen/files.h"
 
 namespace ingot {
@@ -12,13 +13,17 @@ namespace {
 class SourcePrinter {
  public:
   SourcePrinter(const Interface& interface, FunctionTable& functions)
-      : program_(interface.program()), interface_(interface), functions_(functions), kernel_number_(interface.first_kernel()) {}
+      : program_(interface.program()),
+        interface_(interface),
+        functions_(functions),
+        kernel_number_(interface.first_kernel()) {}
 
   void print_run() {
     for (const Size& size : program_.sizes)
       check_and_name(calls, interface_.parameter(size), size.symbol, size.range,
                      interface_.constant("SIZE_OUT_OF_RANGE"));
-    for (size_t now = 0; now < program_.steps.size(); ++now) print_step(program_.steps[now], interface_.first_step() + now);
+    for (size_t now = 0; now < program_.steps.size(); ++now)
+      print_step(program_.steps[now], interface_.first_step() + now);
     for (const auto& [id, name] : interface_.shapes())
       report_shape(calls, program_.buffers[id].type.shape, name, name + " != nullptr");
   }
@@ -45,8 +50,9 @@ class SourcePrinter {
 
   void call(const Kernel& kernel, size_t step) {
     if (does_nothing(kernel, program_)) return;
-    const std::string text =
-        functions_.begin_call(print_function(kernel, program_), kernel, step, [&](int id) { return pointer(id); }) + ")";
+    const std::string text = functions_.begin_call(print_function(kernel, program_), kernel, step, [&](int id) {
+      return pointer(id);
+    }) + ")";
     if (!kernel.can_fail()) return calls.line(text, ";");
     calls.line("if (!", text, ") return ", interface_.constant("INDEX_OUT_OF_RANGE"), ";");
   }
@@ -138,13 +144,16 @@ std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& opti
   const Interface interface(program, options);
   const std::string &name = options.name, space = name + "_kernels";
   const std::string source = print_source(interface, space);
+  const std::optional<SourceFile> ops = user_code(program, options, interface.banner(), space);
   std::vector<SourceFile> files;
   files.push_back({name + ".h", interface.header()});
   files.push_back({name + ".cpp", cat(interface.banner(), "#include \"", name, ".h\"\n\n#include \"", name,
-                                      "_runtime.h\"\n\n", source)});
-  files.push_back({name + "_runtime.h",
-                   cat(interface.banner(), "#pragma once\n\n#define INGOT_TUNED_LANES ", options.target.lanes, "\n",
-                       interface.has_wide_indices() ? "#define INGOT_WIDE_INDICES\n" : "", runtime_for(source, space))});
+                                      "_runtime.h\"\n", include_of(ops), "\n", source)});
+  if (ops) files.push_back(*ops);
+  files.push_back(
+      {name + "_runtime.h",
+       cat(interface.banner(), "#pragma once\n\n#define INGOT_TUNED_LANES ", options.target.lanes, "\n",
+           interface.has_wide_indices() ? "#define INGOT_WIDE_INDICES\n" : "", runtime_for(source, space))});
   files.push_back(interface.weight_definitions());
   if (!options.firmware.arena_section.empty()) files.push_back(interface.arena_definition());
   return files;

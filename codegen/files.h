@@ -98,6 +98,9 @@ class Interface {
 /// Writes the definition of an array of constant bytes, placed as weights are.
 void define_bytes(llvm::raw_ostream& out, const std::string& name, const Tensor& data, const EmitOptions& options);
 
+/// Adds the names and numbers in some source, but for those in `//` comments.
+void collect_words(llvm::StringRef source, std::set<llvm::StringRef>& words);
+
 /// The part of runtime-min that `source` uses, inside the namespace `space`.
 std::string runtime_for(llvm::StringRef source, llvm::StringRef space);
 /// The same for a GPU, with what must come before it.

@@ -29,6 +29,12 @@ void return_if_empty(const Kernel& kernel, Code& code) {
   }
 }
 
+bool writes(const Kernel& kernel, int id) {
+  return id == kernel.scratch() || std::ranges::any_of(kernel.terms, [&](const Term& term) {
+           return term.kind == Kind::Store && term.buffer == id;
+         });
+}
+
 }  // namespace
 
 Function make_function(const Kernel& kernel, const Program& program, const FunctionParts& parts) {
@@ -42,9 +48,9 @@ Function make_function(const Kernel& kernel, const Program& program, const Funct
 
   std::vector<std::string> parameters;
   for (const int id : function.buffers) {
-    parameters.push_back(
-        cat(parameters.empty() || id == kernel.scratch() ? "" : "const ", c_name_of(program.buffers[id].type.dtype),
-            parts.is_restricted(id) ? "* __restrict " : "* ", TermPrinter::pointer_name(parameters.size())));
+    parameters.push_back(cat(writes(kernel, id) ? "" : "const ", c_name_of(program.buffers[id].type.dtype),
+                             parts.is_restricted(id) ? "* __restrict " : "* ",
+                             TermPrinter::pointer_name(parameters.size())));
   }
   for (const std::string& symbol : function.symbols)
     parameters.push_back("[[maybe_unused]] Index " + c_variable(symbol));

@@ -12,16 +12,6 @@ namespace {
 
 constexpr llvm::StringRef kOpening = "namespace ingot::rt {\n", kMarker = "\n/// ";
 
-void collect_words(llvm::StringRef source, std::set<llvm::StringRef>& words) {
-  const auto in_word = [](char c) { return llvm::isAlnum(c) || c == '_'; };
-  for (const llvm::StringRef line : llvm::split(source, '\n')) {
-    for (llvm::StringRef rest = line.split("//").first; !(rest = rest.drop_until(in_word)).empty();
-         rest = rest.drop_while(in_word)) {
-      words.insert(rest.take_while(in_word));
-    }
-  }
-}
-
 std::vector<llvm::StringRef> sections(bool on_gpu) {
   std::vector<llvm::StringRef> found;
   for (const auto& [name, text] : embedded::runtime::files) {
@@ -52,6 +42,16 @@ std::string sections_for(llvm::StringRef source, llvm::StringRef space, bool on_
 }
 
 }  // namespace
+
+void collect_words(llvm::StringRef source, std::set<llvm::StringRef>& words) {
+  const auto in_word = [](char c) { return llvm::isAlnum(c) || c == '_'; };
+  for (const llvm::StringRef line : llvm::split(source, '\n')) {
+    for (llvm::StringRef rest = line.split("//").first; !(rest = rest.drop_until(in_word)).empty();
+         rest = rest.drop_while(in_word)) {
+      words.insert(rest.take_while(in_word));
+    }
+  }
+}
 
 std::string runtime_for(llvm::StringRef source, llvm::StringRef space) {
   std::set<llvm::StringRef> used;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/externs.h"
 #include "ir/arithmetic.h"
 #include "ir/idiom.h"
 
@@ -129,6 +130,7 @@ std::string TermPrinter::map(int term, Scope& scope) {
     if (accumulates(step.idiom)) operands.push_back(c_type(step.dtype, lanes) + "{}");
     return cat(name_of(step.idiom), type, "(", join(operands), ")");
   }
+  if (step.callee) return c_scalar_call(step, operands);
   if (step.op == ScalarOp::Cast) {
     const bool vector = varies(term, scope) && !scope.one_lane;
     return (vector ? c_vector_cast : c_cast)(kernel_.terms[step.operands[0]].dtype, step.dtype, operands[0]);

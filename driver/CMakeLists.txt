@@ -14,5 +14,7 @@ add_executable(ingot main.cpp)
 target_link_libraries(ingot PRIVATE ingot_driver)
 set_target_properties(ingot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+add_dependencies(ingot ingot-clang)
+
 install(TARGETS ingot)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)

@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/Regex.h>
 
 #include <CLI/CLI.hpp>
@@ -150,8 +151,10 @@ class Parser {
     add_verify();
     add_bench();
     add_opt();
+    add_stub();
     add_firmware_options();
     for (CLI::App* command : app_.get_subcommands({})) add_model_options(*command);
+    add_audit();
   }
 
   std::variant<Arguments, Exit> parse(int argc, const char* const* argv) {
@@ -301,6 +304,28 @@ class Parser {
     })->take_all();
   }
 
+  void add_stub() {
+    CLI::App& app = add_command(Command::Stub, "stub", "Write C++ to fill in for a model's unknown operators",
+                                "  ingot stub model.onnx -o ops.cpp\n"
+                                "  ingot stub model.tflite --op CONV_2D    # To replace a built-in\n");
+    add_path(app, "-o,--output", "FILE", "Where it goes (default: standard output)", arguments_.outputs);
+    app.add_option("--op", arguments_.op, "Only this operator, which may be a built-in")->type_name("NAME");
+  }
+
+  void add_audit() {
+    CLI::App& app =
+        *app_.add_subcommand("audit", "Prove that source has no heap, recursion, exceptions or mutable globals");
+    app.group("Commands")
+        ->footer("Examples:\n  ingot audit generated\n  ingot audit generated --allow arm_convolve_s8\n");
+    app.preparse_callback([this](size_t) { arguments_.command = Command::Audit; });
+    add_path(app, "DIR", "", "A folder of emitted code, your own, or both", arguments_.model)->required();
+    add_value(app, "--target", "T", "Read the code as it is built for this (default: what its header records)",
+              [this](const std::string& name) { arguments_.audit_target = target_named(name).name; });
+    add_value(app, "--allow", "NAME", "An outside function or a mutable global that is meant; repeatable",
+              [this](const std::string& name) { arguments_.allowed.push_back(name); })
+        ->take_all();
+  }
+
   static void add_section(CLI::App& app, const std::string& flag, const std::string& help, std::string& section) {
     add_value(app, flag, "NAME", help, [&section](const std::string& name) {
       require(llvm::Regex("^[A-Za-z_.][A-Za-z0-9_.]*$").match(name), "'", name,
@@ -377,6 +402,11 @@ class Parser {
     for (const char* flag : {"--stream", "--io-in-arena", "--steps"}) {
       if (CLI::Option* other = app.get_option_no_throw(flag)) grad->excludes(other);
     }
+    add_value(app, "--ops", "FILE", "Load custom operators: C++, IR text, or an .onnx file with functions",
+              [this](const std::string& path) {
+                require(!path.empty(), "the path is empty");
+                arguments_.read.ops.push_back(path);
+              });
     add_value(app, "--disable-pass", "NAME", "Skip a pass",
               [this](const std::string& name) { arguments_.disabled.insert(checked_pass(name)); });
   }
@@ -405,6 +435,7 @@ std::string print_options(const Arguments& arguments) {
   for (const auto& [name, value] : arguments.read.constants) add("--const", cat(name, '=', value));
   if (!arguments.read.signature.empty()) add("--signature", arguments.read.signature);
   if (!arguments.read.network.empty()) add("--network", arguments.read.network);
+  for (const std::string& path : arguments.read.ops) add("--ops", llvm::sys::path::filename(path).str());
   if (arguments.read.max_trips) add("--max-trips", cat(*arguments.read.max_trips));
   for (const std::string& pair : arguments.in_place) add("--in-place", pair);
   for (const std::string& pair : arguments.read.states) add("--state", pair);

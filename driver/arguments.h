@@ -8,13 +8,13 @@
 
 namespace ingot {
 
-enum class Command : uint8_t { Compile, Inspect, Run, Verify, Bench, Opt };
+enum class Command : uint8_t { Compile, Inspect, Run, Verify, Bench, Opt, Stub, Audit };
 enum class Exit : uint8_t { Done = 0, Refused = 1, WrongUsage = 2 };
 
 /// Each command leaves what it does not take at the default.
 struct Arguments {
   Command command = Command::Compile;
-  std::string model;
+  std::string model;  ///< For `audit`, the folder.
   Target target;
   ReadOptions read;
   std::vector<std::string> in_place;  ///< As typed: only the model can tell which `=` parts the names.
@@ -38,6 +38,9 @@ struct Arguments {
   std::optional<unsigned> time_limit;  ///< On an emulated board, in seconds.
   bool json = false;
   std::vector<std::string> passes;
+  std::string op;  ///< To write a stub for.
+  std::string audit_target;
+  std::vector<std::string> allowed;
 };
 
 /// Gives an exit status instead once it has printed help, the version, or what is wrong.

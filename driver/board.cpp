@@ -11,6 +11,7 @@ namespace ingot {
 
 struct Toolchain {
   const char* prefix;
+  const char* triple;
   const char* package;
   Words library_flags;
   const char* library_package;
@@ -22,6 +23,7 @@ struct Toolchain {
 namespace {
 
 const Toolchain kArm{.prefix = "arm-none-eabi-",
+                     .triple = "arm-none-eabi",
                      .package = "gcc-arm-none-eabi",
                      .library_package = "libnewlib-arm-none-eabi",
                      .start_up = "cortex_m.S",
@@ -29,6 +31,7 @@ const Toolchain kArm{.prefix = "arm-none-eabi-",
                      .emulator_package = "qemu-system-arm"};
 
 const Toolchain kRiscV{.prefix = "riscv64-unknown-elf-",
+                       .triple = "riscv32-unknown-elf",
                        .package = "gcc-riscv64-unknown-elf",
                        .library_flags = {"--specs=picolibc.specs"},
                        .library_package = "picolibc-riscv64-unknown-elf",
@@ -55,6 +58,19 @@ void require_installed(bool installed, const std::string& what, const Board& boa
 const Board* board_for(const Target& target) {
   const Board* board = std::ranges::find(kBoards, target.name, &Board::target);
   return board == std::end(kBoards) ? nullptr : board;
+}
+
+Words clang_flags(const Board& board, const Target& target) {
+  const std::string gcc = cat(board.toolchain.prefix, "gcc");
+  if (!is_on_path(gcc)) return {};
+  Words flags = Words{cat("--target=", board.toolchain.triple), "-nostdlibinc"} + target.flags;
+  const std::string log =
+      run_process(Words{gcc, "-E", "-v", "-xc++", "-"} + target.flags + board.toolchain.library_flags).errors;
+  const llvm::StringRef folders =
+      llvm::StringRef(log).split("<...> search starts here:\n").second.split("\nEnd of").first;
+  for (const llvm::StringRef folder : llvm::split(folders, '\n'))
+    flags = flags + Words{folder.contains("c++") ? "-isystem" : "-idirafter", folder.trim().str()};
+  return flags;
 }
 
 Firmware::Firmware(const Board& board, const TemporaryFolder& folder, const Words& emitted, const std::string& table,

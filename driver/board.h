@@ -19,6 +19,8 @@ struct Board {
 
 /// Null unless the target is a microcontroller.
 const Board* board_for(const Target& target);
+/// What makes Clang read source as the board's compiler does. Nothing if that, and so its C library, is not installed.
+Words clang_flags(const Board& board, const Target& target);
 
 /// The harness's program for a board, built in a folder that must outlive it.
 class Firmware {

@@ -7,6 +7,7 @@
 
 #include "driver/bench_report.h"
 #include "driver/compare.h"
+#include "driver/custom.h"
 #include "driver/dumps.h"
 #include "driver/gpu.h"
 #include "driver/gradients.h"
@@ -36,6 +37,8 @@ Model read(const Arguments& arguments, std::optional<std::vector<NamedTensor>> e
   options.examples = std::move(examples);
   options.whole_signals = options.examples && !options.hops.empty() && !arguments.steps;
   Model model = read_model(arguments.model, options);
+  if (options.library && arguments.command != Command::Inspect)
+    llvm::append_range(model.notes, unused_definitions(*options.library));
   for (const std::string& text : model.notes) note(text);
   return model;
 }
@@ -117,7 +120,11 @@ Job read_any_job(const Arguments& arguments) {
 }
 
 KnownAnswer work_out_answer(const Arguments& arguments, const Job& job) {
-  const Graph& graph = job.model.graph;
+  // The user's implementations are tested against what they stand in for.
+  Library* library = arguments.read.library.get();
+  if (library != nullptr) library->needs.evaluation = true;
+  const Job plain = library != nullptr ? read_any_job(arguments) : Job{};
+  const Graph& graph = (library != nullptr ? plain : job).model.graph;
   return known_answer(graph, job.steps.empty() ? made_up_steps(graph) : job.steps,
                       {.target = arguments.target, .optimize = arguments.optimize, .disabled = arguments.disabled},
                       arguments.tolerance);
@@ -143,10 +150,12 @@ void inspect(const Arguments& arguments) {
   Job job{read(arguments)};
   const std::vector<LikelyState> likely = likely_states(job.model.graph);
   const Program program = plan(arguments, job);
-  std::string report = describe_program(program, likely, arguments.target, arguments.json);
+  std::string report =
+      describe_program(program, likely, arguments.target, arguments.read.library.get(), arguments.json);
   if (job.gradients) {
-    report = join_reports(report, describe_program(job.gradients->backward, {}, arguments.target, arguments.json),
-                          shared_weight_bytes(*job.gradients, program), arguments.json);
+    report =
+        join_reports(report, describe_program(job.gradients->backward, {}, arguments.target, nullptr, arguments.json),
+                     shared_weight_bytes(*job.gradients, program), arguments.json);
   }
   llvm::outs() << report;
 }
@@ -239,7 +248,8 @@ void opt(const Arguments& arguments) {
   llvm::outs() << run_passes(std::move(model.graph), arguments.passes, options);
 }
 
-Exit run_command(const Arguments& arguments) {
+Exit run_command(Arguments arguments) {
+  if (arguments.command != Command::Stub) arguments.read.library = load_library(arguments);
   switch (arguments.command) {
     case Command::Compile: compile(arguments); break;
     case Command::Inspect: inspect(arguments); break;
@@ -247,6 +257,8 @@ Exit run_command(const Arguments& arguments) {
     case Command::Verify: return verify(arguments) ? Exit::Done : Exit::Refused;
     case Command::Bench: bench(arguments); break;
     case Command::Opt: opt(arguments); break;
+    case Command::Stub: write_stubs(arguments); break;
+    case Command::Audit: return audit(arguments) ? Exit::Done : Exit::Refused;
   }
   return Exit::Done;
 }

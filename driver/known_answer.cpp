@@ -6,6 +6,7 @@
 #include "driver/steps.h"
 #include "driver/test_data.h"
 #include "ir/evaluate_steps.h"
+#include "ir/extern.h"
 #include "ir/text.h"
 #include "passes/pipeline.h"
 
@@ -26,6 +27,11 @@ std::vector<Tensor> stacked(const Steps& steps, const std::vector<std::string>& 
 
 // Some passes change how sums round, which a later quantization would turn into whole steps.
 Steps evaluate_as_compiled(const Graph& graph, const Steps& steps, const PipelineOptions& options) {
+  for_each_node(graph.body, [](const Node& node) {
+    if (node.callee)
+      fail("--self-test works out its answer without building anything, but ", node.callee->op,
+           " is only C++; also define it as a graph, or check the model with `ingot verify`");
+  });
   Graph copy = parse_graph(print_graph(graph), "");
   run_graph_passes(copy, options);
   try {

@@ -67,7 +67,7 @@ json::Array buffers_as_json(const Program& program, const std::vector<int>& buff
   return list;
 }
 
-json::Value program_as_json(const Program& program, const std::vector<LikelyState>& likely, const Target& target) {
+json::Object program_as_json(const Program& program, const std::vector<LikelyState>& likely, const Target& target) {
   json::Array kernels;
   for (const Kernel* kernel : program.kernels()) kernels.push_back(kernel_as_json(program, *kernel));
   json::Object report{{"target", target.name},
@@ -154,8 +154,11 @@ json::Object kernel_as_json(const Program& program, const Kernel& kernel) {
 }
 
 std::string describe_program(const Program& program, const std::vector<LikelyState>& likely, const Target& target,
-                             bool json) {
-  return json ? print_json(program_as_json(program, likely, target)) : program_as_text(program, likely, target);
+                             const Library* library, bool json) {
+  if (!json) return program_as_text(program, likely, target) + (library != nullptr ? choices_as_text(*library) : "");
+  json::Object report = program_as_json(program, likely, target);
+  if (library != nullptr) report["implementations"] = choices_as_json(*library);
+  return print_json(std::move(report));
 }
 
 }  // namespace ingot

@@ -3,13 +3,14 @@
 
 #include <llvm/Support/JSON.h>
 
+#include "driver/custom.h"
 #include "driver/state_report.h"
 #include "ir/target.h"
 
 namespace ingot {
 
 std::string describe_program(const Program& program, const std::vector<LikelyState>& likely, const Target& target,
-                             bool json);
+                             const Library* library, bool json);
 
 std::string print_json(const llvm::json::Value& value);
 const char* kind_of(const Program& program, const Kernel& kernel);

@@ -19,10 +19,12 @@ set_source_files_properties(nnabla/hdf5.cpp PROPERTIES INCLUDE_DIRECTORIES ${HDF
 
 add_custom_command(OUTPUT tflite_generated.h DEPENDS tflite/tflite.fbs
   COMMAND flatbuffers::flatc --cpp --scoped-enums ${CMAKE_CURRENT_SOURCE_DIR}/tflite/tflite.fbs)
-target_sources(ingot_frontend PRIVATE tflite_generated.h)
+add_custom_command(OUTPUT reflected/tflite_bfbs_generated.h DEPENDS tflite/tflite.fbs
+  COMMAND flatbuffers::flatc --cpp --bfbs-gen-embed -o reflected ${CMAKE_CURRENT_SOURCE_DIR}/tflite/tflite.fbs)
+target_sources(ingot_frontend PRIVATE tflite_generated.h reflected/tflite_bfbs_generated.h)
 target_link_libraries(ingot_frontend PRIVATE flatbuffers::flatbuffers)
 
 # Decompositions run once per node, so optimizing them would only lengthen the build.
 file(GLOB decompositions grad/*.cpp ops/*.cpp onnx/operators/*.cpp tflite/*.cpp tflite/operators/*.cpp
-  nnabla/*.cpp nnabla/functions/*.cpp)
+  custom/*.cpp nnabla/*.cpp nnabla/functions/*.cpp)
 set_source_files_properties(${decompositions} ${CMAKE_CURRENT_BINARY_DIR}/nnabla.pb.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -2,12 +2,14 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
+#include "frontend/custom/library.h"
 #include "frontend/nnabla/decode.h"
 #include "frontend/nnabla/read_nnabla.h"
 #include "frontend/onnx/containers.h"
+#include "frontend/onnx/custom.h"
+#include "frontend/open_file.h"
 #include "frontend/stream/copier.h"
 #include "frontend/tflite/read_tflite.h"
 #include "frontend/weights.h"
@@ -18,25 +20,6 @@ namespace ingot {
 namespace {
 
 using namespace frontend;
-
-std::unique_ptr<llvm::MemoryBuffer> open_file(const std::string& path) {
-  require(!llvm::sys::fs::is_directory(path), path, ": this is a folder, not a file");
-  auto file = llvm::MemoryBuffer::getFile(path);
-  if (!file) fail(path, ": cannot read the file: ", file.getError().message());
-  require((*file)->getBufferSize() > 0, path, ": the file is empty");
-  require(!is_lfs_pointer((*file)->getBuffer()), path,
-          ": this is a Git LFS pointer, not the file itself; fetch it with `git lfs pull`");
-  return std::move(*file);
-}
-
-template <class Read>
-auto naming_file(const std::string& path, const Read& read) {
-  try {
-    return read();
-  } catch (const Error& error) {
-    fail(path, ": ", error.what());
-  }
-}
 
 void refuse_other_formats(llvm::StringRef bytes) {
   require(!bytes.starts_with("ingot-program"),
@@ -79,7 +62,7 @@ ModelDef decode_file(const std::string& path, std::unique_ptr<llvm::MemoryBuffer
 
 void collect_operators(const GraphDef& graph, Names& operators) {
   for (const NodeDef& node : graph.nodes) {
-    operators.insert(node.domain.empty() ? node.op_type : cat(node.domain, ".", node.op_type));
+    operators.insert(operator_name(node));
     for (const GraphDef* inner : subgraphs_of(node)) collect_operators(*inner, operators);
   }
 }
@@ -133,6 +116,7 @@ Model read_model(const std::string& path, const ReadOptions& options) {
   std::unique_ptr<llvm::MemoryBuffer> file = open_file(path);
   llvm::SHA256 hash;
   hash.update(file->getBuffer());
+  if (options.library) hash.update(options.library->contents);
   const bool tflite = is_tflite(path, file->getBuffer());
   require(tflite || options.signature.empty(), path, ": --signature applies only to TFLite models");
   const bool from_nnabla = is_nnabla(path, file->getBuffer());
@@ -140,7 +124,7 @@ Model read_model(const std::string& path, const ReadOptions& options) {
           ": --network and --parameters apply only to nnabla models");
   Model model;
   if (is_ir_text(file->getBuffer())) {
-    Graph graph = parse_graph(file->getBuffer(), path);
+    Graph graph = parse_graph(file->getBuffer(), path, options.library ? options.library->extern_maker() : nullptr);
     model = naming_file(path, [&] { return bind_parsed_graph(std::move(graph), options); });
   } else if (tflite) {
     model = naming_file(path, [&] { return read_tflite(file->getBuffer(), options); });
@@ -160,7 +144,8 @@ std::string print_shape(const GivenShape& shape) {
 
 OnnxOutline read_onnx_outline(const std::string& path) {
   std::unique_ptr<llvm::MemoryBuffer> file = open_file(path);
-  if (is_ir_text(file->getBuffer()) || is_tflite(path, file->getBuffer()) || is_nnabla(path, file->getBuffer())) return {};
+  if (is_ir_text(file->getBuffer()) || is_tflite(path, file->getBuffer()) || is_nnabla(path, file->getBuffer()))
+    return {};
   llvm::SHA256 unused;
   const ModelDef model = naming_file(path, [&] { return decode_file(path, std::move(file), unused); });
   OnnxOutline outline{model.input_ports, model.output_ports};

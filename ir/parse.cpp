@@ -1,9 +1,12 @@
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Base64.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 #include <algorithm>
 
+#include "ir/arithmetic.h"
 #include "ir/builder.h"
+#include "ir/operator_text.h"
 #include "ir/scanner.h"
 #include "ir/text.h"
 #include "ir/verify.h"
@@ -15,17 +18,126 @@ constexpr int kMaxNesting = 200;
 
 class Parser {
  public:
-  Parser(llvm::StringRef text, llvm::StringRef file_name) : in_(text, file_name) {}
+  Parser(llvm::StringRef text, llvm::StringRef file_name, ExternMaker make_extern = {})
+      : in_(text, file_name), make_extern_(std::move(make_extern)) {}
 
   Graph parse() {
+    return located([&] { return graph(); });
+  }
+
+  Values expand(const char* start, Builder& b, const OperatorCall& call) {
+    in_.go_to(start);
+    sources_ = b.sources;
+    symbol_suffix_ = cat("_", call.number);
+    return located([&] { return operator_body(b.region(), call); });
+  }
+
+ private:
+  template <class Parse>
+  std::invoke_result_t<Parse> located(const Parse& parse) {
     try {
-      return graph();
+      return parse();
     } catch (const Error& error) {
       fail(in_.describe(in_.position(), error.what()));
     }
   }
 
- private:
+  Values operator_body(Region& region, const OperatorCall& call) {
+    Settings left = call.attributes;
+    while (in_.accept("attribute")) attribute(left);
+    for (const auto& [name, setting] : left)
+      require(call.optional.contains(name), "the node has the attribute '", name,
+              "', which the operator does not take");
+    for (const Value input : call.inputs) {
+      require(in_.accept("input"), "the node has ", call.inputs.size(), " inputs, but the operator takes fewer");
+      bind_input(input);
+    }
+    require(!in_.sees("input"), "the node has only ", call.inputs.size(), " inputs");
+    while (!in_.at_end() && !in_.sees("output")) node(region);
+    Values results;
+    do {
+      in_.expect("output");
+      results.push_back(value());
+      if (in_.sees("\"")) in_.string();
+    } while (in_.sees("output"));
+    while (!in_.at_end() && !in_.sees("operator")) data();
+    if (!awaited_.empty()) fail("the data ", awaited_.begin()->first, " is missing");
+    return results;
+  }
+
+  Tensor numbers() {
+    std::vector<llvm::StringRef> items;
+    const bool is_list = in_.sees("[");
+    const auto item = [&] { items.push_back(in_.element()); };
+    is_list ? list("[", "]", item) : item();
+    const bool whole =
+        std::ranges::all_of(items, [](auto text) { return parse_element(DType::I64, text).has_value(); });
+    std::string bytes;
+    for (const llvm::StringRef text : items) bytes += element(whole ? DType::I64 : DType::F64, text).bytes();
+    return Tensor::from_bytes(whole ? DType::I64 : DType::F64, is_list ? Ints{std::ssize(items)} : Ints{}, bytes);
+  }
+
+  // An integer is also a symbol. So is each item of a list of them, as `$pads_0` and so on.
+  void attribute(Settings& given) {
+    const std::string name = symbol_name();
+    const auto stated = given.extract(name.substr(1));
+    require(stated || in_.sees("="), "the node has no attribute '", name.substr(1), "'");
+    Tensor& value = settings_[name] = in_.accept("=") ? numbers() : Tensor();
+    if (stated) {
+      require(std::holds_alternative<Tensor>(stated.mapped()), "the attribute '", stated.key(), "' is not numbers");
+      value = std::get<Tensor>(stated.mapped());
+    }
+    for (int64_t k = 0; is_integer(value.dtype()) && k < value.size(); ++k)
+      symbols_[value.shape().empty() ? name : cat(name, "_", k)] = value.as_int(k);
+  }
+
+  // Sizes, `...` and the element type `T` get their meaning from the first input that has them.
+  void bind_input(Value input) {
+    require(input != nullptr, "the node leaves this input out");
+    const char* start = in_.position();
+    const std::string name = in_.word().str();
+    in_.expect(":");
+    if (in_.word() == "T" && !any_type_) any_type_ = input->dtype;
+    const char* shape_start = in_.position();
+    const llvm::StringRef written = llvm::StringRef(shape_start).split(']').first;
+    auto size = input->shape.begin();
+    for (const llvm::StringRef part : llvm::split(written.substr(1), ',')) {
+      const llvm::StringRef word = part.trim();
+      const int64_t count = word == "..." ? input->rank() - static_cast<int>(written.count(',')) : 1;
+      if (count < 0 || count > input->shape.end() - size) break;
+      if (word == "..." && !any_axes_) any_axes_ = Shape(size, size + count);
+      if (word.starts_with("$")) symbols_.try_emplace(word.str(), *size);
+      size += count;
+    }
+    in_.go_to(start);
+    const auto axes = static_cast<int>(written.count(',')) + (written.trim() == "[" ? 0 : 1);
+    require(
+        (written.contains("...") ? input->rank() >= axes - 1 : input->rank() == axes) && declaration().second == *input,
+        "the node gives ", *input, " for this input");
+    values_[name] = input;
+    if (in_.sees("\"")) in_.string();
+  }
+
+  Values call_extern(Region& into, const std::vector<Type>& types) {
+    OperatorCall call;
+    const std::string name = in_.string();
+    list("(", ")", [&] { call.inputs.push_back(value()); });
+    for (bool more = in_.accept("with"); more; more = in_.accept(",")) {
+      Setting& setting = call.attributes[in_.word().str()];
+      setting = in_.sees("\"") ? Setting(in_.string()) : Setting(numbers());
+    }
+    Builder b(into);
+    b.sources = sources();
+    require(make_extern_ != nullptr, "`extern` needs the file that defines ", name, "; give it with --ops");
+    return make_extern_(b, name, call, types);
+  }
+
+  std::vector<std::string> sources() {
+    std::vector<std::string> names = sources_;
+    for (bool more = in_.accept("from"); more; more = in_.accept(",")) names.push_back(in_.string());
+    return names;
+  }
+
   Graph graph() {
     Graph graph;
     in_.expect("ingot-ir");
@@ -152,7 +264,10 @@ class Parser {
 
   Shape indices(llvm::StringRef open = "[", llvm::StringRef close = "]") {
     Shape shape;
-    list(open, close, [&] { shape.push_back(index()); });
+    list(open, close, [&] {
+      if (!any_axes_ || !in_.accept("...")) return shape.push_back(index());
+      shape.insert(shape.end(), any_axes_->begin(), any_axes_->end());
+    });
     return shape;
   }
 
@@ -177,7 +292,7 @@ class Parser {
     const std::string name = in_.word().str();
     require(!values_.contains(name), name, " is defined twice");
     in_.expect(":");
-    const std::optional<DType> dtype = dtype_named(in_.word());
+    const std::optional<DType> dtype = any_type_ && in_.accept("T") ? any_type_ : dtype_named(in_.word());
     if (!dtype) fail("expected an element type, such as f32");
     return {name, {*dtype, indices()}};
   }
@@ -193,14 +308,20 @@ class Parser {
     return values_.at(name);
   }
 
-  Tensor element(DType dtype) {
-    const llvm::StringRef text = in_.element();
+  Tensor element(DType dtype) { return element(dtype, in_.element()); }
+
+  static Tensor element(DType dtype, llvm::StringRef text) {
     const std::optional<Tensor> parsed = parse_element(dtype, text);
     if (!parsed) fail("`", text, "` is no ", dtype);
     return *parsed;
   }
 
   Tensor constant(const Type& type) {
+    if (in_.sees("$")) {
+      const std::string name = symbol_name();
+      require(settings_.contains(name), name, " is no attribute");
+      return cast_elements(settings_.at(name), type.dtype);
+    }
     if (in_.sees("@")) {
       const auto [entry, added] = awaited_.try_emplace(in_.word().str(), type.dtype, to_ints(type.shape));
       return entry->second;
@@ -256,21 +377,22 @@ class Parser {
     Interval range{in_.integer()};
     in_.expect("..");
     range.hi = in_.integer();
-    symbols_[symbol] = IndexExpr::variable(symbol, range);
+    symbols_[symbol] = IndexExpr::variable(symbol + symbol_suffix_, range);
     return range;
   }
 
   void symbol(Node& node) {
-    node.symbol = symbol_name();
+    const std::string name = symbol_name();
+    node.symbol = name + symbol_suffix_;
     if (node.op == Op::Loop) {
       in_.expect("to");
       node.extents = {index()};
       node.conditional = in_.accept("while");
       list("(", ")", [&] { node.inputs.push_back(value()); });
-      symbols_[node.symbol] = counter(node.symbol, node.extents[0]);
+      symbols_[name] = counter(node.symbol, node.extents[0]);
       return;
     }
-    node.range = range(node.symbol);
+    node.range = range(name);
     in_.expect("=");
     operands(node);
   }
@@ -342,12 +464,17 @@ class Parser {
       std::tie(names.emplace_back(), types.emplace_back()) = declaration();
       if (!in_.accept(",")) in_.expect("=");
     }
+    const Values made = in_.accept("extern") ? call_extern(into, types) : primitive(into, start, types);
+    for (size_t k = 0; k < names.size(); ++k) values_[names[k]] = made[k];
+  }
+
+  Values primitive(Region& into, const char* start, const std::vector<Type>& types) {
     Node node;
     operation(node);
     attributes(node, types.empty() ? Type{} : types[0]);
     axes_.clear();
     if (in_.accept("ties")) node.ties = ties(node);
-    for (bool more = in_.accept("from"); more; more = in_.accept(",")) node.sources.push_back(in_.string());
+    node.sources = sources();
     while ((node.op == Op::If || node.op == Op::Loop) && in_.accept("{")) node.regions.push_back(region());
 
     // What the verifier finds is reported at the start of the node.
@@ -355,7 +482,7 @@ class Parser {
     in_.go_to(start);
     const Node& made = Builder(into).append(std::move(node), types);
     in_.go_to(end);
-    for (size_t k = 0; k < names.size(); ++k) values_[names[k]] = made.result(k);
+    return made.result_values();
   }
 
   Scanner in_;
@@ -363,10 +490,26 @@ class Parser {
   std::map<std::string, Tensor> awaited_;
   Bindings symbols_, axes_;
   int depth_ = 0;
+  ExternMaker make_extern_;
+  // Of an operator, as it is expanded for one node.
+  std::vector<std::string> sources_;
+  std::string symbol_suffix_;
+  std::map<std::string, Tensor> settings_;
+  std::optional<DType> any_type_;
+  std::optional<Shape> any_axes_;
 };
 
 }  // namespace
 
 Graph parse_graph(llvm::StringRef text, llvm::StringRef file_name) { return Parser(text, file_name).parse(); }
+
+Graph parse_graph(llvm::StringRef text, llvm::StringRef file_name, const ExternMaker& make_extern) {
+  return Parser(text, file_name, make_extern).parse();
+}
+
+Values expand_operator(llvm::StringRef text, llvm::StringRef file_name, size_t start, Builder& b,
+                       const OperatorCall& call, const ExternMaker& make_extern) {
+  return Parser(text, file_name, make_extern).expand(text.data() + start, b, call);
+}
 
 }  // namespace ingot

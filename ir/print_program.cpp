@@ -1,5 +1,6 @@
 #include <array>
 
+#include "ir/extern.h"
 #include "ir/grid.h"
 #include "ir/idiom.h"
 #include "ir/layer.h"
@@ -22,6 +23,7 @@ std::string print_term(const Term& term) {
       return cat(term.idiom == Idiom::Word ? "word b" : "b", term.buffer, term.access,
                  term.access.guard.empty() ? "" : " else " + print_element(term.literal));
     case Term::Kind::Map:
+      if (term.callee) return cat("call ", quote(term.callee->function), " ", operands);
       return cat(term.idiom == Idiom::None ? info(term.op).name : name_of(term.idiom), " ", operands);
     case Term::Kind::Reduce:
       return cat("reduce ", info(term.op).name, " ", print_axes(term.axes), " ", operands,

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <ranges>
 
+#include "ir/extern.h"
 #include "passes/index_bounds.h"
 #include "passes/passes.h"
 #include "passes/rewrite.h"
@@ -176,7 +178,12 @@ class Lowering {
         return reduction(node, kernel_.add({Kind::Map, dtype, ScalarOp::Mul, {operand(0), operand(1)}}));
       default:
         for (const Value input : node.inputs) operands.push_back(load_broadcast(input));
-        return kernel_.add({Kind::Map, dtype, node.scalar, operands});
+        return kernel_.add({.kind = Kind::Map,
+                            .dtype = dtype,
+                            .op = node.scalar,
+                            .operands = operands,
+                            .access = {node.indices},
+                            .callee = node.callee});
     }
   }
 
@@ -238,6 +245,27 @@ class Lowering {
         to, axes_);
   }
 
+  // The call's indices are the node's, and then all sizes of its tensors, so that the kernel is given their symbols.
+  void lower_extern(const Node& node) {
+    begin(KernelKind::Extern, {});
+    Term call{.kind = Kind::Map, .op = ScalarOp::UserCall, .access = {node.indices}, .callee = node.callee};
+    const auto whole = [&](Kind kind, Value value) {
+      const int id = max_elements(value->shape) > 0 ? buffer(value) : buffer(aside_.add_argument(*value));
+      program_.buffers[id].pinned = true;
+      call.access.index.insert(call.access.index.end(), value->shape.begin(), value->shape.end());
+      return Term{.kind = kind, .dtype = value->dtype, .buffer = id, .access = {Shape(value->rank())}};
+    };
+    for (const Value input : node.inputs) call.operands.push_back(kernel_.add(whole(Kind::Load, input)));
+    std::vector<Term> stores;
+    for (const Value result : node.result_values()) stores.push_back(whole(Kind::Store, result));
+    const int made = kernel_.add(call);
+    for (Term& store : std::views::reverse(stores)) {
+      store.operands = {made};
+      kernel_.add(store);
+    }
+    program_.steps.push_back({.kernel = std::move(kernel_)});
+  }
+
   void lower_symbol(const Node& node) {
     const Value value = node.inputs[0];
     begin(KernelKind::Map, {});
@@ -288,6 +316,7 @@ class Lowering {
 
   void lower(const Node& node) {
     sources_ = node.sources;
+    if (node.callee && node.callee->form != Extern::Form::Scalar) return lower_extern(node);
     switch (node.op) {
       case Op::Const: return;
       case Op::Symbol: return lower_symbol(node);

@@ -115,9 +115,11 @@ class Orderer {
         for (const Term& term : step.kernel.terms) {
           if (term.touches_memory()) read(home[term.buffer]);
         }
-        const int result = home[step.kernel.store().buffer];
-        std::ranges::copy(std::exchange(readers[result], {}), std::inserter(needs, needs.end()));
-        writer[result] = now;
+        for (const Term& term : step.kernel.terms) {
+          if (term.kind != Term::Kind::Store) continue;
+          std::ranges::copy(std::exchange(readers[home[term.buffer]], {}), std::inserter(needs, needs.end()));
+          writer[home[term.buffer]] = now;
+        }
       } else {
         while (++barrier < now) needs.insert(barrier);
       }

@@ -76,9 +76,9 @@ std::optional<Ranges> ranges_in_trip(const Kernel& kernel, const Ranges& trip) {
 // Nothing if the order of its reads and writes is not known.
 std::optional<int64_t> margin_in_kernel(const Kernel& kernel, int operand) {
   const Term& store = kernel.store();
-  if (kernel.axes.empty() || kernel.is_ordered() || kernel.kind == KernelKind::Sort ||
-      kernel.kind == KernelKind::Roll || !kernel.symbols().empty() || store.operands.size() > 1 ||
-      store.access.complexity() > 0 || (kernel.footprint && kernel.footprint->lead < 0))
+  if (kernel.axes.empty() || kernel.is_ordered() || kernel.is_opaque() || kernel.kind == KernelKind::Roll ||
+      !kernel.symbols().empty() || store.operands.size() > 1 || store.access.complexity() > 0 ||
+      (kernel.footprint && kernel.footprint->lead < 0))
     return {};
   Gap gap(store.buffer, operand);
   Ranges block;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/extern.h"
 #include "passes/loops.h"
 #include "passes/races.h"
 
@@ -81,9 +82,18 @@ bool reads_ahead(const Kernel& kernel, const Term& load) {
   return kernel.store().access.index[0] == in_order && distance.is_constant() && distance.constant() > 0;
 }
 
+// The loads are its operands, in order.
+bool extern_overwrites(const Kernel& kernel, int operand) {
+  const int allowed = kernel.terms[kernel.store().operands[0]].callee->overwritten;
+  return allowed >= 0 && kernel.terms[allowed].buffer == operand &&
+         kernel.terms[allowed].dtype == kernel.store().dtype &&
+         std::ranges::count(kernel.terms, operand, &Term::buffer) == 1;
+}
+
 }  // namespace
 
 bool may_overwrite(const Kernel& scheduled, int operand, const Program& program) {
+  if (scheduled.kind == KernelKind::Extern) return extern_overwrites(scheduled, operand);
   const Kernel kernel = with_addresses(scheduled, program);
   const Term& store = kernel.store();
   if (program.buffers[operand].type.dtype != store.dtype || store.operands.size() > 1 ||

@@ -57,7 +57,7 @@ void block_for_cache(Kernel& kernel) {
 
 void schedule_kernel(Kernel& kernel, const Program& program, const PipelineOptions& options) {
   if (options.target.is_gpu()) return schedule_for_gpu(kernel, program, options);
-  if (kernel.kind == KernelKind::Sort) return;
+  if (kernel.is_opaque()) return;
   kernel = normalize_loops(std::move(kernel), program);
   if (find_roll(kernel, program)) return;
   for (Term& term : kernel.terms) {

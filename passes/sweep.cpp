@@ -79,7 +79,7 @@ int64_t Reach::rows_from(int64_t rows) const { return llvm::divideCeilSigned((ro
 
 std::vector<Sweep> sweeps_of(const Kernel& kernel, const Program& program) {
   const Buffer& result = program.buffers[kernel.store().buffer];
-  if (kernel.is_ordered() || kernel.kind == KernelKind::Sort || !kernel.symbols().empty() || result.rewritten ||
+  if (kernel.is_ordered() || kernel.is_opaque() || !kernel.symbols().empty() || result.rewritten ||
       result.storage == Storage::State || !is_static(result.type.shape))
     return {};
   std::vector<Sweep> sweeps;

@@ -381,7 +381,7 @@ double choose_tiling(Kernel& kernel, const Program& program, const PipelineOptio
 
 std::optional<std::vector<Axis>> packable_axes(const Kernel& kernel, const Term& load, const Program& program) {
   if (load.kind != Kind::Load || !load.operands.empty() || program.buffers[load.buffer].storage != Storage::Weight ||
-      kernel.kind == KernelKind::Sort)
+      kernel.is_opaque())
     return {};
   Names names;
   load.access.collect_variables(names);

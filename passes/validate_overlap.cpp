@@ -77,7 +77,7 @@ class Bisection {
 }  // namespace
 
 bool stays_behind(const Kernel& kernel, int operand, const Program& program) {
-  if (kernel.kind == KernelKind::Sort || kernel.kind == KernelKind::Roll || !kernel.symbols().empty() ||
+  if (kernel.is_opaque() || kernel.kind == KernelKind::Roll || !kernel.symbols().empty() ||
       (kernel.footprint && kernel.footprint->lead < 0))
     return false;
   Ranges all;

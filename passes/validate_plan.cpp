@@ -70,6 +70,12 @@ class Validator {
     if (kernel.scratch() >= 0) write(kernel.scratch(), step);
     require(kernel.scratch() < 0 || !overlap(kernel.scratch(), id), "internal error: b", id, " lies in its scratch");
     for (const Term& term : kernel.terms) {
+      if (term.kind != Term::Kind::Store || term.buffer == id) continue;
+      require(!overlap(term.buffer, id), "internal error: b", id, " lies in another result");
+      write(term.buffer, step);
+      spoiled_[term.buffer].erase(step);
+    }
+    for (const Term& term : kernel.terms) {
       if (term.kind != Term::Kind::Load) continue;
       read(term.buffer);
       require(term.buffer == id || !overlap(term.buffer, id) || may_write_over(kernel, term.buffer),

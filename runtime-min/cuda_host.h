@@ -69,6 +69,37 @@ struct Launcher {
     launch(kernel, blocks, &size, arguments...);
   }
 
+  template <class T>
+  struct Given {
+    using Type = T;
+  };
+
+  // For a kernel of the user's, which needs exactly these blocks, and knows nothing of early starts.
+  template <class... Parameters>
+  void own(void (*kernel)(Parameters...), int64_t blocks, int64_t threads, int64_t shared_bytes,
+           typename Given<Parameters>::Type... arguments) {
+    cudaLaunchConfig_t config{};
+    config.gridDim = dim3(static_cast<unsigned>(blocks));
+    config.blockDim = dim3(static_cast<unsigned>(threads));
+    config.dynamicSmemBytes = static_cast<size_t>(shared_bytes);
+    config.stream = stream;
+    if (error == cudaSuccess && blocks > 0) error = cudaLaunchKernelEx(&config, kernel, arguments...);
+    after_kernel = false;
+  }
+
+  // For a function of the user's that puts work in the stream, and may return an error.
+  template <class Function>
+  void call(Function function) {
+    after_kernel = false;
+    if (error != cudaSuccess) return;
+    if constexpr (is_same_v<decltype(function()), void>) {
+      function();
+      error = cudaGetLastError();
+    } else {
+      error = function();
+    }
+  }
+
   // Any number of blocks does all the work, so the grid is legal at any size.
   template <class Kernel, class... Arguments>
   void launch(Kernel kernel, int64_t blocks, const cudaLaunchAttribute* team, Arguments... arguments) {

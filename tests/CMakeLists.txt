@@ -55,3 +55,8 @@ add_executable(oracle_runner oracle/main.cpp)
 target_include_directories(oracle_runner PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(oracle_runner PRIVATE random_graphs CLI11::CLI11)
 target_compile_options(oracle_runner PRIVATE -O0)
+
+ingot_tests(custom ingot_driver)
+target_compile_definitions(custom_tests PRIVATE
+  INGOT_PROGRAM="$<TARGET_FILE:ingot>" INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_dependencies(custom_tests ingot)

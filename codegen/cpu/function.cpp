@@ -8,6 +8,7 @@
 #include "codegen/cpu/routines.h"
 #include "codegen/cpu/saturating_store.h"
 #include "codegen/cpu/stages.h"
+#include "codegen/externs.h"
 #include "codegen/segments.h"
 #include "codegen/terms.h"
 #include "ir/idiom.h"
@@ -309,8 +310,15 @@ class NestPrinter {
   TermPrinter terms_;
 };
 
+std::vector<int> print_extern(const Kernel& kernel, const Program& program, Code& code) {
+  TermPrinter terms(kernel, code, nullptr);
+  ExternCall(kernel, program, [&](int id) { return terms.pointer(id); }).print_serially(code);
+  return terms.buffers();
+}
+
 std::vector<int> print_body(const Kernel& kernel, const Program& program, Code& code) {
   if (!kernel.stages.empty()) return print_stages(kernel, program, code);
+  if (kernel.kind == KernelKind::Extern) return print_extern(kernel, program, code);
   if (kernel.layer) return print_layer(kernel, program, code);
   return is_routine(kernel) ? call_routine(kernel, program, code) : NestPrinter(kernel, code).print();
 }

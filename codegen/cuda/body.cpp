@@ -1,10 +1,27 @@
 #include "codegen/cuda/forms.h"
+#include "codegen/externs.h"
 
 namespace ingot {
 namespace {
 
+void print_extern(const BlockPrinter& out, const Program& program) {
+  const ExternCall call(out.kernel, program, [&](int id) { return out.terms.pointer(id); });
+  if (call.callee().form == Extern::Form::Whole) {
+    out.code.open("if (thread == 0)");
+    call.print_serially(out.code);
+    return out.code.close();
+  }
+  const IndexExpr position = out.block() * kBlockThreads + BlockPrinter::thread();
+  out.at_point(make_axes('i', call.result_shape()), position, {}, [&](Scope& scope) {
+    std::vector<std::string> index;
+    for (const IndexExpr& axis : axes_of(call.result_shape())) index.push_back(c_index(axis.substitute(scope.axes)));
+    call.print_element(c_index(position), index, out.code);
+  });
+}
+
 void print_block(const BlockPrinter& out, const Program& program) {
   out.code.line("const Index thread = thread_in_block();");
+  if (out.kernel.kind == KernelKind::Extern) return print_extern(out, program);
   switch (out.grid.form) {
     case Grid::Form::Elements: return print_elements(out);
     case Grid::Form::Rows: return print_rows(out);

@@ -1,5 +1,6 @@
 // The device's code is a file of its own, which NVRTC can compile. The host's file includes it.
 #include "codegen/cuda/launches.h"
+#include "codegen/externs.h"
 
 namespace ingot {
 namespace {
@@ -60,18 +61,23 @@ std::vector<SourceFile> emit_cuda(const Program& program, const EmitOptions& opt
   const std::string &name = options.name, space = name + "_kernels", banner = interface.banner();
   DeviceCode device;
   Code host;
-  for (const Interface* function : interface.functions()) print_run(function->program(), *function, space, device, host);
+  for (const Interface* function : interface.functions())
+    print_run(function->program(), *function, space, device, host);
   if (!program.states.empty()) print_reset(program, interface, space, device, host);
   print_init(interface, space, device, host);
   const std::string kernels = device.functions.definitions("INGOT_DEVICE") + device.kernels.text();
-  return {{name + ".h", interface.header()},
-          {name + ".cu", cat(banner, "#include \"", name, ".h\"\n\n#include \"", name, "_kernels.cuh\"\n\n",
-                             interface.weight_declarations(), host.text())},
-          {name + "_kernels.cuh", cat(banner, "#pragma once\n\n#include \"", name, "_runtime.h\"\n\nnamespace ", space,
-                                      " {\n", kernels, "\n}  // namespace ", space, "\n")},
-          {name + "_runtime.h", cat(banner, "#pragma once\n\n",
-                                    cuda_runtime_for(kernels + host.text(), space, interface.has_wide_indices()))},
-          interface.weight_definitions()};
+  const std::optional<SourceFile> ops = user_code(program, options, banner, space);
+  std::vector<SourceFile> files = {
+      {name + ".h", interface.header()},
+      {name + ".cu", cat(banner, "#include \"", name, ".h\"\n\n#include \"", name, "_kernels.cuh\"\n\n",
+                         interface.weight_declarations(), host.text())},
+      {name + "_kernels.cuh", cat(banner, "#pragma once\n\n#include \"", name, "_runtime.h\"\n", include_of(ops),
+                                  "\nnamespace ", space, " {\n", kernels, "\n}  // namespace ", space, "\n")},
+      {name + "_runtime.h",
+       cat(banner, "#pragma once\n\n", cuda_runtime_for(kernels + host.text(), space, interface.has_wide_indices()))},
+      interface.weight_definitions()};
+  if (ops) files.push_back(*ops);
+  return files;
 }
 
 }  // namespace ingot

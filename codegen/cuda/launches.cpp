@@ -7,6 +7,7 @@
 #include <array>
 
 #include "codegen/cuda/forms.h"
+#include "codegen/externs.h"
 #include "ir/graph.h"
 #include "ir/launch.h"
 
@@ -25,6 +26,14 @@ enum class Team : uint8_t { Apart, Block, Cluster, Grid };
 enum class Users : uint8_t { None, FirstBlock, All };
 
 bool checks_subscripts(const Step& step) { return step.kind == Step::Kind::Call && step.kernel.can_fail(); }
+
+bool needs_host(const Step& step) { return step.kernel.kind == KernelKind::Extern && !step.kernel.grid; }
+
+bool writes_state(const Step& step, const Program& program) {
+  return llvm::any_of(step.kernel.terms, [&](const Term& term) {
+    return term.kind == Term::Kind::Store && program.buffers[term.buffer].storage == Storage::State;
+  });
+}
 
 /// What passes from each launch to those after it.
 struct Sequence {
@@ -52,6 +61,8 @@ class LaunchPrinter {
   }
 
   void print(Code& host) {
+    if (const auto step = llvm::find_if(steps(), needs_host); step != steps().end())
+      return print_from_host(*step, host);
     const int earlier_status = sequence_.last_status;
     const auto earlier_symbols = sequence_.symbols;
     for_each_phase(first_, end_, [&](size_t now, Steps phase) { print_phase(now, phase); });
@@ -85,7 +96,7 @@ class LaunchPrinter {
   }
 
   bool has_work(const Step& step) const {
-    return step.kind == Step::Kind::Call && !does_nothing(step.kernel, program_);
+    return step.kind == Step::Kind::Call && !needs_host(step) && !does_nothing(step.kernel, program_);
   }
 
   void choose_team() {
@@ -135,6 +146,33 @@ class LaunchPrinter {
     return use(interface.parameter_type(program_.owner(id)), interface.parameter(id));
   }
 
+  // The user's own kernel, or a function that is given the stream.
+  void print_from_host(const Step& step, Code& host) {
+    const ExternCall call(step.kernel, program_, [&](int id) { return pointer(id); });
+    const std::string lead =
+        cat(call.callee().function, ", for ", join(step.kernel.sources), ", is started by the host, ");
+    const char* remedy = "; write it as a function of one element instead";
+    require(steps().size() == 1, lead, "and so cannot be inside a loop or a branch", remedy);
+    Names unknown = step.kernel.symbols();
+    for (const Size& size : program_.sizes) unknown.erase(size.symbol);
+    require(unknown.empty(), lead, "which does not know sizes that depend on data", remedy);
+    require(!writes_state(step, program_) || (!sequence_.checked && sequence_.last_status < 0), lead,
+            "and so would change the state even in a call that has failed", remedy);
+    const std::string arguments = call.arguments();
+    host.line(llvm::StringRef(c_comment("extern of", step.kernel.sources)).rtrim());
+    host.open();
+    for (const Parameter& each : parameters_) {
+      if (!each.declaration.ends_with(" " + each.argument)) host.line(each.declaration, " = ", each.argument, ";");
+    }
+    if (call.callee().form == Extern::Form::Grid) {
+      host.line("launch.own(", call.function(), ", ", join(llvm::ArrayRef(call.indices()).take_front(3), ", ", c_index),
+                ", ", arguments, ");");
+    } else {
+      host.line("launch.call([&] { return ", call.function(), "(", arguments, "); });");
+    }
+    host.close();
+  }
+
   std::string index(const IndexExpr& expr) {
     expr.collect_variables(used_symbols_);
     return c_index(expr);
@@ -153,13 +191,13 @@ class LaunchPrinter {
     const Users last = std::exchange(users_, Users::None);
     if (last == Users::None) return;
     const bool in_block = last == Users::FirstBlock && next == Users::FirstBlock;
-    body_.line(team_ == Team::Block || in_block ? "__syncthreads();" : team_ == Team::Cluster ? "sync_cluster();" : "sync_grid();");
+    body_.line(team_ == Team::Block || in_block ? "__syncthreads();"
+               : team_ == Team::Cluster         ? "sync_cluster();"
+                                                : "sync_grid();");
     if (in_block) users_ = last;
   }
 
-  bool guards_state(const Step& step) const {
-    return sequence_.checked && step.has_kernel() && program_.buffers[step.kernel.store().buffer].storage == Storage::State;
-  }
+  bool guards_state(const Step& step) const { return sequence_.checked && writes_state(step, program_); }
 
   // A loop's first and last steps go by all that is between them. Every thread reads a symbol or a condition.
   Users users_of(size_t now, size_t count) const {
@@ -174,8 +212,9 @@ class LaunchPrinter {
     bool alone = true;
     for_each_phase(now, now + count, [&](size_t, Steps phase) {
       alone = alone && blocks_of(phase).range().hi <= 1 && llvm::none_of(phase, [&](const Step& step) {
-        return step.kind == Step::Kind::Symbol || step.kind == Step::Kind::Else || step.buffer >= 0 || guards_state(step);
-      });
+                return step.kind == Step::Kind::Symbol || step.kind == Step::Kind::Else || step.buffer >= 0 ||
+                       guards_state(step);
+              });
     });
     return alone ? Users::FirstBlock : Users::All;
   }
@@ -341,7 +380,7 @@ class LaunchPrinter {
   std::vector<Parameter> parameters_;
   Names used_symbols_;
   std::vector<Users> region_users_;  // Of the loops and branches that are open.
-  Users users_ = Users::None;  // Since the last barrier of all blocks.
+  Users users_ = Users::None;        // Since the last barrier of all blocks.
   bool stops_ = false, contracts_ = false;
 };
 
@@ -354,7 +393,8 @@ void print_run_launches(const Program& program, const Interface& interface, Devi
   for (const Interval launch : launches_of(program.steps)) {
     const Steps steps = Steps(program.steps).subspan(launch.lo, launch.hi + 1 - launch.lo);
     // The status is not known until every thread that checks subscripts has ended.
-    reported = launch.hi + 1 == std::ssize(program.steps) && llvm::none_of(steps, checks_subscripts);
+    reported =
+        launch.hi + 1 == std::ssize(program.steps) && llvm::none_of(steps, checks_subscripts) && !needs_host(steps[0]);
     LaunchPrinter(sequence, launch.lo, launch.hi + 1, reported).print(host);
   }
   if (!reported) LaunchPrinter(sequence, 0, 0, true).print(host);

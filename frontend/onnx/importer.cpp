@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "frontend/onnx/containers.h"
+#include "frontend/onnx/custom.h"
 #include "frontend/onnx/labels.h"
 #include "frontend/onnx/narrow_operands.h"
 #include "frontend/onnx/operator_table.h"
@@ -47,6 +48,7 @@ Graph make_graph(const ModelDef& model, const ReadOptions& options, const InputL
   importer.max_trips = options.max_trips;
   NamedWeights weights(options);
   importer.weights = &weights;
+  importer.library = options.library.get();
   Values arguments;
   for (const Input& input : inputs) {
     if (input.is_seed) {
@@ -207,12 +209,24 @@ void Importer::import_node(const NodeDef& node, Scope& scope) {
 }
 
 Data Importer::apply(const NodeDef& node, const Data& inputs, const Scope& scope) {
+  const auto own = [&](AttributeMap& defaults) { return apply_own(node, inputs, scope, defaults); };
+  const auto opset = scope.opsets->find(node.domain);
+  const bool is_known =
+      model_->function_for(node) != nullptr ||
+      (opset != scope.opsets->end() && find_operator(node.domain, node.op_type, opset->second) != nullptr);
+  if (AttributeMap unused; library == nullptr || !library->defines(operator_name(node), is_known)) return own(unused);
+  return apply_custom(*this, node, inputs, attributes_of(node, scope), is_known ? OwnOperator(own) : nullptr);
+}
+
+Data Importer::apply_own(const NodeDef& node, const Data& inputs, const Scope& scope, AttributeMap& defaults) {
   if (const FunctionDef* function = model_->function_for(node)) return call(*function, node, inputs, scope);
   const Labels* handed_on = labels_through(*this, node, inputs);
   return with_wide_operands(builder, node, inputs, [&](const Data& operands) {
     NodeContext context(*this, scope, node, operands, attributes_of(node, scope));
     Data outputs = find_operator(node.domain, node.op_type, context.opset())->apply(context);
     context.require_all_read();
+    defaults = context.defaults();
+    defaults.emplace("opset", context.opset());
     if (handed_on != nullptr) outputs[0] = with_labels(*this, std::get<Value>(outputs[0]), *handed_on);
     return outputs;
   });
@@ -230,7 +244,7 @@ Data Importer::call(const FunctionDef& function, const NodeDef& node, Data input
 }
 
 Model import_onnx(const ModelDef& model, const ReadOptions& options) {
-  require_supported_operators(model);
+  require_supported_operators(model, options.library.get());
   require(model.fault.empty(), model.fault);
   require(!model.graph.outputs.empty(), "the model has no outputs");
   const InputLayout layout(model, options);

@@ -49,6 +49,7 @@ class Importer {
   std::vector<Size> sizes;
   std::optional<int64_t> max_trips;
   NamedWeights* weights = nullptr;
+  custom::Library* library = nullptr;
   /// Of the tensors that stand in for strings or maps.
   std::map<Value, Labels> labels;
   /// For each mask that has selected something, the positions where it holds, and the region that has them.
@@ -73,6 +74,8 @@ class Importer {
  private:
   void import_node(const NodeDef& node, Scope& scope);
   Data apply(const NodeDef& node, const Data& inputs, const Scope& scope);
+  /// Adds to `defaults` those of attributes that the operator has asked for.
+  Data apply_own(const NodeDef& node, const Data& inputs, const Scope& scope, AttributeMap& defaults);
   Data call(const FunctionDef& function, const NodeDef& node, Data inputs, const Scope& scope);
 
   const ModelDef* model_;

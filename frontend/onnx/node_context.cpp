@@ -92,6 +92,7 @@ std::optional<Ints> NodeContext::ints_argument(const std::string& name, int posi
 
 template <class T>
 T NodeContext::attribute_or(const std::string& name, const std::optional<T>& fallback) {
+  if (fallback) defaults_.emplace(name, *fallback);
   if (std::optional<T> value = attribute<T>(name)) return *value;
   if (!fallback) fail("attribute '", name, "' is missing");
   return *fallback;

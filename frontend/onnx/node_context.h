@@ -78,6 +78,8 @@ class NodeContext {
   Data delegate(const Operator& other, int64_t opset, const Data& inputs,
                 const std::optional<AttributeMap>& attributes = {});
   void require_all_read() const;
+  /// The fallbacks that attributes have been asked for with.
+  const AttributeMap& defaults() const { return defaults_; }
 
  private:
   template <class T>
@@ -89,7 +91,7 @@ class NodeContext {
   const Scope* scope_;
   const NodeDef* node_;
   Data inputs_;
-  AttributeMap attributes_;
+  AttributeMap attributes_, defaults_;
   std::set<int> read_inputs_;
   Names read_attributes_;
 };

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/ArrayRef.h>
 
+#include "frontend/onnx/custom.h"
 #include "frontend/onnx/operators/microsoft.h"
 
 namespace ingot::frontend {
@@ -49,7 +50,9 @@ std::string why_refused(const std::string& name) {
 
 class Survey {
  public:
-  explicit Survey(const ModelDef& model) : model_(&model) { visit(model.graph, model.opsets); }
+  Survey(const ModelDef& model, const custom::Library* library) : model_(&model), library_(library) {
+    visit(model.graph, model.opsets);
+  }
 
   /// Node names, by operator.
   std::map<std::string, Texts> unsupported;
@@ -75,22 +78,24 @@ class Survey {
   }
 
   void visit(const NodeDef& node, const Opsets& opsets) {
-    const std::string name = node.domain.empty() ? node.op_type : cat(node.domain, ".", node.op_type);
+    const std::string name = operator_name(node);
     const Domain* domain = find_domain(node.domain);
     const auto opset = opsets.find(node.domain);
+    const bool is_custom = library_ != nullptr && library_->defines(name, /*is_built_in=*/false);
     if (domain == nullptr || !domain->operators.contains(node.op_type)) {
-      unsupported[name + why_refused(name)].push_back(node.name);
+      if (!is_custom) unsupported[name + why_refused(name)].push_back(node.name);
     } else if (opset == opsets.end()) {
       opset_fault = cat("the model names no opset for node '", node.name, "' (", name, "); it is truncated or damaged");
     } else if (opset->second > domain->newest_opset) {
       opset_fault = cat("the model uses opset ", opset->second, ", but the newest that Ingot knows is ",
                         domain->newest_opset, "; export it with an older one");
-    } else if (find_operator(node.domain, node.op_type, opset->second) == nullptr) {
+    } else if (find_operator(node.domain, node.op_type, opset->second) == nullptr && !is_custom) {
       unsupported[cat(name, " in opset ", opset->second)].push_back(node.name);
     }
   }
 
   const ModelDef* model_;
+  const custom::Library* library_;
   std::map<const FunctionDef*, bool> functions_;
 };
 
@@ -128,9 +133,10 @@ Array apply_standard(NodeContext& node, const std::string& name, const Arrays& i
   return node.array(tensor_in(node.delegate(*standard, opset, data_of(inputs), attributes)[0], name));
 }
 
-void require_supported_operators(const ModelDef& model) {
-  const Survey survey(model);
-  require(survey.unsupported.empty(), "unsupported operators:", join(survey.unsupported, "", describe_uses));
+void require_supported_operators(const ModelDef& model, const custom::Library* library) {
+  const Survey survey(model, library);
+  require(survey.unsupported.empty(), "unsupported operators:", join(survey.unsupported, "", describe_uses),
+          custom::kHowToDefine);
   require(survey.opset_fault.empty(), survey.opset_fault);
 }
 

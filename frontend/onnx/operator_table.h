@@ -44,6 +44,6 @@ const Operator* find_operator(const std::string& domain, const std::string& name
 Array apply_standard(NodeContext& node, const std::string& name, const Arrays& inputs, int64_t opset = 18,
                      const std::optional<AttributeMap>& attributes = {});
 /// Throws one Error that lists every operator without a decomposition, in subgraphs and functions too.
-void require_supported_operators(const ModelDef& model);
+void require_supported_operators(const ModelDef& model, const custom::Library* library);
 
 }  // namespace ingot::frontend

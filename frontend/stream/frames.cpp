@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "ir/extern.h"
+
 namespace ingot::frontend {
 namespace {
 
@@ -46,7 +48,13 @@ std::optional<int> axis_of_size(const Shape& shape, const IndexExpr& size) {
   return found == shape.end() ? std::nullopt : std::optional(static_cast<int>(found - shape.begin()));
 }
 
+void require_separate_elements(const Node& node) {
+  require(!node.callee || node.callee->form == Extern::Form::Scalar,
+          "is C++ that takes whole tensors, and so cannot be streamed; write it as a graph or a scalar function");
+}
+
 void require_separate_frames(const Node& node, const IndexExpr& size) {
+  require_separate_elements(node);
   require(keeps_frames_apart(node, size), kMixes);
   for (const Region& region : node.regions) {
     for (const auto& inner : region.nodes) require_separate_frames(*inner, size);

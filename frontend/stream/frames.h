@@ -9,5 +9,7 @@ namespace ingot::frontend {
 std::optional<int> axis_of_size(const Shape& shape, const IndexExpr& size);
 /// Throws unless the node, with its regions, would compute the same for any size of that axis.
 void require_separate_frames(const Node& node, const IndexExpr& size);
+/// Throws for a function of the user's that may read any position.
+void require_separate_elements(const Node& node);
 
 }  // namespace ingot::frontend

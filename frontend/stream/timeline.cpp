@@ -140,6 +140,7 @@ void Timeline::follow(const Node& node) {
     };
     if (llvm::any_of(picks, moves_along)) return follow_recurrence(node, picks);
   }
+  require_separate_elements(node);
   if (!node.regions.empty() || node.op == Op::Scatter) return follow_frames(node, *streamed(*first));
   require(node.op != Op::Symbol && is_static(node.result()->shape), "takes a size from the signal's values");
   if (node.op == Op::Cumulate && node.axis == streamed(*first)->track.axis) return follow_running(node);

@@ -2,18 +2,55 @@
 
 #include <flatbuffers/flexbuffers.h>
 
-namespace ingot::frontend::tflite {
+#include "frontend/custom/use.h"
 
-CustomOptions::CustomOptions(const OperatorDef& op) {
-  if (op.custom_options.empty()) return;
+namespace ingot::frontend::tflite {
+namespace {
+
+bool is_number(flexbuffers::Reference value) { return value.IsNumeric() || value.IsBool(); }
+
+template <class Vector>
+std::optional<Setting> list_of(const Vector& vector) {
+  std::vector<double> reals;
+  Ints integers;
+  for (size_t k = 0; k < vector.size(); ++k) {
+    if (!is_number(vector[k])) return {};
+    reals.push_back(vector[k].AsDouble());
+    if (!vector[k].IsFloat()) integers.push_back(vector[k].AsInt64());
+  }
+  return integers.size() == reals.size() ? Tensor::of_ints(integers) : custom::reals(reals);
+}
+
+std::optional<Setting> setting_of(flexbuffers::Reference value) {
+  if (is_number(value))
+    return value.IsFloat() ? custom::real_number(value.AsDouble()) : custom::number(value.AsInt64());
+  if (value.IsString()) return value.AsString().str();
+  if (value.IsTypedVector()) return list_of(value.AsTypedVector());
+  if (value.IsFixedTypedVector()) return list_of(value.AsFixedTypedVector());
+  return value.IsUntypedVector() ? list_of(value.AsVector()) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Settings> named_options(const OperatorDef& op) {
+  Settings settings;
+  if (op.custom_options.empty()) return settings;
   const std::vector<uint8_t> bytes(op.custom_options.bytes_begin(), op.custom_options.bytes_end());
   std::vector<uint8_t> visited;
-  require(flexbuffers::VerifyBuffer(bytes.data(), bytes.size(), &visited) && flexbuffers::GetRoot(bytes).IsMap(),
-          "its options are damaged");
+  if (!flexbuffers::VerifyBuffer(bytes.data(), bytes.size(), &visited) || !flexbuffers::GetRoot(bytes).IsMap())
+    return {};
   const flexbuffers::Map map = flexbuffers::GetRoot(bytes).AsMap();
-  for (size_t k = 0; k < std::min(map.size(), map.Keys().size()); ++k) {
-    const flexbuffers::Reference value = map.Values()[k];
-    if (value.IsNumeric() || value.IsBool()) numbers_[map.Keys()[k].AsKey()] = value.AsDouble();
+  for (size_t k = 0; k < std::min(map.size(), map.Keys().size()); ++k)
+    settings[map.Keys()[k].AsKey()] = setting_of(map.Values()[k]).value_or("(unreadable)");
+  return settings;
+}
+
+CustomOptions::CustomOptions(const OperatorDef& op) {
+  const std::optional<Settings> settings = named_options(op);
+  if (!settings) fail("its options are damaged");
+  for (const auto& [name, setting] : *settings) {
+    const auto* value = std::get_if<Tensor>(&setting);
+    if (value != nullptr && value->shape().empty()) numbers_[name] = value->as_double();
   }
 }
 

@@ -2,8 +2,12 @@
 #pragma once
 
 #include "frontend/tflite/model_def.h"
+#include "ir/operator_text.h"
 
 namespace ingot::frontend::tflite {
+
+/// Nothing if they are no such map.
+std::optional<Settings> named_options(const OperatorDef& op);
 
 class CustomOptions {
  public:

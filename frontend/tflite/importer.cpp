@@ -3,7 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "frontend/inputs.h"
-#include "frontend/tflite/operator_table.h"
+#include "frontend/tflite/custom_use.h"
 
 namespace ingot::frontend::tflite {
 namespace {
@@ -131,7 +131,9 @@ Value Importer::apply(Frame& frame, const OperatorDef& op) {
   try {
     Call call(*this, frame, op);
     check_complex(call);
-    const auto [results, goes_on] = (*find_operator(op))(call);
+    const Operator* own = find_operator(op);
+    const bool is_custom = library != nullptr && library->defines(op.type, own != nullptr);
+    const auto [results, goes_on] = is_custom ? apply_custom(call, own, *library) : (*own)(call);
     require(results.size() >= op.outputs.size(), "it has ", op.outputs.size(), " outputs, but gives ", results.size());
     for (const auto& [tensor, result] : llvm::zip(op.outputs, results))
       write(frame, tensor, as_declared(result, frame.subgraph.tensors[tensor]));

@@ -36,6 +36,7 @@ class Importer {
   std::map<Value, std::string> input_names;
   /// Whether an input has other sizes than in the file, so that the file's other shapes no longer hold.
   bool resized = false;
+  custom::Library* library = nullptr;
 
   /// Appends the subgraph's operators, and gives its outputs.
   Data run(int64_t subgraph, const Data& inputs);

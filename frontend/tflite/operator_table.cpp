@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/SetVector.h>
 
+#include "frontend/custom/library.h"
+
 namespace ingot::frontend::tflite {
 namespace {
 
@@ -32,17 +34,18 @@ const Operator* find_operator(const OperatorDef& op) {
   return table.contains(op.type) ? &table.at(op.type) : nullptr;
 }
 
-void require_supported_operators(const ModelDef& model, int64_t subgraph) {
+void require_supported_operators(const ModelDef& model, int64_t subgraph, const custom::Library* library) {
   llvm::SetVector<int64_t> reached;
   reached.insert(subgraph);
   Names missing;
   for (size_t k = 0; k < reached.size(); ++k) {
     for (const OperatorDef& op : model.subgraphs[reached[k]].operators) {
       reached.insert(op.subgraphs.begin(), op.subgraphs.end());
-      if (find_operator(op) == nullptr) missing.insert(describe(op));
+      const bool is_custom = library != nullptr && library->defines(op.type, /*is_built_in=*/false);
+      if (find_operator(op) == nullptr && !is_custom) missing.insert(describe(op));
     }
   }
-  require(missing.empty(), "unsupported operators:\n  ", join(missing, "\n  "));
+  require(missing.empty(), "unsupported operators:\n  ", join(missing, "\n  "), frontend::custom::kHowToDefine);
 }
 
 }  // namespace ingot::frontend::tflite

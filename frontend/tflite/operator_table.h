@@ -31,6 +31,6 @@ Operators stream_operators();
 /// Null if it is not supported.
 const Operator* find_operator(const OperatorDef& op);
 /// Names all that are not, in this subgraph and those that it runs.
-void require_supported_operators(const ModelDef& model, int64_t subgraph);
+void require_supported_operators(const ModelDef& model, int64_t subgraph, const custom::Library* library);
 
 }  // namespace ingot::frontend::tflite

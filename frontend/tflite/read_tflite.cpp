@@ -122,6 +122,7 @@ Graph walk(const ModelDef& model, const Entry& entry, const std::vector<Input>& 
   Importer importer(model, graph, uses);
   NamedWeights weights(options);
   importer.weights = &weights;
+  importer.library = options.library.get();
   const Data arguments = bind_arguments(entry, inputs, graph, importer);
   // States come after the model's own outputs, and are added before those are known.
   for (const Port& port : entry.outputs) graph.output_names.push_back(port.name);
@@ -140,7 +141,7 @@ Model read_tflite(llvm::StringRef file, const ReadOptions& given) {
   require(given.items.empty(), "--items does not apply to TFLite, whose inputs are all tensors");
   const ModelDef model = decode_model(file);
   const SignatureDef signature = choose_signature(model, given.signature);
-  require_supported_operators(model, signature.subgraph);
+  require_supported_operators(model, signature.subgraph, given.library.get());
   const Entry entry = entry_of(model, signature, !given.hops.empty());
   ReadOptions options = given;
   rename_examples(entry, options);

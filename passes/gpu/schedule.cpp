@@ -1,9 +1,23 @@
+#include "ir/extern.h"
 #include "passes/gpu/passes.h"
 #include "passes/loops.h"
 
 namespace ingot {
+namespace {
+
+// A function that writes whole results has one thread to itself.
+void schedule_extern(Kernel& kernel, const Program& program) {
+  const Extern& callee = *kernel.terms[kernel.store().operands[0]].callee;
+  if (callee.needs_host()) return;
+  const IndexExpr elements = element_count(program.buffers[kernel.store().buffer].type.shape);
+  kernel.grid = std::make_shared<Grid>(
+      Grid{.blocks = callee.form == Extern::Form::Element ? ceil_div(elements, kBlockThreads) : 1});
+}
+
+}  // namespace
 
 void schedule_for_gpu(Kernel& kernel, const Program& program, const PipelineOptions& options) {
+  if (kernel.kind == KernelKind::Extern) return schedule_extern(kernel, program);
   if (kernel.grid || kernel.is_opaque()) return;
   if (kernel.kind == KernelKind::Scatter) {
     kernel.grid = std::make_shared<Grid>(choose_grid(kernel, program, options));

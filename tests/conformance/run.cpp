@@ -10,6 +10,7 @@
 
 #include "driver/harness.h"
 #include "driver/test_data.h"
+#include "frontend/custom/library.h"
 #include "frontend/read_model.h"
 #include "ir/evaluate.h"
 
@@ -66,7 +67,7 @@ void attempt(Case& each, llvm::function_ref<void()> step) {
   try {
     step();
   } catch (const std::exception& error) {
-    llvm::StringRef message = error.what();
+    llvm::StringRef message = llvm::StringRef(error.what()).split(frontend::custom::kHowToDefine).first;
     if (message.consume_front(each.folder)) message = message.split(": ").second;
     if (each.passed()) each.failure = message;
   }

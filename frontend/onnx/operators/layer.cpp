@@ -159,7 +159,7 @@ Window padded_window(NodeContext& node, Window window) {
 
 Window filter_window(NodeContext& node) {
   const Shape sizes = part(node.input(1).shape(), 2);
-  const Ints stated = node.ints("kernel_shape", Ints{});
+  const Ints stated = node.ints("kernel_shape", is_static(sizes) ? to_ints(sizes) : Ints{});
   require(stated.empty() || to_shape(stated) == sizes, "attribute 'kernel_shape' does not fit the weights");
   return window_of(node, sizes);
 }

@@ -76,6 +76,7 @@ void unstack_if_fixed(Builder& builder, Datum& datum) {
 struct Rehearsal {
   explicit Rehearsal(const Importer& outer) : importer(outer.model(), region) {
     importer.builder = Builder(region, outer.builder);
+    importer.library = outer.library;
     importer.max_trips = outer.max_trips;
     importer.weights = outer.weights;
   }

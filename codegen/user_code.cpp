@@ -1,0 +1,152 @@
+// A snippet is needed if a needed one has its name as a word. That errs towards too many, but also finds what is used
+// only in a macro, a template, or a branch of `#if` that Clang did not take.
+#include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
+
+#include "codegen/externs.h"
+#include "codegen/files.h"
+#include "codegen/gradients.h"
+#include "embedded/op.h"
+#include "ir/text.h"
+
+namespace ingot {
+namespace {
+
+using Words = std::set<llvm::StringRef>;
+using Snippets = std::set<const Snippet*>;
+
+constexpr const char* kQuiet = R"(#if defined(__GNUC__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#pragma GCC diagnostic ignored "-Wunused-variable"
+#endif
+)";
+constexpr const char* kLoud = "#if defined(__GNUC__)\n#pragma GCC diagnostic pop\n#endif\n";
+
+// It has the mathematical functions all the same, but not in `std`.
+constexpr const char* kStandardNames = R"(#if defined(__CUDACC_RTC__)
+namespace std {
+using ::abs, ::acos, ::asin, ::atan, ::atan2, ::cbrt, ::ceil, ::copysign, ::cos, ::cosh, ::erf, ::exp, ::exp2, ::expm1,
+    ::fabs, ::floor, ::fma, ::fmax, ::fmin, ::fmod, ::isinf, ::isnan, ::log, ::log1p, ::log2, ::log10, ::pow, ::rint,
+    ::round, ::sin, ::sinh, ::sqrt, ::tan, ::tanh, ::trunc, ::size_t, ::int32_t, ::int64_t;
+}
+#endif
+)";
+
+bool has_word(const Snippet& snippet, llvm::StringRef word) {
+  Words words;
+  collect_words(snippet.text, words);
+  return words.contains(word);
+}
+
+// What the words lead to, by way of the snippets that `enters` accepts.
+Snippets reach(const UserSource& source, Words words, const std::function<bool(const Snippet&)>& enters) {
+  Snippets found;
+  for (size_t before = 1; before != found.size();) {
+    before = found.size();
+    for (const Snippet& snippet : source.snippets) {
+      const bool is_named = llvm::any_of(snippet.names, [&](const std::string& name) { return words.contains(name); });
+      if ((is_named || snippet.names.empty()) && enters(snippet) && found.insert(&snippet).second)
+        collect_words(snippet.text, words);
+    }
+  }
+  return found;
+}
+
+class Copier {
+ public:
+  Copier(const UserSource& source, const std::vector<const Extern*>& callees, const EmitOptions& options)
+      : source_(source), options_(options) {
+    Words all, on_host, on_device;
+    for (const Extern* callee : callees) {
+      if (callee->source.get() != &source) continue;
+      const llvm::StringRef name = llvm::StringRef(callee->function).substr(callee->function.rfind(':') + 1);
+      all.insert(name);
+      (callee->form == Extern::Form::Launcher ? on_host : on_device).insert(name);
+    }
+    const auto any = [](const Snippet&) { return true; };
+    needed_ = reach(source, all, any);
+    for (const Snippet* snippet : needed_) {
+      if (has_word(*snippet, "__host__")) on_host.insert(snippet->names.begin(), snippet->names.end());
+      if (has_word(*snippet, "__global__")) on_device.insert(snippet->names.begin(), snippet->names.end());
+    }
+    on_device_ = reach(source, on_device, any);
+    on_host_ =
+        reach(source, on_host, [](const Snippet& it) { return !it.names.empty() && !has_word(it, "__global__"); });
+  }
+
+  std::string print() const {
+    const std::string opening = cat("namespace {\nnamespace ", options_.name, "_ops::", source_.space, " {\n");
+    const char* closing = "}\n}\n";
+    std::string text, undoing;
+    for (const Snippet& snippet : source_.snippets) {
+      if (!needed_.contains(&snippet)) continue;
+      if (!snippet.is_include) {
+        text += placed(snippet);
+      } else if (options_.target.is_gpu() || !llvm::Regex("[<\"](cuda|cooperative_|mma\\.h)").match(snippet.text)) {
+        text += cat(closing, for_host(snippet.text), opening);
+      }
+      llvm::SmallVector<llvm::StringRef> macro;
+      if (llvm::Regex("^[ \t]*#[ \t]*define[ \t]+([A-Za-z0-9_]+)").match(snippet.text, &macro))
+        undoing += cat("#undef ", macro[1], "\n");
+    }
+    for (size_t gap = 0; (gap = text.find("\n\n\n", gap)) != std::string::npos;) text.erase(gap, 1);
+    return cat("\n// From ", quote(source_.file_name), ".\n", opening, text, "\n\n", closing, undoing);
+  }
+
+ private:
+  // NVRTC takes neither the standard headers nor functions for the host.
+  std::string for_host(llvm::StringRef text) const {
+    return options_.target.is_gpu() ? cat("\n#if !defined(__CUDACC_RTC__)\n", text.rtrim(), "\n#endif\n")
+                                    : cat(text.rtrim(), "\n");
+  }
+
+  std::string placed(const Snippet& snippet) const {
+    std::string text = snippet.text;
+    if (!options_.target.is_gpu()) {
+      const llvm::Regex qualifier("__(host|device|forceinline)__");
+      while (qualifier.match(text)) text = qualifier.sub("", text);
+      return text;
+    }
+    if (!on_device_.contains(&snippet)) return for_host(text);
+    for (const size_t place : llvm::reverse(snippet.specifiers)) {
+      const bool is_function = text.find('(', place) < text.find_first_of("={[;", place);
+      text.insert(place, is_function && on_host_.contains(&snippet) ? "__host__ __device__ " : "__device__ ");
+    }
+    return text;
+  }
+
+  const UserSource& source_;
+  const EmitOptions& options_;
+  Snippets needed_, on_device_, on_host_;
+};
+
+}  // namespace
+
+std::optional<SourceFile> user_code(const Program& program, const EmitOptions& options, const std::string& banner,
+                                    const std::string& space) {
+  std::vector<const Extern*> callees;
+  llvm::SetVector<const UserSource*> sources;
+  std::vector<const Program*> programs = {&program};
+  if (options.gradients) programs.push_back(&options.gradients->backward);
+  for (const Program* each : programs) {
+    for (const Step& step : each->steps) {
+      for (const Term& term : step.kernel.terms) {
+        if (term.callee) sources.insert(callees.emplace_back(term.callee.get())->source.get());
+      }
+    }
+  }
+  if (callees.empty()) return {};
+  const auto [macros, types] =
+      llvm::StringRef(embedded::op::op_h).split("#pragma once\n").second.split("namespace ingot {");
+  std::string text = cat(banner, "#pragma once\n", macros, "namespace {\nnamespace ", options.name, "_ops::ingot {",
+                         types, "}\n\n", options.target.is_gpu() ? kStandardNames : "", kQuiet);
+  for (const UserSource* source : sources) text += Copier(*source, callees, options).print();
+  const std::string alias = cat("namespace ", space, " {\nnamespace ops = ", options.name, "_ops;\n}\n");
+  return SourceFile{options.name + "_ops.h",
+                    cat(text, "\n", kLoud, "\n", options.target.is_gpu() ? alias : cat("namespace {\n", alias, "}\n"))};
+}
+
+}  // namespace ingot

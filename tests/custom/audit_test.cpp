@@ -1,0 +1,63 @@
+#include "tests/custom/fixture.h"
+
+namespace ingot {
+namespace {
+
+class Audit : public CustomOperators {
+ protected:
+  Outcome audit(const std::map<std::string, std::string>& sources, const Words& flags = {}) const {
+    make_folder(out);
+    for (const auto& [name, text] : sources) write_file(path_in(out, name), text);
+    Words words = {"audit", out};
+    llvm::append_range(words, flags);
+    return ingot(words);
+  }
+};
+
+TEST_F(Audit, FindsEachBreachAtItsLine) {
+  const Outcome outcome = audit({{"a.cpp", R"(#include <stdlib.h>
+#include <vector>
+int* fresh() { return new int; }
+int hidden(int n) { return int(std::vector<char>(n).size()); }
+int odd(int n);
+int even(int n) { return n == 0 || odd(n - 1); }
+void give_up() { throw 1; }
+int count() { static int calls; return ++calls; }
+int roll() { return rand(); }
+int through(int (*function)()) { return function(); }
+int grow(int n) { char room[n]; return room[0]; }
+const int kEarly = roll();
+)"},
+                                 {"b.cpp", "int even(int n);\nint odd(int n) { return n != 0 && even(n - 1); }"}});
+  for (const char* finding : {"a.cpp:3: heap", "a.cpp:4: heap", "b.cpp:2: recursion: even", "a.cpp:7: exceptions",
+                              "a.cpp:8: mutable global: calls", "a.cpp:9: outside call: rand",
+                              "a.cpp:10: indirect call", "a.cpp:11: stack", "static constructor"}) {
+    EXPECT_THAT(outcome, Ends(1, finding));
+  }
+}
+
+TEST_F(Audit, AllowsLibmAndWhatIsNamed) {
+  const char* source =
+      "#include <math.h>\nvoid vendor(void);\nint ticks;\nfloat f(float x) { vendor(); return sinf(x); }";
+  EXPECT_THAT(audit({{"a.c", source}}), Ends(1, "--allow vendor"));
+  EXPECT_THAT(audit({}, {"--allow", "vendor", "--allow", "ticks"}), Ends(0, "ok: 1 source"));
+}
+
+TEST_F(Audit, ReadsCodeAsItsTargetDoes) {
+  const std::string path = ops(
+      "#include <stdlib.h>\nINGOT_OP(\"Op\") float op(float x) {\n#ifdef __thumb__\nmalloc(1);\n#endif\nreturn x; }");
+  ASSERT_THAT(
+      ingot({"compile", model(), "--ops", path, "--target", "cortex-m4", "--arena-section", ".arena", "-o", out}),
+      succeeds());
+  EXPECT_THAT(audit({}), Ends(1, "heap: calls malloc"));
+  EXPECT_THAT(audit({}, {"--target", "portable"}), succeeds());
+}
+
+TEST_F(Audit, RefusesWhatItCannotRead) {
+  EXPECT_THAT(ingot({"audit", out}), Ends(1, "is not a folder"));
+  EXPECT_THAT(audit({}), Ends(1, "holds no C, C++ or CUDA source"));
+  EXPECT_THAT(audit({{"a.cpp", "int f() { return g(); }"}}), Ends(1, "a.cpp:1:18: error"));
+}
+
+}  // namespace
+}  // namespace ingot

@@ -1,0 +1,132 @@
+#include <llvm/ADT/StringExtras.h>
+
+#include "tests/custom/fixture.h"
+
+namespace ingot {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class Forms : public CustomOperators {
+ protected:
+  // Bend gives [[17, 16, 14], [2, 17, -20]], and Weigh [[17, -32, 7], [2, -34, -10]].
+  Outcome verify_forms(Words words, const Words& settings = {kStrict}) const {
+    llvm::append_range(words, Words{"--ops", custom_data("forms.cc")});
+    return verify(words, {{"x", floats({1, 2, 3, 9, -5, 20}).reshaped({2, 3})}},
+                  {{"value", floats({-32, -34})},
+                   {"later", Tensor::of_ints({4, 4})},
+                   {"last", floats({35, 36, 36, 43, 29, 29}).reshaped({2, 3})}},
+                  settings);
+  }
+
+  const std::string forms = custom_data("forms.ir");
+};
+
+TEST_F(Forms, AllRunUnderSanitizers) {
+  EXPECT_THAT(verify_forms({forms, "--target", "portable"}, {cat(kStrict, " -O0 -fsanitize=address,undefined")}),
+              succeeds());
+}
+
+TEST_F(Forms, AllRunOnABoardWithLittleMemory) {
+  EXPECT_THAT(verify_forms({forms, "--target", "cortex-m4", "--io-in-arena"}), succeeds());
+}
+
+TEST_F(Forms, ADumpIsAModelThatNeedsItsOperators) {
+  ASSERT_THAT(ingot({"inspect", forms, "--ops", custom_data("forms.cc"), "--dump-ir", out}), succeeds());
+  const std::string dump = path_in(out, "00-read.ir");
+  EXPECT_THAT(verify_forms({dump, "-O0", "--target", "portable"}, {"CXX=clang++-19", kStrict}), succeeds());
+  EXPECT_THAT(ingot({"inspect", dump}), Ends(1, "needs the file that defines mine::bend; give it with --ops"));
+}
+
+TEST_F(Forms, OnlyWhatIsUsedIsCopied) {
+  ASSERT_THAT(ingot({"compile", forms, "--ops", custom_data("forms.cc"), "-o", out}), succeeds());
+  const std::string copy = read_file(path_in(out, "forms_ops.h"));
+  EXPECT_THAT(copy, HasSubstr("struct Line"));
+  for (const char* absent : {"never_used", "No operator calls", "helpers.h", "<ingot/"})
+    EXPECT_THAT(copy, Not(HasSubstr(absent)));
+  EXPECT_THAT(ingot({"audit", out}), succeeds());
+}
+
+TEST_F(Forms, InPlaceIsAskedFor) {
+  const auto overwrites = [&](const char* note) {
+    const std::string path = ops(cat("INGOT_OP(\"Op\") ", note, " void op(In<float> x, Out<float> y) {}"));
+    const auto report = json_from({"inspect", model(), "--ops", path, "--in-place", "x=y", "--json"});
+    return report.getInteger("arena_bytes") == 0;
+  };
+  EXPECT_TRUE(overwrites("INGOT_IN_PLACE(\"x\")"));
+  EXPECT_FALSE(overwrites(""));
+}
+
+TEST_F(Forms, AScalarFunctionFusesOnEveryTarget) {
+  const std::string path = file("conv.ir", R"(ingot-ir 1
+    input %x: f32[8, 20] "x"
+    input %w: f32[16, 8, 3] "w"
+    %sum: f32[16, 18] = contract over [8, 3] %x[r0, i1 + r1], %w[i0, r0, r1] from "conv"
+    %y: f32[16, 18] = extern "Snake" (%sum) from "snake"
+    output %y "y")");
+  for (const char* target : {"avx512", "cortex-m4", "cuda"}) {
+    const auto report = json_from({"inspect", path, "--ops", custom_sample("snake.cpp"), "--target", target, "--json"});
+    EXPECT_EQ(report.getArray("kernels")->size(), 1U) << target;
+  }
+}
+
+TEST_F(Forms, LineEndsAndMarksChangeOnlyTheHash) {
+  const auto compiled = [&](const std::string& text) {
+    EXPECT_THAT(ingot({"compile", model(), "--ops", file("ops.cpp", text), "-o", out}), succeeds());
+    return std::pair(read_file(path_in(out, "model.h")), read_file(path_in(out, "model_ops.h")));
+  };
+  const std::string plain =
+      "#include <ingot/op.h>\n// Unused.\nint f() { return 1; }\nINGOT_OP(\"Op\")\nfloat op(float x) {\n  return "
+      "x;\n}\n";
+  const auto first = compiled(plain), second = compiled("\xEF\xBB\xBF" + join(llvm::split(plain, '\n'), "\r\n"));
+  EXPECT_NE(first.first, second.first);
+  EXPECT_EQ(first.second, second.second);
+}
+
+TEST_F(Forms, AGraphTakesAttributesAndAnyShapeAndFolds) {
+  const std::string graph = file("ops.ir",
+                                 "\xEF\xBB\xBFingot-ir 1\r\noperator \"Other\"\r\ninput %x: i8[1]\r\noutput %x\r\n"
+                                 "operator \"Op\"\r\nattribute $by\r\nattribute $gain = 2.5\r\ninput %x: T[..., $n]\r\n"
+                                 "%gain: T[] = const $gain\r\n%more: T[..., $n] = mul %x, %gain\r\n"
+                                 "%y: T[..., $n] = roll %more by [0, $by]\r\noutput %y\r\n");
+  const Outcome folded =
+      ingot({"opt", model("with by 1"), "--ops", graph, "--const", "x=1,2,3,4,5,6", "--pass", "fold-constants"});
+  EXPECT_THAT(folded, Ends(0, "const [7.5, 2.5, 5, 15, 10, 12.5]"));
+  EXPECT_THAT(ingot({"inspect", model(), "--ops", graph}), Ends(1, "the node has no attribute 'by'"));
+  EXPECT_THAT(ingot({"inspect", model("with by 1, more 2"), "--ops", graph}), Ends(1, "the attribute 'more'"));
+}
+
+TEST_F(Forms, ConstantsAreNotFoldedThroughCpp) {
+  EXPECT_THAT(ingot({"opt", model(), "--ops", ops("INGOT_OP(\"Op\") float op(float x) { return x; }"), "--const", "x=1",
+                     "--pass", "fold-constants"}),
+              Ends(0, "extern \"op\""));
+}
+
+TEST_F(Forms, ASelfTestNeedsAGraph) {
+  const std::string cpp = ops("INGOT_OP(\"Op\") INGOT_TARGET(\"cpu\") float op(float x) { return -x; }");
+  const std::string graph =
+      file("ops.ir", "ingot-ir 1\noperator \"Op\"\ninput %x: f32[...]\n%y: f32[...] = neg %x\noutput %y");
+  EXPECT_THAT(ingot({"compile", model(), "--ops", cpp, "--self-test", "-o", out}), Ends(1, "Op is only C++"));
+  EXPECT_THAT(ingot({"compile", model(), "--ops", cpp, "--ops", graph, "--self-test", "-o", out}),
+              Ends(0, "model_ops.h"));
+}
+
+TEST_F(Forms, OnlyScalarFunctionsStream) {
+  const std::string path = file("signal.ir", R"(ingot-ir 1
+    size $t in 1..100000 "t"
+    input %x: f32[$t] "x"
+    %a: f32[$t] = extern "Op" (%x) from "node"
+    %y: f32[$t] = reduce add over [2] %a[i0 + r0 - 1 if i0 + r0 >= 1]
+    output %y "y")");
+  EXPECT_THAT(verify({path, "--stream", "t=2", "--target", "portable", "--ops",
+                      ops("INGOT_OP(\"Op\") float op(float x) { return x + 10; }")},
+                     {{"x", floats({1, 2, 3, 4})}}, {{"y", floats({11, 23, 25, 27})}}),
+              succeeds());
+  EXPECT_THAT(ingot({"inspect", path, "--stream", "t=2", "--ops",
+                     ops("INGOT_OP(\"Op\") void op(In<float> x, Out<float> y) {}")}),
+              Ends(1, "cannot be streamed"));
+}
+
+}  // namespace
+}  // namespace ingot

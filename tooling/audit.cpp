@@ -1,0 +1,158 @@
+// It works on Clang's unoptimized output rather than its syntax tree, where templates, destructors and the standard
+// library's own calls would each need a rule.
+#include "tooling/audit.h"
+
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/Regex.h>
+
+#include <map>
+
+namespace ingot::tooling {
+namespace {
+
+using namespace llvm;
+
+constexpr const char* kLibrary =
+    "^(mem(cpy|move|set)|(a?(sin|cos|tan)h?|atan2|sincos|exp|exp2|exp10|expm1|log|log2|log10|log1p|i?logb|pow|sqrt|"
+    "cbrt|"
+    "hypot|erfc?|[lt]gamma|ceil|floor|trunc|l?l?round|roundeven|l?l?rint|nearbyint|fabs|fmod|remainder|remquo|copysign|"
+    "nextafter|fdim|fmax|fmin|fma|frexp|ldexp|modf|scalbl?n|nan)[fl]?|l?l?abs|__(mul|div)[sd]c3)$";
+constexpr const char* kHeap =
+    "^(operator (new|delete).*|(m|c|re|v)alloc|free|aligned_alloc|(posix_)?memalign|strn?dup|cuda(Malloc|Free).*)$";
+constexpr const char* kExceptions = "^(__cxa_(re)?throw|__cxa_.*_(catch|exception)|std::__throw_.*)$";
+// tooling/include/ declares the functions of a GPU in that namespace.
+constexpr const char* kCuda =
+    "^(ingot_gpu::.*|cuda(Launch.*|Mem(cpy|set)Async|GetDevice|DeviceGetAttribute|Func.*|Occupancy.*|.*LastError))$";
+constexpr const char* kCallingAssembly = "(^|[\n;:])[ \t]*(blx?|callq?|jalr?|svc|syscall|ecall)([ \t\n]|$)";
+
+/// Without parameters and template arguments.
+std::string name_of(const GlobalValue& value) {
+  ItaniumPartialDemangler demangler;
+  const std::string symbol = value.getName().str();
+  if (demangler.partialDemangle(symbol.c_str())) return symbol;
+  if (!demangler.isFunction()) return demangle(symbol);
+  const std::unique_ptr<char, void (*)(void*)> name(demangler.getFunctionName(nullptr, nullptr), std::free);
+  return StringRef(name.get()).split('<').first.str();
+}
+
+class Auditor {
+ public:
+  Auditor(const std::vector<std::unique_ptr<Module>>& modules, StringRef folder, const std::set<StringRef>& allowed)
+      : folder_(folder), allowed_(allowed) {
+    for (const auto& module : modules) {
+      for (const Function& function : *module) {
+        if (!function.isDeclaration() && !function.hasLocalLinkage()) definitions_[function.getName()] = &function;
+      }
+    }
+  }
+
+  void check(const Module& module) {
+    for (const GlobalVariable& variable : module.globals()) check(variable);
+    for (const Function& function : module) {
+      const DISubprogram* source = function.getSubprogram();
+      if (source && !function.isDeclaration() && !place(source->getFile(), 0).empty())
+        visit(function, place(source->getFile(), source->getLine()));
+    }
+  }
+
+  std::vector<std::string> findings() const { return findings_; }
+
+ private:
+  // Empty outside the folder.
+  std::string place(const DIFile* file, unsigned line) const {
+    SmallString<128> path = file->getFilename();
+    if (sys::path::is_relative(path)) path = file->getDirectory().str() + "/" + file->getFilename().str();
+    sys::path::remove_dots(path);
+    return path.starts_with(folder_.str() + "/") ? (path + ":" + Twine(line)).str() : "";
+  }
+
+  void report(StringRef where, const Twine& what) {
+    const std::string line = (where + ": " + what).str();
+    if (!is_contained(findings_, line)) findings_.push_back(line);
+  }
+
+  void check(const GlobalVariable& variable) {
+    const std::string& file = variable.getParent()->getSourceFileName();
+    if (variable.getName() == "llvm.global_ctors") report(file, "static constructor: code runs before main");
+    // tooling/include/ marks CUDA's shared memory so. Guards and handles come with what is reported anyway.
+    const bool is_shared = variable.getThreadLocalMode() == GlobalValue::LocalExecTLSModel && file.ends_with(".cu");
+    if (variable.isConstant() || is_shared || Regex("^(llvm\\.|_ZGV|_ZT[VI]|__dso_handle)").match(variable.getName()))
+      return;
+    SmallVector<DIGlobalVariableExpression*> sources;
+    variable.getDebugInfo(sources);
+    const DIGlobalVariable* source = sources.empty() ? nullptr : sources[0]->getVariable();
+    const std::string name = source ? source->getName().str() : name_of(variable);
+    const std::string where = source ? place(source->getFile(), source->getLine()) : "";
+    if (!allowed_.contains(name)) report(where.empty() ? file : where, "mutable global: " + name);
+  }
+
+  void check_outside(const Function& callee, StringRef where) {
+    const std::string name = name_of(callee);
+    if (heap_.match(name)) return report(where, "heap: calls " + name);
+    if (exceptions_.match(name)) return report(where, "exceptions: throws or catches");
+    const bool starts_variable = callee.getName().starts_with("_ZTH");
+    if (!library_.match(name) && !cuda_.match(name) && !allowed_.contains(name) && !starts_variable)
+      report(where, "outside call: " + name + "; if that is meant, add --allow " + name);
+  }
+
+  void check(const CallBase& call, const std::string& where) {
+    const Value* target = call.getCalledOperand()->stripPointerCastsAndAliases();
+    if (const auto* assembly = dyn_cast<InlineAsm>(target)) {
+      if (calling_assembly_.match(assembly->getAsmString())) report(where, "outside call: from assembly");
+      return;
+    }
+    const auto* callee = dyn_cast<Function>(target);
+    if (!callee) return report(where, "indirect call: what it reaches cannot be proved");
+    // A `noexcept` function has the second, which only an exception from elsewhere would reach.
+    if (callee->isIntrinsic() || callee->getName() == "__clang_call_terminate") return;
+    if (!callee->hasLocalLinkage() && definitions_.contains(callee->getName()))
+      callee = definitions_[callee->getName()];
+    if (callee->isDeclaration()) return check_outside(*callee, where);
+    if (callers_.contains(callee)) return report(where, "recursion: " + name_of(*callee) + " calls itself");
+    visit(*callee, where);
+  }
+
+  // `entered` is the last place in the folder on the way here.
+  void visit(const Function& function, const std::string& entered) {
+    if (!visited_.insert(&function).second) return;
+    callers_.insert(&function);
+    for (const Instruction& step : instructions(function)) {
+      const auto* room = dyn_cast<AllocaInst>(&step);
+      const bool grows = room && !isa<Constant>(room->getArraySize());
+      if (!grows && !isa<CallBase>(step)) continue;
+      std::string where = step.getDebugLoc() ? place(step.getDebugLoc()->getFile(), step.getDebugLoc().getLine()) : "";
+      if (where.empty()) where = entered;
+      if (grows) {
+        report(where, "stack: its size is known only at run time");
+      } else {
+        check(cast<CallBase>(step), where);
+      }
+    }
+    callers_.erase(&function);
+  }
+
+  const StringRef folder_;
+  const std::set<StringRef>& allowed_;
+  const Regex library_{kLibrary}, heap_{kHeap}, exceptions_{kExceptions}, cuda_{kCuda},
+      calling_assembly_{kCallingAssembly};
+  std::map<StringRef, const Function*> definitions_;
+  std::set<const Function*> visited_, callers_;
+  std::vector<std::string> findings_;
+};
+
+}  // namespace
+
+std::vector<std::string> audit(const std::vector<std::unique_ptr<Module>>& modules, StringRef folder,
+                               const std::set<StringRef>& allowed) {
+  Auditor auditor(modules, folder, allowed);
+  for (const auto& module : modules) auditor.check(*module);
+  return auditor.findings();
+}
+
+}  // namespace ingot::tooling

@@ -1,0 +1,81 @@
+// The part of Ingot that needs Clang. Only `ingot` runs it:
+//
+//     ingot-clang outline FILE -- FLAG...                     Prints the file's declarations as JSON.
+//     ingot-clang audit FOLDER ALLOWED FILE... -- FLAG...     Prints what breaks the rules. ALLOWED has commas.
+//
+// The exit status is 1 if Clang found errors.
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Regex.h>
+
+#include "embedded/includes.h"
+#include "tooling/audit.h"
+#include "tooling/parse.h"
+
+namespace ingot::tooling {
+namespace {
+
+using Words = llvm::ArrayRef<std::string>;
+
+// CUDA is read as C++, so that no toolkit is needed. There, a launch is a plain call.
+void blank_launches(std::string& text) {
+  llvm::SmallVector<llvm::StringRef> found;
+  const llvm::Regex launch("<<<[^;]*>>>");
+  while (launch.match(text, &found)) {
+    const auto first = text.begin() + (found[0].data() - text.data());
+    std::replace_if(first, first + std::ssize(found[0]), [](char c) { return c != '\n'; }, ' ');
+  }
+}
+
+Invocation invocation_for(const std::string& path, Words flags) {
+  Invocation invocation{{"clang", "-fsyntax-only", "-resource-dir", INGOT_CLANG_RESOURCES, "-isystem", "/ingot"}};
+  std::vector<std::string>& command = invocation.command;
+  for (const auto& [name, text] : embedded::includes::files)
+    invocation.files[(name == "op.h" ? "/ingot/ingot/" : "/ingot/") + std::string(name)] = text;
+  const auto file = llvm::MemoryBuffer::getFile(path);
+  const llvm::StringRef text = file ? (*file)->getBuffer() : "";
+  if (text.contains("<<<")) blank_launches(invocation.files[path] = text);
+  if (path.ends_with(".cu") || text.contains("__global__") || text.contains("__device__") || text.contains("\"cuda\""))
+    llvm::append_range(command, Words{"-include", "/ingot/device.h"});
+  llvm::append_range(command, path.ends_with(".c") ? Words{"-xc"}.vec() : Words{"-xc++", "-std=c++17"}.vec());
+  llvm::append_range(command, flags);
+  command.push_back(path);
+  return invocation;
+}
+
+bool print_outline(const std::string& path, std::vector<std::string> flags) {
+  flags.emplace_back("-DINGOT_NOTE(text)=__attribute__((annotate(text)))");
+  std::optional<llvm::json::Array> found = outline(invocation_for(path, flags));
+  if (found) llvm::outs() << llvm::json::Value(std::move(*found));
+  return found.has_value();
+}
+
+bool print_audit(const std::string& folder, llvm::StringRef allowed, Words paths, std::vector<std::string> flags) {
+  llvm::append_range(flags, Words{"-g", "-w", "-fno-stack-protector", "-fdebug-compilation-dir=/"});
+  llvm::LLVMContext context;
+  std::vector<std::unique_ptr<llvm::Module>> modules;
+  for (const std::string& path : paths) {
+    if (!modules.emplace_back(compile(invocation_for(path, flags), context))) return false;
+  }
+  const auto names = llvm::split(allowed, ',');
+  for (const std::string& finding : audit(modules, folder, {names.begin(), names.end()}))
+    llvm::outs() << finding << '\n';
+  return true;
+}
+
+}  // namespace
+}  // namespace ingot::tooling
+
+int main(int argc, char** argv) {
+  using namespace ingot::tooling;
+  const std::vector<std::string> all(argv + 1, argv + argc);
+  const Words words = Words(all).take_while([](const std::string& word) { return word != "--"; });
+  const Words flags = Words(all).drop_front(std::min(words.size() + 1, all.size()));
+  if (words.size() == 2 && words[0] == "outline") return print_outline(words[1], flags) ? 0 : 1;
+  if (words.size() > 3 && words[0] == "audit")
+    return print_audit(words[1], words[2], words.drop_front(3), flags) ? 0 : 1;
+  llvm::errs() << "This program is a part of `ingot`, which runs it for --ops and `ingot audit`.\n";
+  return 2;
+}
