@@ -18,7 +18,7 @@ Access in_domain(const Site& site, const Access& access) {
   return access.substitute(bind('r', part(axes_of(domain_of(site)), site.y.rank())));
 }
 
-Read read_of(const Site& site, size_t operand) {
+Reading read_of(const Site& site, size_t operand) {
   return {site.x(operand).shape(), domain_of(site), in_domain(site, site.node.accesses[operand])};
 }
 
@@ -67,7 +67,7 @@ struct Product {
 Array product_gradient(const Site& site) {
   const Node& node = site.node;
   const Product each = Product::of(site.x(0));
-  const Read read = read_of(site, 0);
+  const Reading read = read_of(site, 0);
   return sum_terms(read,
                    {of_result(site.g),
                     of_result(each.rest.reduce(Mul, site.y.shape(), node.extents, node.accesses[0])),
@@ -77,7 +77,7 @@ Array product_gradient(const Site& site) {
 }
 
 Array extremum_gradient(const Site& site) {
-  const Read read = read_of(site, 0);
+  const Reading read = read_of(site, 0);
   const Array &g = site.g, x = site.x(0);
   const Ints reduced = axis_range(g.rank(), std::ssize(read.domain));
   // Padding is NaN, which equals nothing.

@@ -28,7 +28,7 @@ Array map_gradient(const Site& site, size_t operand);
 
 /// An operand's gradient as a sum of products, the first factor being `g`.
 struct Products {
-  Read read;
+  Reading read;
   std::vector<Factor> factors;
   bool selected = false;  ///< As in Site.
 

@@ -12,9 +12,9 @@ constexpr double kScatterCost = 32;
 
 double points(const Shape& shape) { return static_cast<double>(max_elements(shape)); }
 
-bool is_empty(const Read& read) { return max_elements(read.shape) == 0 || max_elements(read.domain) == 0; }
+bool is_empty(const Reading& read) { return max_elements(read.shape) == 0 || max_elements(read.domain) == 0; }
 
-bool pays(const Inverse& inverse, const Read& read) {
+bool pays(const Inverse& inverse, const Reading& read) {
   return points(read.shape) * (points(inverse.extents) - 1) <= kScatterCost * points(read.domain);
 }
 
@@ -25,7 +25,7 @@ Access at_candidates(const Factor& factor, const Inverse& inverse) {
   return access;
 }
 
-Array scatter_terms(const Read& read, const std::vector<Factor>& factors,
+Array scatter_terms(const Reading& read, const std::vector<Factor>& factors,
                     const std::function<Array(const Arrays&)>& term) {
   Arrays operands;
   for (Factor factor : factors) {
@@ -51,14 +51,14 @@ Array sum_candidates(const Array& x, const Shape& shape, const Shape& extents, c
   return x.reduce(ScalarOp::Add, followed, extents, access).broadcast(shape);
 }
 
-bool is_reshape(const Read& read) {
+bool is_reshape(const Reading& read) {
   return read.access.guard.empty() && element_count(read.shape) == element_count(read.domain) &&
          flatten(read.access.index, read.shape) == flatten(axes_of(read.domain), read.domain);
 }
 
 }  // namespace
 
-Array sum_products(const Read& read, const std::vector<Factor>& factors) {
+Array sum_products(const Reading& read, const std::vector<Factor>& factors) {
   const Array& first = factors[0].array;
   if (is_empty(read)) return zeros(first, read.shape);
   const bool alone = factors.size() == 1;
@@ -78,7 +78,8 @@ Array sum_products(const Read& read, const std::vector<Factor>& factors) {
                                   : sum_candidates(first, read.shape, inverse->extents, access);
 }
 
-Array sum_terms(const Read& read, const std::vector<Factor>& factors, const std::function<Array(const Arrays&)>& term) {
+Array sum_terms(const Reading& read, const std::vector<Factor>& factors,
+                const std::function<Array(const Arrays&)>& term) {
   if (is_empty(read)) return zeros(factors[0].array, read.shape);
   const std::optional<Inverse> inverse = invert(read.access, read.domain, read.shape);
   if (!inverse || !pays(*inverse, read)) return scatter_terms(read, factors, term);

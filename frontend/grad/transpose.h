@@ -6,7 +6,7 @@
 namespace ingot::frontend {
 
 /// A tensor of `shape` is read through `access` at each point of `domain`. Here, all accesses use `axes_of(domain)`.
-struct Read {
+struct Reading {
   Shape shape;
   Shape domain;
   Access access;
@@ -19,10 +19,11 @@ struct Factor {
 };
 
 /// The term is the product of one or two factors. That takes a view, a reduction or a contraction, or else a scatter.
-Array sum_products(const Read& read, const std::vector<Factor>& factors);
+Array sum_products(const Reading& read, const std::vector<Factor>& factors);
 
 /// `term` gets the factors as arrays of one shape, and must give zero where the first of them is zero.
-Array sum_terms(const Read& read, const std::vector<Factor>& factors, const std::function<Array(const Arrays&)>& term);
+Array sum_terms(const Reading& read, const std::vector<Factor>& factors,
+                const std::function<Array(const Arrays&)>& term);
 
 /// The transpose of broadcasting.
 Array sum_to(const Array& x, const Shape& shape);
