@@ -21,9 +21,19 @@ def build(case: Path, architectures: list[int]) -> bool:
     shapes = [f"--shape={name}={'x'.join(map(str, x.shape))}" for name, x in arrays.items() if name not in fixed]
     targets = [f"-gencode=arch=compute_{sm},code=sm_{sm}" for sm in architectures]
     with tempfile.TemporaryDirectory() as folder:
-        emit = [INGOT, "compile", case / described["model"], *flags, *shapes, "--target=cuda", "--name=model", "-o", "."]
+        emit = [
+            INGOT,
+            "compile",
+            case / described["model"],
+            *flags,
+            *shapes,
+            "--target=cuda",
+            "--name=model",
+            "-o",
+            ".",
+        ]
         nvcc = ["nvcc", "-std=c++17", "--Werror=all-warnings", "--ptxas-options=--warn-on-spills", *targets, "-c"]
-        commands = (emit, [*nvcc, "model.cu", "model_weights.cpp"])
+        commands = (list(map(str, emit)), [*nvcc, "model.cu", "model_weights.cpp"])
         built = all(subprocess.run(each, cwd=folder, stdout=subprocess.DEVNULL).returncode == 0 for each in commands)
     print("ok  " if built else "FAIL", case.name, flush=True)
     return built
