@@ -64,7 +64,7 @@ std::string cuda_runtime_for(llvm::StringRef source, llvm::StringRef space, bool
   const std::string text = sections_for(source, space, true, used);
   return cat(wide_indices ? "#define INGOT_WIDE_INDICES\n" : "",
              used.contains("cooperative_groups") ? "#include <cooperative_groups.h>\n" : "",
-             preamble_of(embedded::runtime::cuda_h), text);
+             used.contains("nvcuda") ? "#include <mma.h>\n" : "", preamble_of(embedded::runtime::cuda_h), text);
 }
 
 }  // namespace ingot

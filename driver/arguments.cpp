@@ -9,6 +9,7 @@
 #include <CLI/CLI.hpp>
 
 #include "driver/files.h"
+#include "ir/contraction.h"
 #include "ir/text.h"
 #include "passes/pipeline.h"
 
@@ -163,6 +164,8 @@ class Parser {
       for (const CLI::App* command : app_.get_subcommands()) {
         if (arguments_.target.is_gpu()) refuse_for_gpu(*command);
       }
+      if (arguments_.target.precision != Precision::F32 && !arguments_.target.is_gpu())
+        throw CLI::ValidationError("--precision", "only --target cuda has a precision other than f32");
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? Exit::Done : Exit::WrongUsage;
     }
@@ -361,6 +364,8 @@ class Parser {
               "native (default), portable, avx2, avx2-vnni, avx512, avx512-vnni, cortex-m0, cortex-m4, cortex-m55, "
               "rv32 or cuda",
               [this](const std::string& name) { arguments_.target = target_named(name); });
+    add_value(app, "--precision", "P", "f32 (default), or for CUDA's tensor cores tf32, f16 or bf16",
+              [this](const std::string& name) { arguments_.target.precision = precision_named(name); });
     add_value(app, "-O", "LEVEL", "-O0 runs only the passes needed to get a program; 1 to 3 are the default",
               [this](const std::string& level) {
                 require(llvm::Regex("^[0-3]$").match(level), "'", level, "' is not a level from 0 to 3");
@@ -428,6 +433,7 @@ std::string print_options(const Arguments& arguments) {
   const auto add = [&](llvm::StringRef flag, const std::string& value) {
     text += cat(' ', flag, ' ', shell_word(value));
   };
+  if (arguments.target.precision != Precision::F32) add("--precision", name_of(arguments.target.precision));
   for (const auto& [name, size] : arguments.read.dims) add("--dim", cat(name, '=', size));
   for (const auto& [name, range] : arguments.read.ranges) add("--dim", cat(name, '=', range.lo, "..", range.hi));
   for (const auto& [name, shape] : arguments.read.shapes) add("--shape", cat(name, '=', print_shape(shape)));

@@ -5,6 +5,8 @@
 #include <array>
 #include <numeric>
 
+#include "ir/contraction.h"
+
 namespace ingot {
 
 std::vector<Axis> Grid::inner_axes(const Kernel& kernel) const {
@@ -42,6 +44,21 @@ int own_load(const Kernel& kernel) {
   return first.kind == Term::Kind::Load && first.buffer == kernel.store().buffer ? combined.operands[0] : -1;
 }
 
+std::optional<Access> as_run(const Access& access, int width, const std::string& lane) {
+  Access first{{access.index[0].substitute({{lane, 0}})}};
+  if (access.index[0] != first.index[0] + counter(lane, width) || mod(first.index[0], width) != 0) return {};
+  for (const IndexExpr& condition : access.guard) {
+    first.guard.push_back(condition.uses(lane) ? floor_div(condition, width) : condition);
+    if (first.guard.back().uses(lane)) return {};
+  }
+  return first;
+}
+
+bool moves_in_runs(const Term& term, const Axis& axis, int width) {
+  const IndexExpr within = counter(axis.name, ceil_div(axis.extent, width)) * width + counter("n", width);
+  return as_run(term.access.substitute({{axis.name, within}}), width).has_value();
+}
+
 // Once a cycle is back in its place along the outer axes, it has moved by a multiple of the next one's shift.
 Cycles cycles_of(const Kernel& roll) {
   Cycles cycles;
@@ -65,7 +82,8 @@ std::string print_grid(const Grid& grid) {
   add(grid.across ? "across" : "group", grid.group);
   add("pieces", grid.pieces);
   add("run", grid.run);
-  return grid.follows > 0 ? cat(text, " follows ", grid.follows) : text;
+  if (grid.follows > 0) text += cat(" follows ", grid.follows);
+  return grid.contraction ? cat(text, " ", print_plan(*grid.contraction)) : text;
 }
 
 }  // namespace ingot

@@ -60,6 +60,11 @@ std::vector<int> outer_reductions(const Kernel& kernel);
 /// The load by which a cumulate or a combining scatter reads its own result, or -1.
 int own_load(const Kernel& kernel);
 
+/// The access to the first element, if those for each `lane` below `width` are an aligned run under one guard.
+std::optional<Access> as_run(const Access& access, int width, const std::string& lane = "n");
+/// Whether a load or store is such a run wherever the axis is at a multiple of `width`.
+bool moves_in_runs(const Term& term, const Axis& axis, int width);
+
 /// The elements of a roll move in cycles of one length.
 struct Cycles {
   std::vector<Axis> starts;  ///< Each cycle passes through exactly one point of these.

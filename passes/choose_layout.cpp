@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "ir/attention.h"
 #include "passes/layers.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
@@ -71,6 +72,8 @@ class Chooser {
   void link_axes(size_t position) {
     const Kernel& kernel = *kernels_[position];
     const std::vector<bool> reduced = kernel.needed_by(std::max(kernel.anchor(), 0));
+    // The weights in attention are biases of its scores.
+    const bool multiplies = kernel.contracts() && !attention_in(kernel);
     for (const Axis& axis : kernel.axes) {
       std::optional<BufferAxis> first;
       bool is_channel = false;
@@ -80,7 +83,7 @@ class Chooser {
         const Buffer& buffer = program_.buffers[term.buffer];
         const auto along = std::ranges::find_if(term.access.index, [&](auto& index) { return index.uses(axis.name); });
         if (along == term.access.index.end()) continue;
-        if (buffer.storage == Storage::Weight && kernel.contracts() && reduced[k]) is_channel = true;
+        if (buffer.storage == Storage::Weight && multiplies && reduced[k]) is_channel = true;
         // Nothing is tried out for a GPU, so an axis that only counts whole heads must not be taken for the channels.
         if (!is_free(term.buffer) || (options_.target.is_gpu() && distance_along(*along, axis) != 1)) continue;
         const BufferAxis member{home(term.buffer), static_cast<int>(along - term.access.index.begin())};

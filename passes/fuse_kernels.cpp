@@ -1,9 +1,8 @@
 // Works back from the last kernel, so that by the time a producer is looked at, all that will read it is known. Copies
 // go into every reader. Arithmetic goes into its only reader, unless it would be repeated there.
-#include <llvm/ADT/STLExtras.h>
-
 #include <algorithm>
 
+#include "passes/inlining.h"
 #include "passes/passes.h"
 #include "passes/widening.h"
 
@@ -14,14 +13,6 @@ using Kind = Term::Kind;
 constexpr size_t kMaxTerms = 160;
 
 bool has(const Kernel& kernel, Kind kind) { return std::ranges::count(kernel.terms, kind, &Term::kind) > 0; }
-
-std::vector<int> loads_of(const Kernel& kernel, int buffer) {
-  std::vector<int> loads;
-  for (int k = 0; k < std::ssize(kernel.terms); ++k) {
-    if (kernel.terms[k].kind == Kind::Load && kernel.terms[k].buffer == buffer) loads.push_back(k);
-  }
-  return loads;
-}
 
 /// The loops that a term is computed in, if it is moved out of all those that it does not depend on.
 struct Nest {
@@ -42,54 +33,6 @@ Nest nest_of(const Kernel& kernel, int term) {
   std::ranges::copy_if(kernel.axes, std::back_inserter(nest.outer),
                        [&](auto& axis) { return names.contains(axis.name); });
   return nest;
-}
-
-// Appends the producer's expression for the element that `load` reads, and gives its last term.
-int splice(Kernel& reader, const Kernel& producer, const Term& load) {
-  Bindings bindings = bind('i', load.access.index);
-  const std::optional<Tensor> fill = load.access.guard.empty() ? std::nullopt : fill_before(producer, load.literal);
-  const int base = static_cast<int>(reader.terms.size());
-  for (size_t k = 0; k + 1 < producer.terms.size(); ++k) {
-    const int added = reader.add(producer.terms[k]);
-    for (int& operand : reader.terms[added].operands) operand += base;
-    if (producer.terms[k].kind == Kind::Load || producer.terms[k].kind == Kind::Index)
-      llvm::append_range(reader.terms[added].operands, load.operands);
-    for (Axis axis : std::exchange(reader.terms[added].axes, {})) {
-      const std::string old = std::exchange(axis.name, reader.fresh_name(axis.name[0]));
-      bindings[old] = axis.variable();
-      reader.terms[added].axes.push_back(axis);
-    }
-  }
-  for (size_t k = base; k < reader.terms.size(); ++k) {
-    Term& term = reader.terms[k];
-    term.access = term.access.substitute(bindings);
-    if (!fill || term.kind != Kind::Load) continue;
-    term.access.guard = load.access.guard;
-    term.literal = *fill;
-  }
-  return base + producer.store().operands[0];
-}
-
-void inline_into(Kernel& reader, const Kernel& producer) {
-  const int store = static_cast<int>(reader.terms.size()) - 1;
-  for (const int k : loads_of(reader, producer.store().buffer)) {
-    Term load = reader.terms[k];
-    if (const Term* source = producer.copied()) {
-      load.buffer = source->buffer;
-      load.access = compose(load.access, source->access);
-      if (!source->access.guard.empty()) load.literal = source->literal;
-      if (load.access.guard.empty()) load.literal = Tensor(load.dtype, {});
-      reader.terms[k] = load;
-    } else {
-      const int value = splice(reader, producer, load);
-      for (Term& term : reader.terms) std::ranges::replace(term.operands, k, value);
-    }
-  }
-  reader.compact(store);
-  if (!reader.is_ordered()) reader.kind = std::max(reader.kind, producer.kind);
-  std::vector<std::string> sources = producer.sources;
-  add_sources(sources, reader.sources);
-  reader.sources = std::move(sources);
 }
 
 class Fuser {
@@ -204,12 +147,7 @@ class Fuser {
     if (program_.steps[step].kind != Step::Kind::Call) return false;
     const Kernel& producer = kernel(step);
     const int id = producer.store().buffer;
-    const Buffer& buffer = program_.buffers[id];
-    if (buffer.storage != Storage::Arena || buffer.rewritten || buffer.pinned || writers_[id].size() != 1 ||
-        producer.store().access.index != axes_of(buffer.type.shape) ||
-        producer.axes != make_axes('i', buffer.type.shape)) {
-      return false;
-    }
+    if (!makes_temporary(producer, program_) || writers_[id].size() != 1) return false;
     const bool free = producer.copied() || only_feeds_symbols(producer) || unpacked_[id] || readers_widen(id) ||
                       (producer.terms.size() == 2 && !has(producer, Kind::Load));
     if (!free && readers_[id].size() > 1) return false;

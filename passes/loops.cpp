@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "ir/evaluate.h"
+#include "passes/widening.h"
 
 namespace ingot {
 namespace {
@@ -203,6 +204,23 @@ Kernel with_addresses(Kernel kernel, const Program& program) {
                            [&](const Axis& axis) { return distance_along(kernel.store().access.index[0], axis); });
   kernel.schedule = {};
   return kernel;
+}
+
+void skip_padding(Kernel& kernel, Term& reduction, const Program& program) {
+  const Term& body = kernel.terms[reduction.operands[0]];
+  if (const Term* padded = padded_load(kernel, reduction.operands[0], identity_of(reduction.op, reduction.dtype)))
+    reduction.access.guard = padded->access.guard;
+  if (reduction.op != ScalarOp::Add || body.kind != Kind::Map || body.op != ScalarOp::Mul) return;
+  for (const int side : {0, 1}) {
+    const Term* padded = padded_load(kernel, body.operands[side], Tensor(body.dtype, {}));
+    const Term& other = kernel.terms[body.operands[1 - side]];
+    if (!padded || !other.literal.all_finite()) continue;
+    const Buffer* buffer = other.kind == Kind::Load ? &program.buffers[other.buffer] : nullptr;
+    if (other.kind == Kind::Literal || !is_float(other.dtype) ||
+        (buffer && buffer->storage == Storage::Weight && buffer->data.all_finite())) {
+      reduction.access.guard = padded->access.guard;
+    }
+  }
 }
 
 Names row_axes(const Kernel& kernel) {

@@ -21,6 +21,10 @@ Kernel normalize_loops(Kernel kernel, const Program& program);
 /// index of an activation is an address, and a routine's axes are in the order of its stores.
 Kernel with_addresses(Kernel kernel, const Program& program);
 
+/// Gives a reduction the guard of padding that cannot change its result, and so need not be read. Zero times an
+/// infinity would.
+void skip_padding(Kernel& kernel, Term& reduction, const Program& program);
+
 /// The axes that the reductions other than the anchor depend on. Their loops must be outermost.
 Names row_axes(const Kernel& kernel);
 

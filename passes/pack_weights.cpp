@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "ir/arithmetic.h"
+#include "ir/contraction.h"
 #include "ir/grid.h"
 #include "passes/layers.h"
 #include "passes/loops.h"
@@ -87,7 +89,8 @@ class Packer {
     if (!axes || axes->empty()) return;
     const Tensor weights = program_.buffers[load.buffer].data;
     const bool reduced = std::ranges::count(kernel.axes, axes->back()) == 0;
-    if (kernel.grid && kernel.grid->form != Grid::Form::Contraction) return pack_for_threads(kernel, load, *axes);
+    if (kernel.grid && kernel.grid->contraction) return pack_as_planned(*kernel.grid->contraction, load, position);
+    if (kernel.grid) return pack_for_threads(kernel, load, *axes);
     const auto vector = std::ranges::find(*axes, kernel.schedule.vector_axis, &Axis::name);
     if (vector == axes->end()) {
       if (reduced) replace(load, in_order(weights, load.access, load.literal, *axes));
@@ -113,6 +116,14 @@ class Packer {
     const IndexExpr& address = load.access.index[0];
     if (address.stride(axes.back().name) != 1 || address.complexity() > 0)
       replace(load, in_order(program_.buffers[load.buffer].data, load.access, load.literal, axes));
+  }
+
+  void pack_as_planned(const Contraction& plan, Term& load, int position) {
+    if (!plan.packing.contains(position)) return;
+    const auto& [order, dtype] = plan.packing.at(position);
+    const Packed packed = in_order(program_.buffers[load.buffer].data, load.access, load.literal, order);
+    replace(load, {cast_elements(packed.data, dtype), packed.address});
+    load.dtype = dtype;
   }
 
   void replace(Term& load, const Packed& packed) {

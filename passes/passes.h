@@ -30,6 +30,7 @@ Program lower(const Graph& graph, const PipelineOptions& options);
 void pair_up(Program& program, const std::string& input_name, const std::string& output_name);
 
 void fuse_kernels(Program& program, const PipelineOptions& options);
+void fuse_attention(Program& program, const PipelineOptions& options);
 void place_concat(Program& program, const PipelineOptions& options);
 void mirror_rings(Program& program, const PipelineOptions& options);
 void choose_layout(Program& program, const PipelineOptions& options);

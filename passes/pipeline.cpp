@@ -57,6 +57,7 @@ constexpr auto kGraphPasses = std::to_array<GraphPass>({
 
 constexpr auto kProgramPasses = std::to_array<ProgramPass>({
     {"fuse-kernels", fuse_kernels, "Computes values where they are read instead of storing them"},
+    {"fuse-attention", fuse_attention, "Makes one kernel of two products with a softmax between, for a GPU", true},
     {"place-concat", place_concat, "Has producers write straight into a concat's result"},
     {"mirror-rings", mirror_rings, "Repeats a ring's first rows after its end, so that readers need not wrap"},
     {"byte-products", byte_products, "Multiplies 8-bit layers four bytes at a time, without their zero points"},

@@ -5,7 +5,6 @@
 #include "passes/loops.h"
 #include "passes/passes.h"
 #include "passes/tiling.h"
-#include "passes/widening.h"
 #include "passes/words.h"
 
 namespace ingot {
@@ -15,24 +14,6 @@ using Kind = Term::Kind;
 
 // Operands up to this size stay in the second-level cache while they are read again and again.
 constexpr double kCachedBytes = 256 << 10;
-
-// Padding need not be read where it cannot change the result. Zero times an infinity would.
-void skip_padding(Kernel& kernel, Term& reduction, const Program& program) {
-  const Term& body = kernel.terms[reduction.operands[0]];
-  if (const Term* padded = padded_load(kernel, reduction.operands[0], identity_of(reduction.op, reduction.dtype)))
-    reduction.access.guard = padded->access.guard;
-  if (reduction.op != ScalarOp::Add || body.kind != Kind::Map || body.op != ScalarOp::Mul) return;
-  for (const int side : {0, 1}) {
-    const Term* padded = padded_load(kernel, body.operands[side], Tensor(body.dtype, {}));
-    const Term& other = kernel.terms[body.operands[1 - side]];
-    if (!padded || !other.literal.all_finite()) continue;
-    const Buffer* buffer = other.kind == Kind::Load ? &program.buffers[other.buffer] : nullptr;
-    if (other.kind == Kind::Literal || !is_float(other.dtype) ||
-        (buffer && buffer->storage == Storage::Weight && buffer->data.all_finite())) {
-      reduction.access.guard = padded->access.guard;
-    }
-  }
-}
 
 // An operand that all rows share is swept once per tile of rows. If it is too large to stay in cache, each block of
 // it serves all the rows before the next is touched.

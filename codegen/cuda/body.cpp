@@ -20,7 +20,7 @@ void print_extern(const BlockPrinter& out, const Program& program) {
 }
 
 void print_block(const BlockPrinter& out, const Program& program) {
-  out.code.line("const Index thread = thread_in_block();");
+  out.code.line("[[maybe_unused]] const Index thread = thread_in_block();");
   if (out.kernel.kind == KernelKind::Extern) return print_extern(out, program);
   switch (out.grid.form) {
     case Grid::Form::Elements: return print_elements(out);
@@ -31,7 +31,7 @@ void print_block(const BlockPrinter& out, const Program& program) {
     case Grid::Form::Merge: return print_merge(out, program);
     case Grid::Form::Cycles: return print_cycles(out);
     case Grid::Form::Mirror: return print_mirror(out);
-    case Grid::Form::Contraction: fail("internal error: a contraction has no printer");
+    case Grid::Form::Contraction: return print_contraction(out);
   }
 }
 

@@ -17,5 +17,6 @@ void print_scatter(const BlockPrinter& out);
 void print_merge(const BlockPrinter& out, const Program& program);
 void print_cycles(const BlockPrinter& out);
 void print_mirror(const BlockPrinter& out);
+void print_contraction(const BlockPrinter& out);
 
 }  // namespace ingot

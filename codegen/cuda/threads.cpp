@@ -18,13 +18,14 @@ Shape extents_of(const std::vector<Axis>& axes, const Scope& scope, int width) {
 
 }  // namespace
 
-void bind_point(const std::vector<Axis>& axes, const IndexExpr& position, Scope& scope, Code& code, int width) {
+void bind_point(const std::vector<Axis>& axes, const IndexExpr& position, Scope& scope, Code& code, int width,
+                const std::string& lane) {
   const Shape extents = extents_of(axes, scope, width), point = unflatten(position, extents);
   for (size_t k = 0; k < axes.size(); ++k) {
     const std::string name = cat("a", scope.depth++);
     IndexExpr bound = counter(name, extents[k]);
     if (bound != 0) code.line("[[maybe_unused]] const Index ", name, " = ", c_index(point[k]), ";");
-    scope.axes[axes[k].name] = k + 1 < axes.size() ? bound : bound * width + counter("n", width);
+    scope.axes[axes[k].name] = k + 1 < axes.size() ? bound : bound * width + counter(lane, width);
     scope.open.insert(axes[k].name);
   }
 }
@@ -39,21 +40,6 @@ void walk_alone(const std::vector<Axis>& axes, const Scope& outer, Code& code, c
   }
   body(scope);
   for (size_t k = 0; k < axes.size(); ++k) code.close();
-}
-
-std::optional<Access> as_run(const Access& access, int width) {
-  Access first{{access.index[0].substitute({{"n", 0}})}};
-  if (access.index[0] != first.index[0] + counter("n", width) || mod(first.index[0], width) != 0) return {};
-  for (const IndexExpr& condition : access.guard) {
-    first.guard.push_back(condition.uses("n") ? floor_div(condition, width) : condition);
-    if (first.guard.back().uses("n")) return {};
-  }
-  return first;
-}
-
-bool is_wide(const Term& term, const Axis& axis, int width) {
-  const IndexExpr within = counter(axis.name, ceil_div(axis.extent, width)) * width + counter("n", width);
-  return as_run(term.access.substitute({{axis.name, within}}), width).has_value();
 }
 
 void BlockPrinter::at_point(const std::vector<Axis>& axes, const IndexExpr& position, const Scope& outer,
@@ -83,10 +69,17 @@ void BlockPrinter::every(int64_t step, const IndexExpr& first, const std::vector
   if (trips != 1) code.close();
 }
 
-void BlockPrinter::over_run(int root, const Axis& axis, int width, const Scope& outer, const Body& body) const {
+void BlockPrinter::over_run(int root, const Axis& axis, int width, const Scope& outer, const Body& body,
+                            const std::string& lane) const {
   Scope scope = outer;
   if (width == 1) return body(scope);
-  const std::vector<bool> needed = kernel.needed_by(root);
+  // What is known already needs nothing more.
+  std::vector<bool> needed(root + 1);
+  needed[root] = true;
+  for (int k = root; k >= 0; --k) {
+    needed[k] = needed[k] && !scope.values.contains(k);
+    for (const int operand : kernel.terms[k].operands) needed[operand] = needed[operand] || needed[k];
+  }
   const auto is_bound = [&](const std::string& name) { return scope.open.contains(name); };
   const auto varies = [&](int term) { return terms.needs(term).contains(axis.name); };
   std::map<int, std::string> packs;
@@ -95,7 +88,7 @@ void BlockPrinter::over_run(int root, const Axis& axis, int width, const Scope& 
     if (!needed[k] || load.kind != Kind::Load || !varies(k) || !llvm::all_of(terms.needs(k), is_bound) ||
         llvm::any_of(load.operands, varies))
       continue;
-    const std::optional<Access> run = as_run(terms.access_of(load, scope), width);
+    const std::optional<Access> run = as_run(terms.access_of(load, scope), width, lane);
     if (!run) continue;
     const std::string pack =
         cat("load_pack<", width, ">(&", terms.pointer(load.buffer), "[", c_index(run->index[0]), "])");
@@ -104,10 +97,10 @@ void BlockPrinter::over_run(int root, const Axis& axis, int width, const Scope& 
                                  : cat(c_conditions(run->guard), " ? ", pack, " : filled_pack<", width, ">(",
                                        c_literal(load.literal), ")"),
               ";");
-    packs[k] = cat("pack", k, ".at[n]");
+    packs[k] = cat("pack", k, ".at[", lane, "]");
   }
   scope.values.merge(packs);
-  code.open("INGOT_UNROLL for (Index n = 0; n < ", width, "; ++n)");
+  code.open("INGOT_UNROLL for (Index ", lane, " = 0; ", lane, " < ", width, "; ++", lane, ")");
   body(scope);
   code.close();
 }

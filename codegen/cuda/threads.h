@@ -24,21 +24,18 @@ struct BlockPrinter {
              const std::function<void(Scope&)>& body, int width = 1) const;
   /// Prints `body` for each of the `width` elements along an axis that a thread takes at once. Those of the loads
   /// behind the term `root` that can be wide come first.
-  void over_run(int root, const Axis& axis, int width, const Scope& outer,
-                const std::function<void(Scope&)>& body) const;
+  void over_run(int root, const Axis& axis, int width, const Scope& outer, const std::function<void(Scope&)>& body,
+                const std::string& lane = "n") const;
   /// Prints the kernel's store for such a run.
   void store_run(const Axis& axis, int width, Scope& scope) const;
 };
 
 /// Binds the axes to the point at a row-major position. With a width above 1, the position counts runs along the last
-/// axis, and the variable `n` counts within one.
-void bind_point(const std::vector<Axis>& axes, const IndexExpr& position, Scope& scope, Code& code, int width = 1);
+/// axis, and the variable `lane` counts within one.
+void bind_point(const std::vector<Axis>& axes, const IndexExpr& position, Scope& scope, Code& code, int width = 1,
+                const std::string& lane = "n");
 /// Prints loops in which one thread walks all of the axes in order.
 void walk_alone(const std::vector<Axis>& axes, const Scope& outer, Code& code, const std::function<void(Scope&)>& body);
-/// The access to the first element, if those for each `n` below `width` are an aligned run under one guard.
-std::optional<Access> as_run(const Access& access, int width);
-/// Whether a load or store is such a run wherever the axis is at a multiple of `width`.
-bool is_wide(const Term& term, const Axis& axis, int width);
 
 /// Declares a reduction's accumulator, and gives its name.
 std::string begin_sum(const Kernel& kernel, int reduction, Code& code);

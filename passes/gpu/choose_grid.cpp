@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "passes/gpu/contractions.h"
 #include "passes/gpu/passes.h"
 #include "passes/loops.h"
 #include "passes/tiling.h"
@@ -223,8 +224,15 @@ int width_along(const Axes& axes, int64_t element_bytes) {
 
 IndexExpr blocks_for(const IndexExpr& threads) { return ceil_div(threads, kBlockThreads); }
 
-Grid choose_grid(Kernel& kernel, const Program& program, const PipelineOptions&) {
+Grid choose_grid(Kernel& kernel, const Program& program, const PipelineOptions& options) {
   const int processors = processors_for(kernel);
+  if (std::optional<Contraction> plan = plan_contraction(kernel, program, options, processors)) {
+    return {.form = Grid::Form::Contraction,
+            .blocks = plan->blocks(),
+            .shared_bytes = plan->shared_bytes(),
+            .small = processors < kProcessors,
+            .contraction = std::make_shared<Contraction>(std::move(*plan))};
+  }
   return Chooser(kernel, program, processors).run();
 }
 

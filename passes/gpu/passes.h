@@ -23,6 +23,9 @@ int width_along(const std::vector<Axis>& axes, int64_t element_bytes);
 /// For this many threads.
 IndexExpr blocks_for(const IndexExpr& threads);
 
+/// Leaves out the taps of a strided, transposed convolution that meet no input. The loops are not yet normalized.
+void skip_holes(Kernel& kernel, const Program& program);
+
 /// The kernels that sort in stages, each merging the runs of the one before.
 std::vector<Kernel> stage_sort(const Kernel& sort, Program& program);
 /// Takes from a scheduled kernel the reductions that are too long for its few groups, as kernels to run before it.

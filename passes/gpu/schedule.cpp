@@ -23,6 +23,7 @@ void schedule_for_gpu(Kernel& kernel, const Program& program, const PipelineOpti
     kernel.grid = std::make_shared<Grid>(choose_grid(kernel, program, options));
     return use_addresses(kernel, program);
   }
+  if (options.optimize) skip_holes(kernel, program);
   kernel = normalize_loops(std::move(kernel), program);
   // Every thread works out a symbol for itself.
   if (program.buffers[kernel.store().buffer].storage == Storage::Local) return;

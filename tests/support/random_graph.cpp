@@ -20,16 +20,6 @@ using frontend::Array;
 
 constexpr int64_t kMostElements = 40'000;
 
-// Quarters are exact in sums and products, so that ties in comparisons fall the same way everywhere.
-Tensor random_tensor(DType dtype, const Ints& shape, std::mt19937& random) {
-  Tensor values(DType::F64, shape);
-  for (double& value : values.mutable_elements<double>()) {
-    value = dtype == DType::Bool ? static_cast<double>(random() % 2)
-                                 : (static_cast<double>(random() % 17) - 8) / (is_float(dtype) ? 4 : 1);
-  }
-  return cast_elements(values, dtype);
-}
-
 class Generator {
  public:
   explicit Generator(uint32_t seed) : random_(seed), b_(graph_.body) {}
@@ -300,6 +290,15 @@ class Generator {
 };
 
 }  // namespace
+
+Tensor random_tensor(DType dtype, const Ints& shape, std::mt19937& random) {
+  Tensor values(DType::F64, shape);
+  for (double& value : values.mutable_elements<double>()) {
+    value = dtype == DType::Bool ? static_cast<double>(random() % 2)
+                                 : (static_cast<double>(random() % 17) - 8) / (is_float(dtype) ? 4 : 1);
+  }
+  return cast_elements(values, dtype);
+}
 
 std::vector<uint32_t> seeds(uint32_t count) {
   uint32_t first = 0, last = count - 1;
