@@ -64,7 +64,8 @@ void build_on_stand_in(const Words& sources, const Words& flags, const std::stri
                    "-include",
                    "cuda_runtime.h"};
   llvm::append_range(options, flags);
-  Words command = compiler_command(host_compiler(), options);
+  // Clang does not check the alignment of a whole structure that is copied, which is what a wide access is.
+  Words command = compiler_command({"g++"}, options);
   command.insert(command.end(), {"-x", "c++"});
   llvm::append_range(command, sources);
   command.insert(command.end(), {"-x", "none", STAND_IN_LIBRARY, "-o", program});
