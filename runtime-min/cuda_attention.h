@@ -30,9 +30,9 @@ struct RunningSoftmax {
   float largest = -INGOT_INFINITY, own_total = 0;
 };
 
-/// attend_tile: a tile of queries by features. `Match` multiplies the queries by a tile of keys, and `Mix` their
-/// weights
-// by the values. A row's softmax and results stay in the registers of its threads.
+/// attend_tile: a tile of queries by features.
+// `Match` multiplies the queries by a tile of keys, and `Mix` their weights by the values. A row's softmax and results
+// stay in the registers of its threads.
 template <class Match, class Mix, int Width, bool ZeroesNan, class Query, class Key, class Score, class Value,
           class Finish>
 INGOT_DEVICE void attend_tile(void* shared, Index keys, Index match_steps, Query query, Key key, Score score,

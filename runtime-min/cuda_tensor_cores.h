@@ -6,8 +6,7 @@
 
 namespace ingot::rt {
 
-/// TensorSums: a warp's part of a tile, as fragments of 16 by 16. Their factors are `Step` deep, and stored as
-/// `Stored`.
+/// TensorSums: a warp's part of a tile, as fragments of 16 by 16 whose factors are `Step` deep.
 template <class Tile, class Factor, class Stored, int Step>
 struct TensorSums {
   static constexpr int kRows = Tile::kWarpRows / 16, kColumns = Tile::kWarpColumns / 16;
