@@ -28,11 +28,14 @@ std::vector<Interval> launches_of(const std::vector<Step>& steps) {
   return launches;
 }
 
+bool checks_subscripts(const Step& step) { return step.kind == Step::Kind::Call && step.kernel.can_fail(); }
+
+bool needs_host(const Step& step) { return step.kernel.kind == KernelKind::Extern && !step.kernel.grid; }
+
 bool needs_last_report(const Program& program) {
   if (program.steps.empty()) return true;
-  return std::any_of(program.steps.begin() + launches_of(program.steps).back().lo, program.steps.end(), [](const Step& step) {
-    return step.kind == Step::Kind::Call && (step.kernel.can_fail() || step.kernel.kind == KernelKind::Extern);
-  });
+  const auto last = std::span(program.steps).subspan(launches_of(program.steps).back().lo);
+  return std::ranges::any_of(last, checks_subscripts) || needs_host(last[0]);
 }
 
 int64_t launch_count(const Program& program) {

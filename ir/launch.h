@@ -12,6 +12,10 @@ std::vector<Interval> phases_of(const std::vector<Step>& steps);
 /// The first and last step of each launch. The GPU runs loops and branches itself, so no launch ends inside one.
 std::vector<Interval> launches_of(const std::vector<Step>& steps);
 
+/// Whether a step's threads may raise the flag for a subscript that is out of range.
+bool checks_subscripts(const Step& step);
+/// Whether a step is the user's own kernel, or a function that is given the stream.
+bool needs_host(const Step& step);
 /// Whether one more launch must follow to write the status: it is not known until every thread that checks subscripts ends.
 bool needs_last_report(const Program& program);
 /// In one call.

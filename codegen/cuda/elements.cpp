@@ -1,6 +1,4 @@
 // Kernels whose threads each compute elements of their own.
-#include <llvm/ADT/STLExtras.h>
-
 #include "codegen/cuda/forms.h"
 
 namespace ingot {
@@ -8,19 +6,16 @@ namespace {
 
 // Stores wait until every load is under way.
 void print_repeats(const BlockPrinter& out) {
-  const int result = out.kernel.store().operands[0], repeats = out.grid.repeats;
+  const int width = out.grid.width, repeats = out.grid.repeats;
   const IndexExpr position = (out.block() * repeats + counter("m", repeats)) * kBlockThreads + out.thread();
   const auto over_repeats = [&](const std::function<void(Scope&)>& body) {
     out.code.open("INGOT_UNROLL for (Index m = 0; m < ", repeats, "; ++m)");
-    out.at_point(out.kernel.axes, position, {}, body);
+    out.at_point(out.kernel.axes, position, {}, body, width);
     out.code.close();
   };
-  out.code.line(c_name_of(out.kernel.store().dtype), " results[", repeats, "] = {};");
-  over_repeats([&](Scope& scope) { out.code.line("results[m] = ", out.terms.value(result, scope), ";"); });
-  over_repeats([&](Scope& scope) {
-    scope.values[result] = "results[m]";
-    out.terms.store(scope);
-  });
+  out.code.line("Pack<", c_name_of(out.kernel.store().dtype), ", ", width, "> results[", repeats, "] = {};");
+  over_repeats([&](Scope& scope) { out.compute_run("results[m]", out.kernel.axes.back(), width, scope); });
+  over_repeats([&](Scope& scope) { out.write_run("results[m]", width, scope); });
 }
 
 // A warp runs along the axis `fast`, and the block's warps take turns along `slow`.

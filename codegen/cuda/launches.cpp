@@ -3,6 +3,7 @@
 #include "codegen/cuda/launches.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/MathExtras.h>
 
 #include <array>
 
@@ -24,10 +25,6 @@ constexpr const char *kOk = "kOk", *kBadIndex = "kIndexOutOfRange";
 enum class Team : uint8_t { Apart, Block, Cluster, Grid };
 /// Of memory, in a phase.
 enum class Users : uint8_t { None, FirstBlock, All };
-
-bool checks_subscripts(const Step& step) { return step.kind == Step::Kind::Call && step.kernel.can_fail(); }
-
-bool needs_host(const Step& step) { return step.kernel.kind == KernelKind::Extern && !step.kernel.grid; }
 
 bool writes_state(const Step& step, const Program& program) {
   return llvm::any_of(step.kernel.terms, [&](const Term& term) {
@@ -111,7 +108,7 @@ class LaunchPrinter {
   }
 
   IndexExpr host_blocks() const {
-    if (team_ == Team::Cluster) return std::min<int64_t>(most_blocks_, kClusterBlocks);
+    if (team_ == Team::Cluster) return std::min<int64_t>(static_cast<int64_t>(llvm::PowerOf2Ceil(most_blocks_)), kClusterBlocks);
     if (team_ != Team::Apart) return most_blocks_;
     const IndexExpr blocks = blocks_of(steps());
     Names unknown;
@@ -389,15 +386,12 @@ class LaunchPrinter {
 void print_run_launches(const Program& program, const Interface& interface, DeviceCode& device, Code& host) {
   Sequence sequence{program, interface, program.steps, device, interface.first_step()};
   if (llvm::any_of(program.steps, checks_subscripts)) host.line("launch.clear(&", sequence.word(0), ", 8);");
-  bool reported = false;
+  const bool reports_apart = needs_last_report(program);
   for (const Interval launch : launches_of(program.steps)) {
-    const Steps steps = Steps(program.steps).subspan(launch.lo, launch.hi + 1 - launch.lo);
-    // The status is not known until every thread that checks subscripts has ended.
-    reported =
-        launch.hi + 1 == std::ssize(program.steps) && llvm::none_of(steps, checks_subscripts) && !needs_host(steps[0]);
-    LaunchPrinter(sequence, launch.lo, launch.hi + 1, reported).print(host);
+    const bool is_last = launch.hi + 1 == std::ssize(program.steps);
+    LaunchPrinter(sequence, launch.lo, launch.hi + 1, is_last && !reports_apart).print(host);
   }
-  if (!reported) LaunchPrinter(sequence, 0, 0, true).print(host);
+  if (reports_apart) LaunchPrinter(sequence, 0, 0, true).print(host);
 }
 
 void print_reset_launches(const Program& program, const Interface& interface, DeviceCode& device, Code& host) {

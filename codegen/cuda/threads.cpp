@@ -105,20 +105,29 @@ void BlockPrinter::over_run(int root, const Axis& axis, int width, const Scope& 
   code.close();
 }
 
+void BlockPrinter::compute_run(const std::string& pack, const Axis& axis, int width, const Scope& scope) const {
+  const int result = kernel.store().operands[0];
+  over_run(result, axis, width, scope, [&](Scope& each) {
+    const std::string value = terms.value(result, each);
+    code.line(pack, width > 1 ? ".at[n] = " : ".at[0] = ", value, ";");
+  });
+}
+
+void BlockPrinter::write_run(const std::string& pack, int width, Scope& scope) const {
+  const Access access = terms.access_of(kernel.store(), scope);
+  const std::string to = terms.pointer(kernel.store().buffer);
+  if (const std::optional<Access> run = as_run(access, width))
+    return code.line("store_pack(&", to, "[", c_index(run->index[0]), "], ", pack, ");");
+  code.line("INGOT_UNROLL for (Index n = 0; n < ", width, "; ++n) ", to, "[", c_index(access.index[0]), "] = ", pack,
+            ".at[n];");
+}
+
+// All loads come before the first store, which the compiler could not move them past.
 void BlockPrinter::store_run(const Axis& axis, int width, Scope& scope) const {
   if (width == 1) return terms.store(scope);
-  const Term& store = kernel.store();
-  const int result = store.operands[0];
-  // All loads come before the first store, which the compiler could not move them past.
-  code.line("Pack<", c_name_of(store.dtype), ", ", width, "> results;");
-  over_run(result, axis, width, scope,
-           [&](Scope& each) { code.line("results.at[n] = ", terms.value(result, each), ";"); });
-  const Access access = terms.access_of(store, scope);
-  const std::string to = terms.pointer(store.buffer);
-  if (const std::optional<Access> run = as_run(access, width))
-    return code.line("store_pack(&", to, "[", c_index(run->index[0]), "], results);");
-  code.line("INGOT_UNROLL for (Index n = 0; n < ", width, "; ++n) ", to, "[", c_index(access.index[0]),
-            "] = results.at[n];");
+  code.line("Pack<", c_name_of(kernel.store().dtype), ", ", width, "> results;");
+  compute_run("results", axis, width, scope);
+  write_run("results", width, scope);
 }
 
 std::string begin_sum(const Kernel& kernel, int reduction, Code& code) {

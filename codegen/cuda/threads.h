@@ -28,6 +28,9 @@ struct BlockPrinter {
                 const std::string& lane = "n") const;
   /// Prints the kernel's store for such a run.
   void store_run(const Axis& axis, int width, Scope& scope) const;
+  /// Its two halves: into the `Pack` of that name, and from there to memory.
+  void compute_run(const std::string& pack, const Axis& axis, int width, const Scope& scope) const;
+  void write_run(const std::string& pack, int width, Scope& scope) const;
 };
 
 /// Binds the axes to the point at a row-major position. With a width above 1, the position counts runs along the last

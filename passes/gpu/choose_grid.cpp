@@ -15,8 +15,8 @@ namespace {
 using Kind = Term::Kind;
 using Axes = std::vector<Axis>;
 
-// In loads of a reduction. An element that is stored counts as several.
-constexpr double kOneBlockWork = 1 << 13, kSmallWork = 1 << 19, kWorkOfAStore = 16;
+// In products of a contraction, whose loads are wide or shared. Any other load or store counts as several.
+constexpr double kOneBlockWork = 1 << 13, kSmallWork = 1 << 19, kWorkOfAStore = 16, kWorkOfALoneLoad = 4;
 // A multiprocessor hides latency with this many blocks.
 constexpr int kResidentBlocks = 4;
 // Fewer neighbouring floats than this waste part of each sector that they are read in.
@@ -35,7 +35,7 @@ int processors_for(const Kernel& kernel) {
       const auto axis = std::ranges::find(kernel.axes, name, &Axis::name);
       if (axis != kernel.axes.end()) loads *= static_cast<double>(axis->max_extent());
     }
-    work += loads;
+    work += kernel.contracts() ? loads : kWorkOfALoneLoad * loads;
   }
   return work <= kOneBlockWork ? 1 : work <= kSmallWork ? kClusterBlocks : kProcessors;
 }
@@ -79,7 +79,7 @@ class Chooser {
     const double points = max_points(kernel_.axes);
     // While threads are left over, each does better to take one element.
     if (points > threads_ / kResidentBlocks) grid_.width = widest_along(kernel_.axes);
-    if (grid_.width == 1 && points > 2 * threads_) grid_.repeats = 4;
+    if (!grid_.small && points > 2 * threads_ * grid_.width) grid_.repeats = grid_.width == 1 ? 4 : 2;
     grid_.blocks = ceil_div(point_count(kernel_.axes), kBlockThreads * grid_.width * grid_.repeats);
   }
 
@@ -202,7 +202,7 @@ class Chooser {
     grid_.across = max_points(lines) >= kWarpThreads || updates < 2 * kWarpThreads;
     if (!grid_.across) {
       grid_.group = power_of_two_below(std::min(spare, updates) / kWarpThreads / 2);
-    } else if (own_load(kernel_) >= 0) {
+    } else {
       grid_.group = power_of_two_below(std::min({spare, updates / 4, 64.0}));
     }
     grid_.blocks = blocks_for(point_count(lines) * grid_.group * (grid_.across ? 1 : kWarpThreads));

@@ -19,7 +19,7 @@ constexpr double kShortestPart = 64;
 // How many parts to cut a reduction into; 1 to leave it.
 int64_t parts_for(const Kernel& kernel, const Term& reduction) {
   const Grid& grid = *kernel.grid;
-  if (grid.form != Grid::Form::Rows || grid.small) return 1;
+  if (grid.form != Grid::Form::Rows) return 1;
   const double groups = max_points(grid.outer_axes(kernel)) * grid.group / kBlockThreads;
   const double walk = max_points(reduction.axes) / grid.group / grid.width;
   if (walk < kLongWalk || groups > kProcessors / 2.0) return 1;

@@ -23,6 +23,7 @@ const std::vector<Case> kCases = {
        %y: f32[20, 80] = view %x[i0, i1 - 8 if i1 >= 8, 71 >= i1] else 7)"},
     {"elements.* width 4", R"(input %x: f32[20, 64] "x"
        %y: f32[20, 72] = view %x[i0, i1 - 3 if i1 >= 3, 66 >= i1] else 7)"},
+    {"roll.* width 4 repeats 2", R"(input %x: f32[1101, 1000] "x"  %y: f32[1101, 1000] = roll %x by [3, 5])"},
     {"elements.* repeats 4", R"(input %x: i16[270339] "x"  %y: i16[270339] = neg %x)"},
     {"elements.* width 4", R"(input %x: f32[17, 64] "x"  input %k: i64[50, 1] "k"  %a: i64[50, 1] = abs %k
        %y: f32[50, 64] = gather over [17] %x[g0, i1], %a)"},
@@ -30,7 +31,7 @@ const std::vector<Case> kCases = {
        %t: f32[3, 101, 130] = view %x[i0, i2, i1]  %y: f32[3, 101, 130] = sub %t, %z)"},
     {"transpose", R"(size $n in 0..400 "n"  input %x: i8[$n, 200] "x"  %y: i8[200, $n] = view %x[i1, i0])"},
 
-    {"rows.* group 4", R"(input %x: f32[37, 200] "x"  %y: f32[37] = reduce max over [200] %x[i0, r0])"},
+    {"rows.* width 4 group 32", R"(input %x: f32[37, 200] "x"  %y: f32[37] = reduce max over [200] %x[i0, r0])"},
     {"rows.* group 256", R"(input %x: f64[3, 5001] "x"  %y: f64[3] = reduce add over [5001] %x[i0, r0])"},
     {"rows.* across", R"(input %x: i64[300, 45] "x"  %y: i64[45] = reduce add over [300] %x[r0, i0])"},
     {"rows.* group", R"(input %x: bool[5, 70] "x"  %y: bool[5] = reduce min over [70] %x[i0, r0])"},
