@@ -51,6 +51,8 @@ Value NamedWeights::input_for(const std::string& name, const Tensor& data) {
   return taken_.back().input.get();
 }
 
+bool NamedWeights::is_spelled_out(const std::string& name) const { return llvm::is_contained(grads_, name); }
+
 void NamedWeights::add_to(Graph& graph) {
   const Names inputs(graph.input_names.begin(), graph.input_names.end());
   for (const std::string& grad : grads_) {

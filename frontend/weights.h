@@ -15,6 +15,8 @@ class NamedWeights {
   Value value(Builder& b, const std::string& name, const Tensor& data);
   /// As `value`, but null in place of a constant.
   Value input_for(const std::string& name, const Tensor& data);
+  /// Whether a --grad has this very name, rather than a pattern.
+  bool is_spelled_out(const std::string& name) const;
   /// Appends those inputs to all others. Throws if a --grad names nothing.
   void add_to(Graph& graph);
 

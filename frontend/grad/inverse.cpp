@@ -31,6 +31,10 @@ struct Monomial {
 struct Equation {
   std::vector<Monomial> monomials;
   IndexExpr total;
+
+  Monomial longest() const { return std::ranges::minmax(monomials, {}, &Monomial::count).max; }
+  /// Eliminating an unknown costs nothing, so it is tried before anything is summed over.
+  std::pair<bool, size_t> difficulty() const { return {!longest().is_unit(), monomials.size()}; }
 };
 
 class Solver {
@@ -142,17 +146,17 @@ class Solver {
 
   /// False if an equation is not linear.
   bool step() {
-    std::optional<Equation> shortest;
+    std::optional<Equation> easiest;
     size_t position = 0;
     for (size_t k = 0; k < zeros_.size(); ++k) {
       const std::optional<Equation> equation = as_equation(zeros_[k]);
       if (!equation) return false;
       if (take_digit(*equation, k)) return true;
-      if (shortest && equation->monomials.size() >= shortest->monomials.size()) continue;
-      shortest = equation;
+      if (easiest && equation->difficulty() >= easiest->difficulty()) continue;
+      easiest = equation;
       position = k;
     }
-    if (shortest) loosen(*shortest, position);
+    if (easiest) loosen(*easiest, position);
     return true;
   }
 
@@ -181,8 +185,7 @@ class Solver {
 
   /// For an equation with several solutions. What is summed over in the end should be short.
   void loosen(const Equation& equation, size_t position) {
-    const auto [shortest, longest] = std::ranges::minmax(equation.monomials, {}, &Monomial::count);
-    if (longest.is_unit()) {
+    if (const Monomial longest = equation.longest(); longest.is_unit()) {
       drop_equation(position);
       IndexExpr rest = equation.total;
       for (const Monomial& each : equation.monomials) {
@@ -192,7 +195,7 @@ class Solver {
     }
     const Monomial &window = equation.monomials.front(), &tap = equation.monomials.back();
     if (equation.monomials.size() != 2 || tap.factor != 1 || !window.factor.is_constant())
-      return sum_over(shortest.name);
+      return sum_over(std::ranges::min(equation.monomials, {}, &Monomial::count).name);
     drop_equation(position);
     solve_strided(window, tap, equation.total);
   }

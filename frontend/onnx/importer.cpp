@@ -191,12 +191,7 @@ void Importer::import_node(const NodeDef& node, Scope& scope) {
     for (const auto& [position, name] : llvm::enumerate(node.outputs)) {
       if (name.empty()) continue;
       require(position < outputs.size(), "its output ", position, ", '", name, "', is not supported");
-      scope.names[name] = outputs[position];
-      // Some exporters hold weights in nodes.
-      const Tensor* held =
-          node.op_type == "Constant" ? constant_in(tensor_in(outputs[position], "a constant")) : nullptr;
-      if (const Value input = held ? weights->input_for(scope.prefix + name, *held) : nullptr)
-        scope.names[name] = input;
+      scope.names[name] = node.op_type == "Constant" ? as_weight(*this, scope.prefix + name, outputs[position]) : outputs[position];
     }
   } catch (const NeedsConstant& need) {
     throw NeedsConstant(located(need), need.inputs);

@@ -95,6 +95,11 @@ TEST_F(GradCommands, NetworksNeedNoScatter) {
   }
 }
 
+TEST_F(GradCommands, PatternsPassOverSettingsInNodes) {
+  const llvm::json::Object report = json_from({"inspect", stored_model("lstm"), "--grad=*", "--json"});
+  EXPECT_EQ(report.getObject("backward")->getArray("outputs")->size(), 6);
+}
+
 TEST_F(GradCommands, FrozenWeightsAreStoredOnce) {
   ASSERT_THAT(ingot({"compile", INGOT_SOURCE_DIR "/samples/digits/model.onnx", "--grad=output_weight", "-o", out}),
               succeeds());

@@ -79,6 +79,12 @@ TEST(Inverse, LeavesNothingToSumOrGuardInARearrangement) {
   EXPECT_EQ(inverse.point.guard, Shape{});
 }
 
+TEST(Inverse, SeesThroughNestedDivisions) {
+  const Shape domain = {600, 4}, i = axes_of(domain);
+  const Access anchors{{4 * mod(i[0], 2) + i[1], floor_div(i[0], 40), mod(floor_div(i[0], 2), 20)}};
+  EXPECT_EQ(invert(anchors, domain, {8, 15, 20}).value().extents, Shape{});
+}
+
 TEST(Inverse, GivesUpOnAClamp) { EXPECT_FALSE(invert({{clamp(axes_of({8})[0] - 2, 0, 3)}}, {8}, {4})); }
 
 }  // namespace
