@@ -40,6 +40,16 @@ AttributeMap attributes_of(const NodeDef& node, const Scope& scope) {
   return attributes;
 }
 
+/// Some exporters hold all weights in Constant nodes. Others keep only settings there, which a pattern should not
+/// match.
+Datum as_weight(Importer& importer, const std::string& name, const Datum& constant) {
+  const Tensor* held = std::holds_alternative<Value>(constant) ? constant_in(std::get<Value>(constant)) : nullptr;
+  if (held == nullptr || (!importer.model().graph.weights.empty() && !importer.weights->is_spelled_out(name)))
+    return constant;
+  const Value input = importer.weights->input_for(name, *held);
+  return input != nullptr ? input : constant;
+}
+
 Graph make_graph(const ModelDef& model, const ReadOptions& options, const InputLayout& layout,
                  const std::vector<Input>& inputs, const std::vector<Size>& sizes) {
   Graph graph{.sizes = sizes};
@@ -191,7 +201,8 @@ void Importer::import_node(const NodeDef& node, Scope& scope) {
     for (const auto& [position, name] : llvm::enumerate(node.outputs)) {
       if (name.empty()) continue;
       require(position < outputs.size(), "its output ", position, ", '", name, "', is not supported");
-      scope.names[name] = node.op_type == "Constant" ? as_weight(*this, scope.prefix + name, outputs[position]) : outputs[position];
+      scope.names[name] =
+          node.op_type == "Constant" ? as_weight(*this, scope.prefix + name, outputs[position]) : outputs[position];
     }
   } catch (const NeedsConstant& need) {
     throw NeedsConstant(located(need), need.inputs);
