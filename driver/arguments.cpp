@@ -442,6 +442,7 @@ std::string print_options(const Arguments& arguments) {
   if (!arguments.read.signature.empty()) add("--signature", arguments.read.signature);
   if (!arguments.read.network.empty()) add("--network", arguments.read.network);
   for (const std::string& path : arguments.read.ops) add("--ops", llvm::sys::path::filename(path).str());
+  for (const std::string& path : arguments.read.parameters) add("--parameters", llvm::sys::path::filename(path).str());
   if (arguments.read.max_trips) add("--max-trips", cat(*arguments.read.max_trips));
   for (const std::string& pair : arguments.in_place) add("--in-place", pair);
   for (const std::string& pair : arguments.read.states) add("--state", pair);

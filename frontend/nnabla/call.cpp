@@ -114,7 +114,8 @@ Array Call::key() {
 
 void Call::require_all_read() const {
   for (const std::string& group : function_.groups)
-    require(is_group_of(group, function_.type), "its attributes are in '", group, "', which is another function's");
+    require(is_group_of(group, function_.type), "its attributes are in '", group,
+            "', which is another function's; in a binary file, that means another version than nnabla 1.39's");
   for (const auto& entry : function_.attributes)
     require(read_attributes_.contains(entry.first), "attribute '", entry.first, "' is not supported");
   for (int position = 0; position < input_count(); ++position)

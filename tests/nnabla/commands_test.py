@@ -108,6 +108,20 @@ class Commands(CommandTest[File]):
         report = self.inspect(("net.nntxt", t.finish(y)), "--dim", "batch=4")
         self.assertEqual(report["outputs"][0]["shape"], [4, 2, 3])
 
+    def test_a_slice_of_the_whole_batch_follows_its_size(self) -> None:
+        m = Model([0])
+        m.variable_batch = True
+        rows = F.affine(m.input([2, 3]), m.weights([3, 5]))
+        report = self.inspect(self.saved(m, [rows[:, 1:4], rows[:1]]), "--dim", "batch=7")
+        self.assertEqual([port["shape"] for port in report["outputs"]], [[7, 3], [1, 5]])
+
+    def test_a_causal_network_streams(self) -> None:
+        m = Model([0])
+        y = F.convolution(F.pad(m.input([1, 2, 64]), (4, 0)), m.weights([3, 2, 3]), dilation=[2])
+        model, hops = self.saved(m, y), np.stack(np.split(m.signals[0][0], 8, axis=2))
+        streamed = self.run_on(model, "--shape", "x0=1x2xT", "--stream", "T=8", "--steps", x0=hops)["y0"]
+        np.testing.assert_allclose(np.concatenate(list(streamed), axis=2), m.answers(y)[0][0], atol=1e-5)
+
     def test_the_executor_chooses_the_network_unless_a_flag_does(self) -> None:
         t = Text()
         t.call("SquaredError", [t.input("a", [-1, 7]), t.generated("b", [-1, 7], "Constant", 1)], "loss", [-1, 7])

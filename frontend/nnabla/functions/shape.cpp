@@ -39,7 +39,9 @@ Array linspace(Call& call) {
 
 Array shape_of(Call& call) {
   const Array x = call.stored(0);
-  const auto bound = [&](int64_t axis) { return static_cast<int>(std::min<int64_t>(axis < 0 ? axis + x.rank() : axis, x.rank())); };
+  const auto bound = [&](int64_t axis) {
+    return static_cast<int>(std::min<int64_t>(axis < 0 ? axis + x.rank() : axis, x.rank()));
+  };
   const Shape sizes = part(x.shape(), bound(call.integer("start")), bound(call.integer("end", x.rank())));
   return x.with(x.builder().index_tensor(sizes));
 }
@@ -76,6 +78,13 @@ Arrays unstack(Call& call) {
   return parts;
 }
 
+/// nnabla saves a slice of the whole batch with that batch's size as its end, and with -1 in its result's shape.
+bool spans_batch(Call& call, int axis, int64_t start, int64_t stop) {
+  const Ints& stated = call.stated_shape();
+  return axis < std::ssize(stated) && stated[axis] < 0 && call.stored(0).size(axis) == call.scope().batch &&
+         start == 0 && stop == call.scope().network.batch_size;
+}
+
 Array take_slice(Call& call) {
   constexpr int64_t kNone = INT32_MAX;
   const Array x = call.stored(0);
@@ -84,11 +93,13 @@ Array take_slice(Call& call) {
   std::vector<AxisSlice> slices;
   for (int axis = 0; axis < x.rank(); ++axis) {
     const int64_t step = steps[axis] == kNone ? 1 : steps[axis];
+    if (step == 1 && spans_batch(call, axis, starts[axis], stops[axis])) continue;
     const Interval ends = slice_bound_range(x.size(axis));
     const auto bound = [&](int64_t given, bool is_low) {
       return given == kNone && is_low ? ends.lo : std::clamp(given, ends.lo, ends.hi);
     };
-    slices.push_back(slice_between(axis, x.size(axis), bound(starts[axis], step > 0), bound(stops[axis], step < 0), step));
+    slices.push_back(
+        slice_between(axis, x.size(axis), bound(starts[axis], step > 0), bound(stops[axis], step < 0), step));
   }
   return slice(x, slices);
 }
