@@ -2,7 +2,7 @@ find_package(FlatBuffers REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(ZLIB REQUIRED)
-# HDF5's shared library loads curl and 30 others, which would treble the time that Ingot takes to start.
+# HDF5's shared library loads curl and 30 others, which would add some 8 ms to every start of Ingot.
 find_library(HDF5_LIBRARY NAMES libhdf5_serial.a hdf5 REQUIRED)
 find_library(SZIP_LIBRARY sz REQUIRED)
 find_path(HDF5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)
@@ -15,7 +15,6 @@ target_include_directories(ingot_protos SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR
 target_link_libraries(ingot_protos PUBLIC protobuf::libprotobuf)
 target_link_libraries(ingot_frontend PRIVATE ingot_protos LibArchive::LibArchive ${HDF5_LIBRARY} ${SZIP_LIBRARY}
   ZLIB::ZLIB)
-set_source_files_properties(nnabla/hdf5.cpp PROPERTIES INCLUDE_DIRECTORIES ${HDF5_INCLUDE_DIR})
 
 add_custom_command(OUTPUT tflite_generated.h DEPENDS tflite/tflite.fbs
   COMMAND flatbuffers::flatc --cpp --scoped-enums ${CMAKE_CURRENT_SOURCE_DIR}/tflite/tflite.fbs)
@@ -28,3 +27,4 @@ target_link_libraries(ingot_frontend PRIVATE flatbuffers::flatbuffers)
 file(GLOB decompositions grad/*.cpp ops/*.cpp onnx/operators/*.cpp tflite/*.cpp tflite/operators/*.cpp
   custom/*.cpp nnabla/*.cpp nnabla/functions/*.cpp)
 set_source_files_properties(${decompositions} ${CMAKE_CURRENT_BINARY_DIR}/nnabla.pb.cc PROPERTIES COMPILE_OPTIONS -O0)
+set_property(SOURCE nnabla/hdf5.cpp APPEND PROPERTY COMPILE_OPTIONS -isystem${HDF5_INCLUDE_DIR})

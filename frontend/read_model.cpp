@@ -33,7 +33,7 @@ bool is_tflite(llvm::StringRef path, llvm::StringRef bytes) {
 
 bool is_nnabla(llvm::StringRef path, llvm::StringRef bytes) {
   static const Names extensions = {".nnp", ".nntxt", ".prototxt", ".protobuf"};
-  return extensions.contains(llvm::sys::path::extension(path).str()) ||
+  return extensions.contains(llvm::sys::path::extension(path).lower()) ||
          (bytes.starts_with("PK\x03\x04") && bytes.contains("nnp_version.txt"));
 }
 

@@ -131,16 +131,20 @@ void decode_message(ModelDef& model, llvm::StringRef bytes, bool is_text) {
     model.parameters[parameter_key(each.variable_name())] = tensor_in(each);
 }
 
-bool names_text(llvm::StringRef name) { return name.ends_with(".nntxt") || name.ends_with(".prototxt"); }
+bool names_text(llvm::StringRef name) {
+  return name.ends_with_insensitive(".nntxt") || name.ends_with_insensitive(".prototxt");
+}
 
 void decode_plain_file(ModelDef& model, llvm::StringRef name, llvm::StringRef bytes) {
-  if (!name.ends_with(".h5") && !bytes.starts_with("\x89HDF")) return decode_message(model, bytes, names_text(name));
+  if (!name.ends_with_insensitive(".h5") && !bytes.starts_with("\x89HDF"))
+    return decode_message(model, bytes, names_text(name));
   for (const auto& [path, tensor] : read_hdf5(bytes)) model.parameters[parameter_key(path)] = tensor;
 }
 
 /// Archives also hold the optimizers' state, and whatever else Neural Network Console puts there.
 bool is_part_of_model(llvm::StringRef name) {
-  return !name.starts_with("__MACOSX/") && (names_text(name) || name.ends_with(".protobuf") || name.ends_with(".h5"));
+  return !name.starts_with("__MACOSX/") &&
+         (names_text(name) || name.ends_with_insensitive(".protobuf") || name.ends_with_insensitive(".h5"));
 }
 
 }  // namespace
@@ -153,7 +157,7 @@ std::string parameter_key(llvm::StringRef name) {
 
 void decode_into(ModelDef& model, llvm::StringRef name, llvm::StringRef bytes) {
   const bool is_zip = bytes.starts_with("PK");
-  require(is_zip || !name.ends_with(".nnp"), "this is not a zip archive, as an .nnp file is");
+  require(is_zip || !name.ends_with_insensitive(".nnp"), "this is not a zip archive, as an .nnp file is");
   if (!is_zip) return decode_plain_file(model, name, bytes);
   for (const ZipEntry& entry : unzip(bytes, kMaxUnpackedBytes, is_part_of_model)) {
     try {

@@ -14,7 +14,7 @@ namespace {
 
 using namespace nnabla;
 
-const std::string kBatch = "batch";
+constexpr const char* kBatch = "batch";
 
 void require_supported_functions(const NetworkDef& network) {
   std::map<std::string, std::string> missing;
@@ -73,7 +73,8 @@ std::optional<std::pair<size_t, size_t>> batch_place(const Plan& plan) {
 
 bool binds_batch(const Plan& plan, const ReadOptions& options) {
   const auto has_shape = [&](const std::string& name) {
-    return options.shapes.contains(name) && llvm::any_of(plan.network.variable(name).shape, [](auto n) { return n < 1; });
+    return options.shapes.contains(name) &&
+           llvm::any_of(plan.network.variable(name).shape, [](auto n) { return n < 1; });
   };
   return options.examples || options.dims.contains(kBatch) || options.ranges.contains(kBatch) ||
          options.hops.contains(kBatch) || llvm::any_of(plan.inputs, has_shape);
@@ -83,7 +84,8 @@ bool binds_batch(const Plan& plan, const ReadOptions& options) {
 class Importer {
  public:
   /// The variables in `kept` become state.
-  Importer(const Plan& plan, const ReadOptions& options, const Names& kept, Graph& graph) : plan_(plan), kept_(kept), scope_(plan.network, graph), weights_(options) {}
+  Importer(const Plan& plan, const ReadOptions& options, const Names& kept, Graph& graph)
+      : plan_(plan), kept_(kept), scope_(plan.network, graph), weights_(options) {}
 
   /// Gives the parameters and generated variables that a function has changed.
   Names run(const std::vector<Input>& inputs) {
@@ -171,7 +173,8 @@ class Importer {
   std::string batch_hint() const {
     const int64_t saved = plan_.network.batch_size;
     if (saved < 1 || scope_.batch == saved) return "";
-    return cat("\n  the batch size is ", scope_.batch, "; a network may need the one it was saved with: --dim batch=", saved);
+    return cat("\n  the batch size is ", scope_.batch,
+               "; a network may need the one it was saved with: --dim batch=", saved);
   }
 
   const Plan& plan_;
@@ -181,7 +184,8 @@ class Importer {
   std::map<std::string, std::string> state_outputs_;
 };
 
-Graph make_graph(const Plan& plan, const ReadOptions& options, const std::vector<Input>& inputs, const std::vector<Size>& sizes) {
+Graph make_graph(const Plan& plan, const ReadOptions& options, const std::vector<Input>& inputs,
+                 const std::vector<Size>& sizes) {
   Graph graph{.sizes = sizes};
   const Names written = Importer(plan, options, {}, graph).run(inputs);
   if (written.empty()) return graph;
@@ -211,8 +215,9 @@ Model read_nnabla(const nnabla::ModelDef& model, const ReadOptions& given) {
   find_parameters(plan, model);
   rename_examples(plan, options);
   settle_batch(plan, options);
-  Model read = bind_inputs(declare_inputs(plan, options), options,
-                           [&](const auto& inputs, const auto& sizes) { return make_graph(plan, options, inputs, sizes); });
+  Model read = bind_inputs(declare_inputs(plan, options), options, [&](const auto& inputs, const auto& sizes) {
+    return make_graph(plan, options, inputs, sizes);
+  });
   for (const auto& alias : plan.input_of) {
     if (options.examples) read.input_of.insert(alias);
   }

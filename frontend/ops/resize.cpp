@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "frontend/ops/activations.h"
+#include "frontend/ops/fraction.h"
 #include "frontend/ops/indexing.h"
 #include "frontend/ops/size_checks.h"
-#include "frontend/ops/fraction.h"
 
 namespace ingot::frontend {
 namespace {
@@ -169,6 +169,15 @@ IndexExpr scaled_run_time_size(const Array& x, const IndexExpr& size, double sca
 }
 
 }  // namespace
+
+std::vector<std::string> interpolation_names() { return {"nearest", "linear", "cubic"}; }
+
+std::vector<std::string> alignment_names() {
+  return {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
+          "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"};
+}
+
+std::vector<std::string> rounding_names() { return {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}; }
 
 std::vector<ResizeAxis> scaled_axes(const Array& x, const Ints& axes, const std::vector<double>& scales) {
   require(scales.size() == axes.size(), "there are ", scales.size(), " scales for ", axes.size(), " axes");

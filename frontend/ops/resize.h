@@ -21,11 +21,10 @@ enum class Alignment : uint8_t {
 /// How the nearest pixel is chosen. The last goes down when enlarging and up when shrinking.
 enum class Rounding : uint8_t { HalfDown, HalfUp, Down, Up, ByDirection };
 
-/// ONNX's names for the enumerators, in order.
-inline const std::vector<std::string> kInterpolationNames = {"nearest", "linear", "cubic"};
-inline const std::vector<std::string> kAlignmentNames = {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel",
-    "align_corners", "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"};
-inline const std::vector<std::string> kRoundingNames = {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"};
+// ONNX's names for the enumerators, in order.
+std::vector<std::string> interpolation_names();
+std::vector<std::string> alignment_names();
+std::vector<std::string> rounding_names();
 
 struct ResizeOptions {
   Interpolation interpolation = Interpolation::Nearest;

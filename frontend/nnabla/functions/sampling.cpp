@@ -54,12 +54,13 @@ Array interpolate(Call& call) {
 
 Array onnx_resize(Call& call) {
   const Array x = call[0];
-  const ResizeOptions options = {.interpolation = call.choice<Interpolation>("mode", kInterpolationNames),
-                                 .alignment = call.choice<Alignment>("coordinate_transformation_mode", kAlignmentNames),
-                                 .rounding = call.choice<Rounding>("nearest_mode", kRoundingNames),
-                                 .cubic_coefficient = call.real("cubic_coeff_a"),
-                                 .exclude_outside = call.flag("exclude_outside"),
-                                 .outside_crop = call.real("extrapolation_value")};
+  const ResizeOptions options = {
+      .interpolation = call.choice<Interpolation>("mode", interpolation_names()),
+      .alignment = call.choice<Alignment>("coordinate_transformation_mode", alignment_names()),
+      .rounding = call.choice<Rounding>("nearest_mode", rounding_names()),
+      .cubic_coefficient = call.real("cubic_coeff_a"),
+      .exclude_outside = call.flag("exclude_outside"),
+      .outside_crop = call.real("extrapolation_value")};
   const Reals scales = call.reals("scales"), region = call.reals("roi");
   const Ints sizes = call.ints("sizes");
   require(scales.empty() != sizes.empty(), "it needs either scales or sizes");
@@ -79,9 +80,10 @@ Array onnx_resize(Call& call) {
 Array warp_by_grid(Call& call) {
   const Array grid = call[1];
   const Images images(call[0], grid.rank() - 2, call.flag("channel_last"));
-  const Sampling how = {call.choice("mode", {"linear", "nearest"}) == 0 ? Interpolation::Linear : Interpolation::Nearest,
-                        call.choice<Border>("padding_mode", {"zero", "repeat", "reflect"}), call.flag("align_corners"),
-                        /*ties_away=*/true};
+  const Sampling how = {
+      call.choice("mode", {"linear", "nearest"}) == 0 ? Interpolation::Linear : Interpolation::Nearest,
+      call.choice<Border>("padding_mode", {"zero", "repeat", "reflect"}), call.flag("align_corners"),
+      /*ties_away=*/true};
   return images.restore(grid_sample(images.plain(call[0]), grid, how));
 }
 
@@ -122,15 +124,18 @@ Array augment(Call& call) {
   const double scale = call.real("min_scale", 1);
   const Ints padding = call.per_axis("pad", 2, 0);
   bool fixed = scale == call.real("max_scale", 1) && call.real("aspect_ratio", 1) == 1 && call.real("contrast", 1) == 1;
-  for (const char* name : {"angle", "distortion", "flip_lr", "flip_ud", "brightness", "noise"}) fixed &= !call.flag(name);
+  for (const char* name : {"angle", "distortion", "flip_lr", "flip_ud", "brightness", "noise"})
+    fixed &= !call.flag(name);
   Arrays sources;
   for (const int axis : {0, 1}) {
     const auto scaled = static_cast<double>(x.size(axis + 2).constant() + 2 * padding[axis]) * scale;
     fixed &= std::abs(scaled / static_cast<double>(lengths[axis].constant()) - 1) < 1e-6;
-    const Array pixels = x.iota(DType::F32, lengths, axes_of(lengths)[axis]) / scale - static_cast<double>(padding[axis]);
+    const Array pixels =
+        x.iota(DType::F32, lengths, axes_of(lengths)[axis]) / scale - static_cast<double>(padding[axis]);
     sources.push_back(pixels.reshape(joined({{1, 1}, lengths})));
   }
-  require(fixed, "it changes or crops images at random, which is not supported; leave it out of networks for inference");
+  require(fixed,
+          "it changes or crops images at random, which is not supported; leave it out of networks for inference");
   return images.restore(sample(x, sources, {}));
 }
 

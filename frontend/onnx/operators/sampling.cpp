@@ -48,9 +48,9 @@ Array upsample(NodeContext& node) {
 }
 
 ResizeOptions resize_options(NodeContext& node) {
-  return {node.choice<Interpolation>("mode", kInterpolationNames),
-node.choice<Alignment>("coordinate_transformation_mode", kAlignmentNames),
-node.choice<Rounding>("nearest_mode", kRoundingNames),
+  return {node.choice<Interpolation>("mode", interpolation_names()),
+          node.choice<Alignment>("coordinate_transformation_mode", alignment_names()),
+          node.choice<Rounding>("nearest_mode", rounding_names()),
           node.real("cubic_coeff_a", -0.75),
           node.flag("exclude_outside"),
           node.opset() >= 18 && node.flag("antialias"),
@@ -83,9 +83,10 @@ Array onnx_resize(NodeContext& node) {
 Array onnx_grid_sample(NodeContext& node) {
   const Texts modes = node.opset() < 20 ? Texts{"bilinear", "nearest", "bicubic"} : Texts{"linear", "nearest", "cubic"};
   const std::vector interpolations = {Interpolation::Linear, Interpolation::Nearest, Interpolation::Cubic};
-  return grid_sample(node.input(0), node.input(1), {interpolations[node.choice("mode", modes)],
-                     node.choice<Border>("padding_mode", {"zeros", "border", "reflection"}),
-                     node.flag("align_corners")});
+  return grid_sample(
+      node.input(0), node.input(1),
+      {interpolations[node.choice("mode", modes)],
+       node.choice<Border>("padding_mode", {"zeros", "border", "reflection"}), node.flag("align_corners")});
 }
 
 Array onnx_affine_grid(NodeContext& node) {
