@@ -61,8 +61,11 @@ class ContractionModel {
   void pack(Contraction& contraction, int factor, std::initializer_list<std::vector<Axis>> order) const;
 
   const Kernel& kernel;
+  const double epilogue = epilogue_instructions();  ///< The instructions that follow each sum.
 
  private:
+  double epilogue_instructions() const;
+
   const Program& program_;
   const PipelineOptions& options_;
   const int processors_;

@@ -44,6 +44,17 @@ std::vector<Traffic> ContractionModel::loads_of(int term) const {
   return loads;
 }
 
+double ContractionModel::epilogue_instructions() const {
+  const std::vector<bool> summed = kernel.needed_by(kernel.anchor());
+  double instructions = 0;
+  for (size_t k = 0; k < summed.size(); ++k) {
+    const Term& term = kernel.terms[k];
+    if (!summed[k] && term.kind == Term::Kind::Map) instructions += std::max(info(term.op).vector_cycles, 1);
+    if (!summed[k] && term.touches_memory()) instructions += 2;
+  }
+  return instructions;
+}
+
 double ContractionModel::cycles(double blocks, const BlockCost& cost) const {
   // A few multiprocessors are those of a chain of small kernels, which has one block on each.
   const double resident =

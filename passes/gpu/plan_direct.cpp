@@ -139,12 +139,13 @@ class Planner {
     const double in_flight = std::max(whole ? steps : std::floor(kLoadRegisters / registers), 1.0);
     plan_.unroll = static_cast<int>(in_flight);
     const double joining = sums * (2 * std::log2(warp_slices) + plan_.slices / warp_slices / 2);
-    const double issue =
-        kIssueCycles * (steps * instructions + joining + kSetupInstructions + kLoadInstructions * sums);
+    const double issue = kIssueCycles * (steps * instructions + joining + kSetupInstructions + model_.epilogue * sums);
     const double near = rt::TileShape::kWarps * steps * lines, far = sectors * kSectorBytes / kFarBytesPerCycle;
     const double busy = std::max({issue, near, far}) + (issue + near + far) / 8;
-    const double waits =
-        (std::ceil(steps / in_flight) + 1) * kLoadLatency + kBarrierCycles * std::log2(plan_.slices) / 2;
+    // A last step that only some slices take waits by itself, and so does the epilogue.
+    const double rounds =
+        std::ceil(steps / in_flight) + (steps * plan_.slices * plan_.depth_width > max_points(depth_) ? 2 : 1);
+    const double waits = rounds * kLoadLatency + kBarrierCycles * std::log2(plan_.slices) / 2;
     const double cycles =
         model_.cycles(blocks, {busy, busy + waits, kSpareRegisters + sums + in_flight * registers * 2 / 3});
     if (cycles < best_.cycles) best_ = {plan_, {}, cycles};

@@ -173,7 +173,9 @@ double total_cycles(const ContractionModel& model, const TiledPlan& plan, const 
   const Axes &rows = plan.product.left.lines, &columns = plan.product.right.lines;
   const Traffic store = model.traffic_of(static_cast<int>(model.kernel.terms.size()) - 1);
   const double stride = columns.empty() ? kSectorBytes : store.along(columns.back().name).bytes;
-  const double finish = shape.rows * shape.columns * std::min(stride, kSectorBytes) / kFarBytesPerCycle;
+  const double results = shape.rows * shape.columns;
+  const double finish = std::max(results * std::min(stride, kSectorBytes) / kFarBytesPerCycle,
+                                 kIssueCycles * model.epilogue * std::max<double>(results / kBlockThreads, plan.width));
   cost.busy += finish;
   cost.alone += finish + kLoadLatency;
   return model.cycles(max_points(plan.batches) * std::ceil(max_points(rows) / shape.rows) *

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "driver/compare.h"
+#include "frontend/ops/windows.h"
 #include "ir/arithmetic.h"
 #include "ir/contraction.h"
 #include "ir/grid.h"
@@ -42,26 +43,20 @@ std::string product(int64_t rows, int64_t columns, int64_t depth, bool turn_left
 
 std::string planned(const std::string& text) { return print_program(run_pipeline(parsed(text), on_gpu())); }
 
-EmittedModel emitted(size_t number, Program program, Precision precision) {
-  EmittedModel model{cat("model", number), std::move(program)};
-  model.files = emit_cpp(model.program, {model.name, on_gpu(precision).target});
-  return model;
-}
-
 void set(Tensor& matrix, int64_t row, int64_t column, float value) {
   matrix.mutable_elements<float>()[row * matrix.shape()[1] + column] = value;
 }
 
 TEST(Contractions, ProductsAreAsEvaluated) {
-  expect_as_evaluated(seeds(kSeeds), random_product, in_any_precision, {}, nullptr);
+  expect_as_evaluated(seeds(kSeeds), random_product, in_any_precision, strict_flags(), nullptr);
 }
 
 TEST(Contractions, ConvolutionsAreAsEvaluated) {
-  expect_as_evaluated(seeds(kSeeds), random_convolution, in_any_precision, {}, nullptr);
+  expect_as_evaluated(seeds(kSeeds), random_convolution, in_any_precision, strict_flags(), nullptr);
 }
 
 TEST(Contractions, AttentionIsAsEvaluated) {
-  expect_as_evaluated(seeds(8), random_attention, [](uint32_t) { return on_gpu(); }, {}, nullptr);
+  expect_as_evaluated(seeds(8), random_attention, [](uint32_t) { return on_gpu(); }, strict_flags(), nullptr);
 }
 
 TEST(Contractions, EverySpellingOfAttentionIsOneKernel) {
@@ -94,7 +89,26 @@ TEST(Contractions, PlansFollowTheShapes) {
 TEST(Contractions, SumsThatAreSplitOverBlocksAreAsEvaluated) {
   const auto make = [](uint32_t seed) { return parsed(seed == 0 ? product(1, 3, 3 << 16) : product(12, 20, 1 << 14)); };
   for (const uint32_t seed : {0, 1}) EXPECT_EQ(run_pipeline(make(seed), on_gpu()).kernels().size(), 2);
-  expect_as_evaluated({0, 1}, make, [](uint32_t) { return on_gpu(); }, {}, nullptr);
+  expect_as_evaluated({0, 1}, make, [](uint32_t) { return on_gpu(); }, strict_flags(), nullptr);
+}
+
+TEST(Contractions, TransposedConvolutionsSkipTheHolesBetweenInputs) {
+  // Each doubles the size of its input.
+  const auto make = [](uint32_t taps) {
+    std::mt19937 random(taps);
+    Graph graph{.input_names = {"x"}, .output_names = {"y"}};
+    Builder b(graph.body);
+    const frontend::Array x{b, graph.body.add_argument({DType::F32, {1, 24, 9, 14}})};
+    const frontend::Array weights{b, b.constant(random_tensor(DType::F32, {24, 40, taps, taps}, random))};
+    const frontend::WindowAxis axis{.size = taps, .stride = 2, .before = taps / 3, .after = taps / 4};
+    graph.body.results = {convolve_transposed(x, weights, {axis, axis}, 1).value()};
+    return graph;
+  };
+  for (const uint32_t taps : {2, 3, 4}) {
+    const Kernel kernel = run_pipeline(make(taps), on_gpu()).steps.at(0).kernel;
+    EXPECT_EQ(max_points(kernel.terms[kernel.anchor()].axes), taps == 2 ? 24 : 4 * 24);
+  }
+  expect_as_evaluated({2, 3, 4}, make, in_any_precision, strict_flags(), nullptr);
 }
 
 struct Tiles {
@@ -103,8 +117,9 @@ struct Tiles {
 };
 
 // Small products would never be given the tiles of large ones.
-Program with_tiles(const std::string& text, const Tiles& tiles) {
-  Program program = run_pipeline(parsed(text), on_gpu(tiles.precision));
+EmittedModel with_tiles(const std::string& text, const std::string& name, const Tiles& tiles) {
+  const PipelineOptions options = on_gpu(tiles.precision);
+  Program program = run_pipeline(parsed(text), options);
   Kernel& kernel = program.steps.at(0).kernel;
   Grid grid = *kernel.grid;
   Contraction contraction = *grid.contraction;
@@ -115,14 +130,14 @@ Program with_tiles(const std::string& text, const Tiles& tiles) {
   grid.shared_bytes = contraction.shared_bytes();
   grid.contraction = std::make_shared<Contraction>(contraction);
   kernel.grid = std::make_shared<Grid>(grid);
-  return program;
+  return {name, program, emit_cpp(program, {name, options.target})};
 }
 
 // The factors have more digits than tensor cores keep, and one infinity and one NaN each.
 void expect_rounded_products(const std::vector<Tiles>& all, const Words& flags) {
   const auto text = [](size_t k) { return product(260, 268, 136, k % 2 == 1, k % 4 >= 2); };
   std::vector<EmittedModel> models;
-  for (size_t k = 0; k < all.size(); ++k) models.push_back(emitted(k, with_tiles(text(k), all[k]), all[k].precision));
+  for (size_t k = 0; k < all.size(); ++k) models.push_back(with_tiles(text(k), cat("model", k), all[k]));
   const Harness harness(models, flags);
   for (size_t k = 0; k < all.size(); ++k) {
     const Graph graph = parsed(text(k));
@@ -179,11 +194,12 @@ input %mask: f32[20, 300] "mask"
 }
 
 TEST(Contractions, AttentionKeepsNanAndInfinity) {
-  const std::vector<std::string> texts = {attention("%p"), attention("%safe"), attention("%p")};
-  const std::vector<Precision> precisions = {Precision::F32, Precision::F32, Precision::F16};
+  const std::vector<std::string> texts = {attention("%p"), attention("%safe"), attention("%p"), attention("%p")};
+  const std::vector<Precision> precisions = {Precision::F32, Precision::F32, Precision::Bf16, Precision::Tf32};
+  const std::vector<double> tolerances = {1e-5, 1e-5, 4e-3, 5e-4};
   std::vector<EmittedModel> models;
   for (size_t k = 0; k < texts.size(); ++k) {
-    models.push_back(emitted(k, run_pipeline(parsed(texts[k]), on_gpu(precisions[k])), precisions[k]));
+    models.push_back(emit_model(parsed(texts[k]), cat("model", k), on_gpu(precisions[k])));
     ASSERT_EQ(models.back().program.kernels().size(), 1);
   }
   std::vector<Tensor> inputs = random_inputs(parsed(texts[0]), 0);
@@ -199,7 +215,7 @@ TEST(Contractions, AttentionKeepsNanAndInfinity) {
   const Harness harness(models, {});
   for (size_t k = 0; k < texts.size(); ++k) {
     const Tensor got = harness.run(k, inputs)[0].tensor;
-    const Comparison result = compare_tensors(got, evaluate(parsed(texts[k]), inputs)[0], k < 2 ? 1e-5 : 1e-3);
+    const Comparison result = compare_tensors(got, evaluate(parsed(texts[k]), inputs)[0], tolerances[k]);
     EXPECT_TRUE(result.matches) << k << ": " << result.summary;
     EXPECT_EQ(std::isnan(got.as_double(0)), k != 1);
   }

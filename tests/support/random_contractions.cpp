@@ -28,7 +28,7 @@ class Generator {
     const Array left = input(joined({batches, turn_left ? Shape{depth, rows} : Shape{rows, depth}}));
     const Shape shape =
         joined({chance(2) ? batches : Shape{}, turn_right ? Shape{columns, depth} : Shape{depth, columns}});
-    const Array right = weights ? constant(shape) : input(shape);
+    const Array right = weights ? stored(shape) : input(shape);
     const Array sums = matmul(left, right, turn_left, turn_right);
     return finish(chance(4) ? sums.move_axis(sums.rank() - 1, 0) : sums);
   }
@@ -44,13 +44,13 @@ class Generator {
     for (int64_t axis = 0; axis < rank; ++axis) {
       const WindowAxis& along =
           window.emplace_back(WindowAxis{one_of({1, 2, 3, 3, 6 - rank}), one_of({1, 1, 2, 3}), one_of({1, 1, 1, 2})});
-      window.back().share_padding(chance(3) ? 0 : along.span() - 1, false);
+      window.back().share_padding(one_of({0, 1, 1}) * max(along.span() - (transposed ? along.stride : 1), 0), false);
       shape.push_back(along.span() + (rank == 1 ? size({7, 60, 400}) : one_of({2, 5, 60 / rank / rank})));
     }
     // A step before and after lets the compiler choose the layouts.
     Array x = input(shape);
     if (dtype_ == DType::F32 && chance(2)) x = x * x;
-    const Array weights = constant(
+    const Array weights = stored(
         joined({transposed ? Shape{inputs * groups, outputs} : Shape{outputs * groups, inputs}, sizes_of(window)}));
     const Array y = transposed ? convolve_transposed(x, weights, window, groups) : convolve(x, weights, window, groups);
     return finish(chance(2) ? y.move_axis(1, y.rank() - 1) : y);
@@ -98,6 +98,14 @@ class Generator {
   Array input(const Shape& shape) { return widened(argument({dtype_, shape})); }
   Array constant(const Shape& shape) {
     return widened({b_, b_.constant(random_tensor(dtype_, to_ints(shape), random_))});
+  }
+
+  // Weights may be kept narrow, with a scale for each position along their first axis.
+  Array stored(const Shape& shape) {
+    if (dtype_ != DType::F32 || !chance(3)) return constant(shape);
+    const Array narrow{b_, b_.constant(random_tensor(chance(2) ? DType::F16 : DType::I8, to_ints(shape), random_))};
+    if (narrow.dtype() == DType::F16) return narrow.cast(DType::F32);
+    return narrow.cast(DType::F32) * constant({shape[0]}).along(0, narrow.rank());
   }
 
   Array masked(Array scores) {
