@@ -77,6 +77,15 @@ TEST_F(CudaCommands, RefusesWrongChecks) {
   EXPECT_THAT(compile_policy({"--check", "--arch=compute_90"}), Ends(2, "is not an architecture such as sm_90"));
 }
 
+TEST_F(CudaCommands, TakesAPrecisionOnlyForCuda) {
+  Words command = {"compile", kPolicy + "/model.onnx", "--dim=carts=32", "-o", out, "--precision=bf16"};
+  EXPECT_THAT(ingot(command), Ends(2, "only --target cuda has a precision other than f32"));
+  command.emplace_back("--target=cuda");
+  ASSERT_THAT(ingot(command), succeeds());
+  EXPECT_THAT(read_file(out + "/model.h"), testing::HasSubstr("--target cuda --precision bf16"));
+  EXPECT_THAT(compile_policy({"--precision=f8"}), Ends(2, "the precisions are f32, tf32, f16, bf16"));
+}
+
 TEST_F(CudaCommands, ThePolicySampleBalancesItsPoles) {
   ASSERT_THAT(compile_policy(), succeeds());
   build_on_stand_in(policy_sources(), {"-I", out}, folder / "policy");
@@ -102,6 +111,20 @@ TEST_F(CudaToolkitCommands, ChecksWithNvrtc) {
   ASSERT_THAT(checked, succeeds());
   EXPECT_THAT(checked.output, ContainsRegex("\nsm_75 +[1-9][0-9]+ +[0-9]+ +0 +0  launch0_.*\nsm_90 "));
   EXPECT_THAT(compile_policy({"--check", "--arch=sm_12"}), Ends(1, "NVRTC cannot compile"));
+}
+
+TEST_F(CudaToolkitCommands, TheLargestTilesDoNotSpillInAnyPrecision) {
+  const std::string model = file("product.ir", R"(ingot-ir 1
+input %a: f32[4096, 4096] "a"
+%y: f32[4096, 4096] = contract over [4096] %a[i0, r0], %a[r0, i1]
+output %y "y"
+)");
+  for (const char* precision : {"f32", "tf32", "f16", "bf16"}) {
+    const Outcome checked = ingot({"compile", model, "-o", out, "--target=cuda", "--precision", precision, "--check"});
+    ASSERT_THAT(checked, succeeds());
+    EXPECT_THAT(checked.output,
+                ContainsRegex("\nsm_75 +[0-9]+ +[0-9]+ +0 +0  launch0_.*\nsm_90 +[0-9]+ +[0-9]+ +0 +0 "));
+  }
 }
 
 TEST_F(CudaToolkitCommands, CountsSharedMemoryAndSpills) {

@@ -56,7 +56,7 @@ TEST(Contractions, ConvolutionsAreAsEvaluated) {
 }
 
 TEST(Contractions, AttentionIsAsEvaluated) {
-  expect_as_evaluated(seeds(8), random_attention, [](uint32_t) { return on_gpu(); }, strict_flags(), nullptr);
+  expect_as_evaluated(seeds(10), random_attention, [](uint32_t) { return on_gpu(); }, strict_flags(), nullptr);
 }
 
 TEST(Contractions, EverySpellingOfAttentionIsOneKernel) {
@@ -109,6 +109,27 @@ TEST(Contractions, TransposedConvolutionsSkipTheHolesBetweenInputs) {
     EXPECT_EQ(max_points(kernel.terms[kernel.anchor()].axes), taps == 2 ? 24 : 4 * 24);
   }
   expect_as_evaluated({2, 3, 4}, make, in_any_precision, strict_flags(), nullptr);
+}
+
+TEST(Contractions, SizesMayNeedWideIndices) {
+  const std::string text = R"(size $n in 0..4000000000 "n"
+input %a: f32[$n, 40] "a"
+input %b: f32[40, 40] "b"
+input %c: f32[40] "c"
+%y: f32[$n, 40] = contract over [40] %a[i0, r0], %b[r0, i1]
+%z: f32[$n] = contract over [40] %a[i0, r0], %c[r0]
+output %y "y"
+output %z "z"
+)";
+  std::mt19937 random(0);
+  const Harness harness({emit_model(parsed(text), "model", on_gpu())}, strict_flags());
+  for (const int64_t rows : {0, 131}) {
+    const std::vector<Tensor> inputs = {random_tensor(DType::F32, {rows, 40}, random),
+                                        random_tensor(DType::F32, {40, 40}, random),
+                                        random_tensor(DType::F32, {40}, random)};
+    const std::vector<NamedTensor> got = harness.run(0, inputs);
+    EXPECT_EQ(differences({got[0].tensor, got[1].tensor}, evaluate(parsed(text), inputs)), "");
+  }
 }
 
 struct Tiles {
