@@ -71,7 +71,7 @@ std::string FunctionTable::begin_call(const Function& function, const Kernel& ke
   if (added) functions_.push_back({function, function_name("k", step, kernel), name_of(kernel.kind)});
   Shared& shared = functions_[entry->second];
   add_sources(shared.sources, kernel.sources);
-  std::string call = cat(shared.name, "(", join(function.buffers, ", ", pointer));
+  std::string call = cat(shared.name, "(", join(function.buffers, ", ", std::cref(pointer)));
   for (const std::string& symbol : function.symbols) call += ", " + c_variable(symbol);
   return call;
 }

@@ -26,9 +26,7 @@ void validate_kernel(const Kernel& kernel, const Program& program) {
 }
 
 bool is_at_own_point(const Kernel& kernel, const Term& term) {
-  IndexExpr point;
-  for (const Axis& axis : kernel.axes) point = point * axis.extent + axis.variable();
-  return term.access.index[0] == point;
+  return term.access.index[0] == flatten(variables_of(kernel.axes), extents_of(kernel.axes));
 }
 
 }  // namespace
@@ -76,7 +74,8 @@ bool conflict(const Uses& a, const Uses& b, const Program& program, const std::f
   return disturbs(a, b) || disturbs(b, a);
 }
 
-bool stay_in_thread(const Kernel& a, const Kernel& b, const Program& program, const std::function<bool(int, int)>& overlap) {
+bool stay_in_thread(const Kernel& a, const Kernel& b, const Program& program,
+                    const std::function<bool(int, int)>& overlap) {
   const auto is_plain = [](const Kernel& kernel) {
     return kernel.grid && kernel.grid->form == Grid::Form::Elements && !kernel.can_fail();
   };

@@ -108,7 +108,8 @@ class LaunchPrinter {
   }
 
   IndexExpr host_blocks() const {
-    if (team_ == Team::Cluster) return std::min<int64_t>(static_cast<int64_t>(llvm::PowerOf2Ceil(most_blocks_)), kClusterBlocks);
+    if (team_ == Team::Cluster)
+      return std::min<int64_t>(static_cast<int64_t>(llvm::PowerOf2Ceil(most_blocks_)), kClusterBlocks);
     if (team_ != Team::Apart) return most_blocks_;
     const IndexExpr blocks = blocks_of(steps());
     Names unknown;
@@ -162,8 +163,8 @@ class LaunchPrinter {
       if (!each.declaration.ends_with(" " + each.argument)) host.line(each.declaration, " = ", each.argument, ";");
     }
     if (call.callee().form == Extern::Form::Grid) {
-      host.line("launch.own(", call.function(), ", ", join(llvm::ArrayRef(call.indices()).take_front(3), ", ", c_index),
-                ", ", arguments, ");");
+      host.line("launch.own(", call.function(), ", ", join(std::span(call.indices()).first(3), ", ", c_index), ", ",
+                arguments, ");");
     } else {
       host.line("launch.call([&] { return ", call.function(), "(", arguments, "); });");
     }

@@ -50,7 +50,7 @@ void print_scatter(const BlockPrinter& out) {
 void print_merge(const BlockPrinter& out, const Program& program) {
   const std::vector<Term>& terms = out.kernel.terms;
   const Shape keys = program.buffers[terms[0].buffer].type.shape;
-  const IndexExpr length = keys.back(), places = program.buffers[terms.back().buffer].type.shape.back();
+  const IndexExpr &length = keys.back(), &places = program.buffers[terms.back().buffer].type.shape.back();
   const std::vector<Axis> axes = {{"row", max(element_count({keys.begin(), keys.end() - 1}), 0)},
                                   {"slot", max(length, places)}};
   out.at_point(axes, out.block() * kBlockThreads + out.thread(), {}, [&](Scope& scope) {

@@ -18,8 +18,8 @@ TEST(RandomCuda, PlansHaveNoRaces) {
   }
 }
 
-TEST(RandomCuda, StreamsMatchTheEvaluatorBeforeHopper) {
-  expect_random_streams_match(target_named("cuda"), 6, {"-D__CUDA_ARCH__=750"});
+TEST(RandomCuda, StreamsMatchTheEvaluatorBeforeHopperAndWithWideIndices) {
+  expect_random_streams_match(target_named("cuda"), 6, {"-D__CUDA_ARCH__=750", "-DINGOT_WIDE_INDICES"});
 }
 
 }  // namespace
