@@ -9,13 +9,12 @@ namespace ingot::rt {
 /// load_words: the first `count` of N consecutive words, and 0 in the other lanes.
 template <int N>
 INGOT_INLINE Ints<N> load_words(const void* from, Index count) {
+  if (count >= N) return read<Ints<N>>(from);
 #if INGOT_LANES >= 16
-  if constexpr (is_native<N>) {
-    if (count < N) return masked_ints<N>(static_cast<const int32_t*>(from), lane_bits(0, count));
-  }
+  if constexpr (is_native<N>) return masked_ints<N>(static_cast<const int32_t*>(from), lane_bits(0, count));
 #endif
   int32_t words[static_cast<size_t>(N)] = {};
-  copy_memory(words, from, static_cast<size_t>(lesser(count, N)) * sizeof(int32_t));
+  copy_memory(words, from, static_cast<size_t>(count) * sizeof(int32_t));
   return read<Ints<N>>(words);
 }
 
@@ -78,7 +77,7 @@ INGOT_INLINE V dot_bytes(V x, V w, V sums) {
     using Unsigned = typename VectorOf<uint16_t, kHalves, true>::Type;
     const auto odd = [](V bytes) { return bits_as<V>(bits_as<Signed>(bytes) >> 8); };
     const auto even = [&](V bytes) { return odd(bits_as<V>(bits_as<Unsigned>(bytes) << 8)); };
-    sums = add_pairs(kSigned ? even(x) : x & 0x00FF00FF, even(w), sums);
+    sums = add_pairs(kSigned ? even(x) : bits_as<V>(bits_as<Unsigned>(x) & 0xFF), even(w), sums);
     return add_pairs(kSigned ? odd(x) : bits_as<V>(bits_as<Unsigned>(x) >> 8), odd(w), sums);
   }
 #endif

@@ -131,6 +131,12 @@ INGOT_INLINE Ints<N> load_ints(const T* from, Index count) {
     }
   }
 #endif
+#if INGOT_LANES >= 8
+  // Through an array, GCC 12 would copy 16 bytes at a time and then wait to read them back as a whole.
+  if constexpr (sizeof(T) == 4) {
+    if (count >= N) return read<Ints<N>>(from);
+  }
+#endif
   using Narrow = conditional_t<is_same_v<T, bool>, uint8_t, T>;
   Narrow elements[static_cast<size_t>(N)] = {};
 #if INGOT_LANES >= 16
