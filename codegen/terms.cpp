@@ -157,6 +157,10 @@ Access TermPrinter::access_of(const Term& term, Scope& scope) {
 
 std::string TermPrinter::load(int term, Scope& scope) {
   const Term& step = kernel_.terms[term];
+  if (step.idiom == Idiom::LookUp) {
+    const std::string position = value(step.operands[0], scope);
+    return cat(name_of(step.idiom), "(", pointer(step.buffer), ", ", position, ")");
+  }
   Access access = access_of(step, scope);
   const bool vector = varies(term, scope) && !scope.one_lane;
   std::string fill = vector ? cat("splat<", c_type(step.dtype, scope.lanes), ">(", c_literal(step.literal), ")")

@@ -11,6 +11,7 @@ namespace ingot {
 enum class Idiom : uint8_t {
   None,
   Word,         ///< A load of four consecutive bytes as one i32. Its address counts bytes.
+  LookUp,       ///< A load from a table of 256 bytes, at its operand, which is known to be in range.
   DotSigned,    ///< A reduction's product of two words, byte by byte. The second has signed bytes.
   DotUnsigned,  ///< The same, where the first has unsigned ones.
   MulHalves,    ///< A reduction's product of a 16-bit number and the 16 bits of another.
@@ -26,8 +27,8 @@ constexpr double kLargestRounded = 1 << 29;
 
 /// Also that of its function.
 inline const char* name_of(Idiom idiom) {
-  constexpr std::array kNames = {"",        "word",         "dot_signed",  "dot_unsigned", "mul_halves",
-                                 "rescale", "rescale_away", "nearest_int", "saturated",    "field_under"};
+  constexpr std::array kNames = {"",        "word",         "look_up",     "dot_signed", "dot_unsigned", "mul_halves",
+                                 "rescale", "rescale_away", "nearest_int", "saturated",  "field_under"};
   return kNames[static_cast<size_t>(idiom)];
 }
 
@@ -36,5 +37,12 @@ inline bool is_dot(Idiom idiom) { return idiom == Idiom::DotSigned || idiom == I
 inline bool accumulates(Idiom idiom) { return is_dot(idiom) || idiom == Idiom::MulHalves; }
 /// How many of its buffer's elements make one value of a load.
 inline int64_t elements_of(const Term& load) { return load.idiom == Idiom::Word ? 4 : 1; }
+
+/// The i32 that is saturated to a byte, which the kernel then stores or looks up to store; or else -1.
+inline int saturated_term(const Kernel& kernel) {
+  const Term* last = &kernel.terms[kernel.store().operands[0]];
+  if (last->idiom == Idiom::LookUp) last = &kernel.terms[last->operands[0]];
+  return last->idiom == Idiom::Saturate ? last->operands[0] : -1;
+}
 
 }  // namespace ingot

@@ -20,6 +20,7 @@ std::string print_term(const Term& term) {
     case Term::Kind::Index: return cat("index ", term.access.index[0]);
     case Term::Kind::Subscript: return cat("subscript ", print_axes(term.axes), " ", operands);
     case Term::Kind::Load:
+      if (term.idiom == Idiom::LookUp) return cat("look_up b", term.buffer, ", ", operands);
       return cat(term.idiom == Idiom::Word ? "word b" : "b", term.buffer, term.access,
                  term.access.guard.empty() ? "" : " else " + print_element(term.literal));
     case Term::Kind::Map:

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "ir/arithmetic.h"
+#include "passes/byte_tables.h"
 #include "passes/narrow_weights.h"
 #include "passes/padded_copy.h"
 #include "passes/passes.h"
@@ -94,13 +95,15 @@ int flip_access(Kernel& kernel, int k) {
   return add_flipped(kernel, kernel.add(term), DType::I8);
 }
 
-void flip_buffers(Program& program) {
+void flip_buffers(Program& program, const Target& target) {
   const std::set<int> flipped = find_flippable(program);
   for (const int id : flipped) program.buffers[id].type.dtype = DType::U8;
   for (Kernel* kernel : program.all_kernels()) {
-    const auto is_flipped = [&](const Term& term) { return flipped.contains(term.buffer); };
-    if (std::ranges::none_of(kernel->terms, is_flipped) && integer_products(*kernel) < 0) continue;
-    rewrite_terms(*kernel, [&](int k) { return is_flipped(kernel->terms[k]) ? flip_access(*kernel, k) : k; });
+    if (kernel->is_opaque() || std::ranges::none_of(kernel->terms, is_byte, &Term::dtype)) continue;
+    rewrite_terms(*kernel,
+                  [&](int k) { return flipped.contains(kernel->terms[k].buffer) ? flip_access(*kernel, k) : k; });
+    // A table takes in the flip of its result, and is found by the casts that are then simplified away.
+    tabulate_bytes(*kernel, target, program);
     simplify_integers(*kernel, program);
   }
 }
@@ -195,8 +198,10 @@ std::vector<Kernel> remove_zero_points(Kernel& kernel, const Product& product, P
   const auto map = [&](ScalarOp op, int a, int b) { return add_map(kernel, op, DType::I32, {a, b}); };
   const auto table = [&](const Tensor& values) { return add_table(kernel, values, product.channels, program); };
   const auto add_patch_sums = [&](int total, const Term& stored) {
-    const int patch =
-        kernel.add({.kind = Kind::Load, .dtype = DType::I32, .buffer = stored.buffer, .access = stored.access.substitute({{kernel.fresh_name('i'), 0}})});
+    const int patch = kernel.add({.kind = Kind::Load,
+                                  .dtype = DType::I32,
+                                  .buffer = stored.buffer,
+                                  .access = stored.access.substitute({{kernel.fresh_name('i'), 0}})});
     return map(Add, total, uniform ? patch : map(Mul, patch, table(weights.offsets)));
   };
   const auto subtract_zero = [&](int total) {
@@ -228,14 +233,13 @@ void edit_products(Program& program, std::vector<Kernel> (*edit)(Kernel&, const 
 }  // namespace
 
 void byte_products(Program& program, const PipelineOptions& options) {
-  const auto multiplies = [](const Kernel* kernel) { return integer_products(*kernel) >= 0; };
   if (options.target.core != Core::Large) return;
+  flip_buffers(program, options.target);
   for (Kernel* kernel : program.all_kernels()) simplify_narrow_weights(*kernel, program);
-  if (std::ranges::none_of(program.kernels(), multiplies)) return;
-  flip_buffers(program);
-  if (!options.max_ram) {
-    edit_products(program, copy_input);
-    flip_buffers(program);
+  const size_t steps = program.steps.size();
+  if (!options.max_ram) edit_products(program, copy_input);
+  if (program.steps.size() > steps) {
+    flip_buffers(program, options.target);
     if (options.runs("place-concat")) place_concat(program, options);
   }
   edit_products(program, remove_zero_points);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ir/idiom.h"
-#include "passes/simplify_integers.h"
 #include "passes/term_bounds.h"
 #include "passes/term_edits.h"
 
@@ -83,7 +82,6 @@ void simplify_narrow_weights(Kernel& kernel, Program& program) {
     return term.kind == Kind::Load && is_byte(term.dtype) && program.buffers[term.buffer].storage == Storage::Weight;
   };
   if (!kernel.contracts() || std::ranges::none_of(kernel.terms, is_narrow_weight)) return;
-  simplify_integers(kernel, program);
   rewrite_terms(kernel, [&](int k) { return scaled_after(kernel, kernel.terms[k], program).value_or(k); });
   rewrite_terms(kernel, [&](int k) { return field_in_place(kernel, k, program).value_or(k); });
 }

@@ -65,7 +65,12 @@ class Requantizer {
     const Bounds stored = bounds_(store.operands[0]);
     const bool narrows = narrows_within_limits(store.operands[0]);
     for (int& operand : store.operands) operand = lowered(operand);
-    if (narrows) store.operands[0] = saturating(kernel_.terms[store.operands[0]]);
+    Term last = kernel_.terms[store.operands[0]];
+    if (narrows) store.operands[0] = saturating(last.operands[0], last.dtype);
+    if (last.idiom == Idiom::LookUp) {
+      last.operands = {saturating(last.operands[0], DType::U8)};
+      store.operands[0] = kernel_.add(last);
+    }
     if (kernel_.terms.size() > count) kernel_.compact(kernel_.add(store));
     return stored;
   }
@@ -75,13 +80,25 @@ class Requantizer {
   int lowered(int k) {
     if (lowered_.contains(k)) return lowered_[k];
     if (const std::optional<int> scaled = rescaled(k, INT32_MIN)) return lowered_[k] = *scaled;
-    Term term = kernel_.terms[k];
+    Term term = as_look_up(kernel_.terms[k]);
     const std::optional<int64_t> floor = is_map(term, Max) ? integer_at(kernel_, term.operands[1]) : std::nullopt;
     for (int& operand : term.operands) {
       const std::optional<int> scaled = floor ? rescaled(operand, *floor) : std::nullopt;
       operand = scaled ? *scaled : lowered(operand);
     }
     return lowered_[k] = term == kernel_.terms[k] ? k : kernel_.add(term);
+  }
+
+  // A function of one byte is a table that fits in four registers.
+  Term as_look_up(Term load) const {
+    if (!is_table_load(kernel_, load, program_) || !is_byte(load.dtype)) return load;
+    const Term& subscript = kernel_.terms[load.operands[0]];
+    if (program_.buffers[load.buffer].bytes() != 256 || kernel_.terms[subscript.operands[0]].dtype != DType::I32)
+      return load;
+    load.operands = subscript.operands;
+    load.access = {{0}};
+    load.idiom = Idiom::LookUp;
+    return load;
   }
 
   std::optional<Scaling> find_scaling(int k, bool takes_bias) {
@@ -171,9 +188,8 @@ class Requantizer {
            bounds_(cast.operands[0]).fits(cast.dtype);
   }
 
-  int saturating(Term cast) {
-    return add_map(kernel_, Cast, cast.dtype, {without_limits(cast.operands[0], limits_of(cast.dtype))},
-                   Idiom::Saturate);
+  int saturating(int k, DType dtype) {
+    return add_map(kernel_, Cast, dtype, {without_limits(k, limits_of(dtype))}, Idiom::Saturate);
   }
 
   int without_limits(int k, Interval limits) {

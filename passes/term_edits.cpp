@@ -20,6 +20,13 @@ std::optional<int64_t> integer_at(const Kernel& kernel, int term) {
   return found.kind == Kind::Literal && is_integer(found.dtype) ? std::optional(found.literal.as_int()) : std::nullopt;
 }
 
+bool is_table_load(const Kernel& kernel, const Term& term, const Program& program) {
+  if (term.kind != Kind::Load || term.idiom != Idiom::None || term.operands.size() != 1) return false;
+  const Term& subscript = kernel.terms[term.operands[0]];
+  return program.buffers[term.buffer].storage == Storage::Weight && !subscript.checked &&
+         term.access == Access{{subscript.axes[0].variable()}};
+}
+
 std::optional<std::vector<Axis>> constant_axes(const Kernel& kernel, const std::vector<int>& terms,
                                                const Program& program) {
   std::vector<Axis> all;

@@ -10,6 +10,8 @@ inline bool is_byte(DType dtype) { return dtype == DType::I8 || dtype == DType::
 bool is_map(const Term& term, ScalarOp op);
 /// Its value, if the term is an integer literal.
 std::optional<int64_t> integer_at(const Kernel& kernel, int term);
+/// Whether the term reads a vector of weights at one subscript, which needs no check.
+bool is_table_load(const Kernel& kernel, const Term& term, const Program& program);
 /// The axes that these terms follow, if each is a literal or a load of weights that can be tabulated over them.
 std::optional<std::vector<Axis>> constant_axes(const Kernel& kernel, const std::vector<int>& terms,
                                                const Program& program);

@@ -158,6 +158,7 @@ class Tiler {
     const Term& term = kernel_.terms[k];
     const double slot = slots(lanes);
     if (packed_[k] && fits_a_lane(term.dtype)) return {slot};
+    if (term.idiom == Idiom::LookUp) return target_.lanes == 16 ? Work{0, 5} : Work{1.0 * lanes};
     const bool indexed = std::any_of(term.operands.begin() + (term.kind == Kind::Store ? 1 : 0), term.operands.end(),
                                      [&](int subscript) { return needs_[subscript].contains(axis.name); });
     const std::optional<int64_t> stride = usual_stride(term.access.index[0], axis, lanes);
@@ -273,7 +274,10 @@ class Tiler {
   int streamed_vectors(const Axis& vector, int lanes) const {
     const bool streams = lanes > 1 && vector == kernel_.axes.back() && vector.max_extent() >= kPageFloats &&
                          cycles_of(tile_work(-1, vector, lanes, "").total(1, 1)) <= 6 * slots(lanes);
-    return streams ? 4 : 1;
+    // Bytes are packed from four vectors at once.
+    const bool packs =
+        saturated_term(kernel_) >= 0 && lanes > 1 && vector == kernel_.axes.back() && kernel_.kind < KernelKind::Reduce;
+    return streams || packs ? 4 : 1;
   }
 
   void try_transposing(const Axis& vector, int lanes, const Axis& row) {

@@ -86,12 +86,12 @@ int integer_products(const Kernel& kernel) {
            is_map(kernel.terms[term.operands[0]], ScalarOp::Mul);
   };
   if (!kernel.contracts() || std::ranges::count(kernel.terms, Kind::Reduce, &Term::kind) != 1) return -1;
-  const int anchor = std::ranges::any_of(kernel.terms, is_products) ? kernel.anchor() : -1;
-  if (anchor < 0) return -1;
+  const auto sums = std::ranges::find_if(kernel.terms, is_products);
+  if (sums == kernel.terms.end()) return -1;
   // A product that does not change along the sum might be used outside it.
-  const Names needs = kernel.dependencies()[kernel.terms[anchor].operands[0]];
+  const Names needs = kernel.dependencies()[sums->operands[0]];
   const auto is_needed = [&](const Axis& axis) { return needs.contains(axis.name); };
-  return std::ranges::any_of(kernel.terms[anchor].axes, is_needed) ? anchor : -1;
+  return std::ranges::any_of(sums->axes, is_needed) ? static_cast<int>(sums - kernel.terms.begin()) : -1;
 }
 
 std::optional<Words> find_words(const Kernel& kernel, const Program& program, const PipelineOptions& options) {

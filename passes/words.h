@@ -7,7 +7,7 @@
 
 namespace ingot {
 
-/// The kernel's anchor if that is a sum of products in i32, or else -1.
+/// The kernel's only reduction if that is a sum of products in i32, or else -1.
 int integer_products(const Kernel& kernel);
 
 struct Words {

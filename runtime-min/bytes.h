@@ -28,6 +28,49 @@ INGOT_INLINE V field_of(V x) {
   }
 }
 
+/// look_up_bytes: each byte of a vector, replaced by the entry of a table of 256 that it numbers.
+template <class T, class V>
+INGOT_INLINE V look_up_bytes(const T* table, V positions) {
+#if INGOT_LANES >= 16
+  // The table is 128 pairs in four registers. The even and the odd bytes each pick a pair, and then one of the two.
+  if constexpr (is_native<lanes_of<V>>) {
+    __m512i x;
+    if constexpr (lanes_of<V> == 4) x = _mm512_castsi128_si512(bits_as<__m128i>(positions));
+    if constexpr (lanes_of<V> == 8) x = _mm512_castsi256_si512(bits_as<__m256i>(positions));
+    if constexpr (lanes_of<V> == 16) x = bits_as<__m512i>(positions);
+    const auto pick = [&](__m512i pair) {
+      const auto among = [&](const T* half) {
+        return _mm512_permutex2var_epi16(read<__m512i>(half), pair, read<__m512i>(half + 64));
+      };
+      return _mm512_mask_blend_epi16(_mm512_test_epi16_mask(pair, _mm512_set1_epi16(64)), among(table),
+                                     among(table + 128));
+    };
+    constexpr uint64_t kOdd = 0xAAAAAAAAAAAAAAAA;
+    const __m512i even = pick(_mm512_srli_epi16(x, 1)), odd = pick(_mm512_srli_epi16(x, 9));
+    const __m512i firsts = _mm512_mask_blend_epi8(kOdd, even, _mm512_slli_epi16(odd, 8));
+    const __m512i seconds = _mm512_mask_blend_epi8(kOdd, _mm512_srli_epi16(even, 8), odd);
+    const __m512i entries = _mm512_mask_blend_epi8(_mm512_test_epi8_mask(x, _mm512_set1_epi8(1)), firsts, seconds);
+    return read<V>(&entries);
+  }
+#endif
+  return each_lane<V>([&](int k) {
+    const auto entry = [&](int bit) { return uint32_t{static_cast<uint8_t>(table[positions[k] >> bit & 255])} << bit; };
+    return static_cast<int32_t>(entry(0) | entry(8) | entry(16) | entry(24));
+  });
+}
+
+/// look_up: the entries at these positions of a table of 256 bytes.
+template <class T, class V>
+INGOT_INLINE auto look_up(const T* table, V position) {
+  if constexpr (lanes_of<V> == 1) {
+    return table[position & 255];
+  } else if constexpr (INGOT_LANES >= 16) {
+    return field_of<0, 8, is_signed_v<T>>(look_up_bytes(table, position));
+  } else {
+    return each_lane<V>([&](int k) { return int32_t{table[position[k] & 255]}; });
+  }
+}
+
 /// add_pairs: `sums` plus both products of the 16-bit halves of each lane. For x86's own vectors.
 #if INGOT_LANES >= 4 && defined(__SSE2__)
 template <class V>
@@ -225,14 +268,17 @@ INGOT_INLINE V pack_saturated(V a, V b, V c, V d) {
   return read<V>(bytes);
 }
 
-/// store_saturated: a tile, row after row, as `count` bytes for each row of `kVectors` vectors.
-template <int kVectors, class T, class V, size_t kAll>
-INGOT_INLINE void store_saturated(T* to, Index pitch, Index count, const V (&tile)[kAll]) {
+/// store_saturated: a tile, row after row, as `count` bytes for each row of `kVectors` vectors. Given a
+// table, it stores the entries that they number.
+template <int kVectors, class T, class V, size_t kAll, class... Table>
+INGOT_INLINE void store_saturated(T* to, Index pitch, Index count, const V (&tile)[kAll], const Table*... table) {
+  using Byte = conditional_t<sizeof...(table) == 0, T, uint8_t>;
   constexpr Index kLanes = lanes_of<V>, kLast = Index{kAll} - 1;
   constexpr Index kRun = kVectors % 4 == 0 ? 4 : kVectors % 2 == 0 ? 2 : 1;
   INGOT_UNROLL for (Index k = 0; k <= kLast; k += 4) {
-    const V bytes =
-        pack_saturated<T>(tile[k], tile[lesser(k + 1, kLast)], tile[lesser(k + 2, kLast)], tile[lesser(k + 3, kLast)]);
+    V bytes = pack_saturated<Byte>(tile[k], tile[lesser(k + 1, kLast)], tile[lesser(k + 2, kLast)],
+                                   tile[lesser(k + 3, kLast)]);
+    if constexpr (sizeof...(table) > 0) bytes = look_up_bytes(table..., bytes);
     if (pitch == count && count == kVectors * kLanes) {
       copy_memory(to + k * kLanes, &bytes, static_cast<size_t>(lesser(4, kLast + 1 - k) * kLanes));
       continue;

@@ -127,7 +127,7 @@ class NestPrinter {
   bool finish_bytes(const Scope& scope, Tile tile, const Body& prepare) {
     const std::string call = saturating_store(kernel_, scope, tile.rows, tile.vectors, terms_);
     if (call.empty()) return false;
-    const int result = kernel_.terms[kernel_.store().operands[0]].operands[0];
+    const int result = saturated_term(kernel_);
     const IndexExpr place = counter("m", tile.rows) * tile.vectors + counter("n", tile.vectors);
     code_.line(c_type(DType::I32, scope.lanes), " results[", tile.rows * tile.vectors, "];");
     unrolled("n", tile.vectors, scope, [&](const Scope& column) {

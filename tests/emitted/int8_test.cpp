@@ -28,7 +28,7 @@ struct Window {
 
 class LayerMaker {
  public:
-  explicit LayerMaker(uint32_t seed) : random_(seed), b_(graph_.body) {
+  LayerMaker(uint32_t seed, bool activates) : random_(seed), activates_(activates), b_(graph_.body) {
     const bool dense = chance(6), planar = chance(8);
     const int64_t rows = dense ? 1 : between(1, 6), columns = dense ? pick({1, 1, 3}) : pick({1, 2, 5, 8, 11, 37});
     const int64_t depth = dense ? between(2, 700) : channels();
@@ -119,7 +119,16 @@ class LayerMaker {
         b_.contract(steps({padded, x.zero}), steps({b_.constant(weights), dtype == DType::U8 ? zero_point(dtype) : 0}),
                     result, taps, patch, {{i[2], r[0], r[1], r[2]}});
     const Codes y = requantize(sums, max_elements(taps), x.values->dtype);
+    if (activates_ && size_of(y.values->dtype) == 1 && chance(4)) return gate(y);
     return result == x.values->shape ? add(x, y) : y;
+  }
+
+  // A function of one code, rounded as ONNX does.
+  Codes gate(const Codes& x) {
+    const auto real = [&](double value) { return b_.scalar(DType::F32, value); };
+    const Value size = b_.cast(steps(x), DType::F32), zero = real(static_cast<double>(x.zero));
+    const Value gated = b_.map(Div, {b_.mul(size, b_.map(Min, {b_.map(Abs, {size}), real(90)})), real(70)});
+    return {b_.cast(b_.add(b_.map(Round, {gated}), zero), x.values->dtype), x.zero};
   }
 
   Value scale(Value x, Value multiplier, Value shift) {
@@ -163,6 +172,7 @@ class LayerMaker {
   }
 
   std::mt19937 random_;
+  const bool activates_;
   Graph graph_;
   Builder b_;
 };
@@ -189,10 +199,11 @@ TEST_P(Int8Layers, MatchTheEvaluator) {
   Words flags = {"-Wall", "-Wextra", "-Wconversion", "-Wdouble-promotion", "-Werror"};
   for (const Words& more : {setting.flags, processor.flags}) flags.insert(flags.end(), more.begin(), more.end());
 
+  const bool large = !target.is_microcontroller();
   std::vector<EmittedModel> models;
   size_t layers = 0;
   for (const uint32_t seed : seeds(setting.graphs)) {
-    const Program program = run_pipeline(LayerMaker(setting.first_seed + seed).take(), {.target = target});
+    const Program program = run_pipeline(LayerMaker(setting.first_seed + seed, large).take(), {.target = target});
     layers += std::ranges::count_if(program.kernels(), is_made_for_bytes);
     models.push_back({cat("seed", seed), program, emit_cpp(program, {cat("seed", seed), target})});
   }
@@ -200,7 +211,7 @@ TEST_P(Int8Layers, MatchTheEvaluator) {
   const Harness harness(models, flags, board_for(processor));
   size_t model = 0;
   for (const uint32_t seed : seeds(setting.graphs)) {
-    LayerMaker maker(setting.first_seed + seed);
+    LayerMaker maker(setting.first_seed + seed, large);
     const Tensor expected = evaluate(maker.take(), maker.inputs)[0];
     try {
       const Tensor got = harness.run(model, maker.inputs)[0].tensor;
