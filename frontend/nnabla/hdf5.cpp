@@ -46,6 +46,9 @@ Tensor read_data_set(const Handle& data_set, const std::string& path, int64_t ro
   const Ints shape = shape_of(data_set);
   require(max_elements(to_shape(shape)) <= room / size_of(DType::F32), "with '", path,
           "', the parameters take more than the limit of 2 GiB");
+  // The library allocates whatever size a damaged element type claims.
+  const Handle type(H5Dget_type(*data_set));
+  require(H5Tget_size(*type) <= sizeof(long double), "parameter '", path, "' is damaged, or holds no numbers");
   Tensor tensor(DType::F32, shape);
   require(tensor.size() == 0 ||
               H5Dread(*data_set, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, tensor.mutable_data()) >= 0,

@@ -224,6 +224,7 @@ class Commands(CommandTest[File]):
         self.assert_refused(("model.nnp", dense()), "not a zip archive")
         self.assert_refused(archive(), "holds no network")
         self.assert_refused(archive(("p.h5", hdf5()[:900])), "p.h5: this is not an HDF5 file, or it is damaged")
+        self.assert_refused(archive(("p.h5", hdf5(np.array(["a text"], "S99")))), "'fc/W' is damaged, or holds no")
         self.assert_refused(archive(("p.protobuf", binary(PARAMETER)[:-3])), "p.protobuf:", "damaged or truncated")
         self.assert_refused(("net.nntxt", dense().replace("64", "many")), "net.nntxt: line 2, column")
         self.assert_refused(
