@@ -101,7 +101,8 @@ void settle_leaves(Plan& plan, const Generators& generators, bool inputs_are_lis
       plan.inputs.push_back(name);
     } else if (filler.type.empty()) {
       plan.generators[name] = {"Constant", 0};
-      plan.notes.push_back(cat("the executor leaves '", name, "' unset, so it is zero; --shape or --state makes it an input"));
+      plan.notes.push_back(
+          cat("the executor leaves '", name, "' unset, so it is zero; --shape or --state makes it an input"));
     } else {
       plan.generators[name] = filler;
     }

@@ -78,7 +78,8 @@ class Unroller {
 
   Texts in_each_turn(const std::string& variable, const std::string& block, const Turns& turns) const {
     Texts names;
-    for (const Turns& own : all_turns({block})) names.push_back(in_turn(variable, with_turn(turns, block, own.at(block))));
+    for (const Turns& own : all_turns({block}))
+      names.push_back(in_turn(variable, with_turn(turns, block, own.at(block))));
     return names;
   }
 

@@ -46,7 +46,8 @@ Taps taps_at(const Array& at, const IndexExpr& size, const Sampling& how) {
     return taps;
   }
   const Array inside = bring_inside(at, size, how.border, how.align_corners);
-  if (how.interpolation == Interpolation::Nearest) return {tap(how.ties_away ? round_away(inside) : inside.map(ScalarOp::Round), std::nullopt)};
+  if (how.interpolation == Interpolation::Nearest)
+    return {tap(how.ties_away ? round_away(inside) : inside.map(ScalarOp::Round), std::nullopt)};
   const Array below = inside.map(ScalarOp::Floor);
   const Array fraction = inside - below;
   return {tap(below, 1 - fraction), tap(below + 1, fraction)};

@@ -20,8 +20,8 @@ struct Convolved {
         x(images.plain(call[0])),
         weights(call.flag("channel_last") ? filters.move_axis(filters.rank() - 1, 1) : filters) {
     const int axes = weights.rank() - 2, rank = call.stored(0).rank(), base = rank - axes - 1;
-    require(base >= 0 && resolve_axis(call.integer("base_axis", base), rank) == base, "the weights, ",
-            *filters.value(), ", do not fit the input, ", *call.stored(0).value(), ", and its base axis");
+    require(base >= 0 && resolve_axis(call.integer("base_axis", base), rank) == base, "the weights, ", *filters.value(),
+            ", do not fit the input, ", *call.stored(0).value(), ", and its base axis");
     const Ints strides = call.per_axis("stride", axes, 1), dilations = call.per_axis("dilation", axes, 1);
     const Ints padding = pads ? call.per_axis("pad", axes, 0) : Ints(axes, 0);
     for (int axis = 0; axis < axes; ++axis)
@@ -134,7 +134,8 @@ Array patch_correlation(Call& call) {
   const Ints patch = call.per_axis("patch", 2, 1), steps = call.per_axis("patch_step", 2, 1);
   const Ints reach = call.per_axis("shift", 2, 0), shift_steps = call.per_axis("shift_step", 2, 1);
   const Ints padding = call.per_axis("padding", 4, 0);
-  const Window window = {{patch[0], steps[0], 1, padding[0], padding[1]}, {patch[1], steps[1], 1, padding[2], padding[3]}};
+  const Window window = {{patch[0], steps[0], 1, padding[0], padding[1]},
+                         {patch[1], steps[1], 1, padding[2], padding[3]}};
   const Shape shifts = {2 * reach[0] / shift_steps[0] + 1, 2 * reach[1] / shift_steps[1] + 1};
   const Shape shape = joined({{a.size(0)}, window_counts(window, part(a.shape(), 1, 3)), shifts});
   const Shape extents = {patch[0], patch[1], a.size(3)}, i = axes_of(shape), r = reduction_axes_of(extents);
@@ -153,7 +154,8 @@ Array patch_correlation(Call& call) {
 /// A pool's data, with its channels first.
 struct Pooled {
   Pooled(Call& call, const Array& data)
-      : kernel(call.ints("kernel")), images(data, static_cast<int>(kernel.size()), call.flag("channel_last")),
+      : kernel(call.ints("kernel")),
+        images(data, static_cast<int>(kernel.size()), call.flag("channel_last")),
         x(images.plain(data)) {
     call.per_axis("kernel", kernel.size(), 1);
     const Ints strides = call.ints("stride").empty() ? kernel : call.per_axis("stride", kernel.size(), 1);
@@ -256,7 +258,8 @@ Array Images::restore(const Array& y) const {
 
 Array affine(Call& call, const Array& weights, const std::optional<Array>& bias) {
   const Array x = call[0];
-  const int base = resolve_axis(call.integer("base_axis", element_count(x.shape()) == weights.size(0) ? 0 : 1), x.rank());
+  const int base =
+      resolve_axis(call.integer("base_axis", element_count(x.shape()) == weights.size(0) ? 0 : 1), x.rank());
   const Array rows = to_matrix(x, base), product = matmul(rows, to_matrix(weights, 1));
   if (bias) require_shape(*bias, part(weights.shape(), 1), "the bias");
   const Array y = bias ? product + bias->reshape({product.size(1)}) : product;

@@ -155,7 +155,8 @@ Functions normalization_functions() {
       {"TensorNormalization", [](Call& call) { return normalize_each(call, call[0], call.axes()); }},
       {"VATNoise", adversarial_noise},
       {"WeightNormalization", weight_normalization},
-      {"WeightStandardization", [](Call& call) { return standardize_each(call, call[0], {call.axis("channel_axis")}); }},
+      {"WeightStandardization",
+       [](Call& call) { return standardize_each(call, call[0], {call.axis("channel_axis")}); }},
   };
 }
 

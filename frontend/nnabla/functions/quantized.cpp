@@ -69,7 +69,8 @@ Function incrementally_quantized(Layer layer) {
     const Array weights = call[1], sizes = weights.map(Abs);
     const Ints schedule = call.ints("inq_iterations");
     const bool all_fixed = !schedule.empty() && schedule.back() == 0;
-    require(all_fixed || !llvm::is_contained(schedule, 0), "it chooses weights to fix at its first call, as in training");
+    require(all_fixed || !llvm::is_contained(schedule, 0),
+            "it chooses weights to fix at its first call, as in training");
     require_shape(call[2], weights.shape(), "the tensor of indicators");
     const Array largest = power_of_two_near(sizes.reduce(Max, axis_range(0, sizes.rank())), 1.5);
     const Array least = largest * std::exp2(1 - std::floor(std::exp2(call.count("num_bits", 4) - 2)));

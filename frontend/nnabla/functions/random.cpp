@@ -10,7 +10,9 @@ namespace {
 
 using enum ScalarOp;
 
-Array draws(Call& call, const Shape& shape, DType dtype = DType::F32) { return random_uniform(call.key(), dtype, shape); }
+Array draws(Call& call, const Shape& shape, DType dtype = DType::F32) {
+  return random_uniform(call.key(), dtype, shape);
+}
 
 Array uniform(Call& call) {
   return draws(call, call.shape()) * (call.real("high") - call.real("low")) + call.real("low");
@@ -83,8 +85,8 @@ Array flip(Call& call) {
 
 Functions random_functions() {
   return {
-      {"Dropout", dropout},      {"Rand", uniform},        {"RandBinomial", binomial}, {"Randint", integers},
-      {"Randn", normal},         {"RandomChoice", choice}, {"RandomCrop", crop},       {"RandomFlip", flip},
+      {"Dropout", dropout}, {"Rand", uniform},        {"RandBinomial", binomial}, {"Randint", integers},
+      {"Randn", normal},    {"RandomChoice", choice}, {"RandomCrop", crop},       {"RandomFlip", flip},
   };
 }
 

@@ -37,7 +37,8 @@ class Stack {
     hidden_ = call[1].size(3);
     for (int state = 1; state <= cell_.states; ++state)
       require_shape(call[state], {layers_, directions_, call[0].size(1), hidden_}, "the state");
-    if (bias_) require_shape(*bias_, joined({{layers_, directions_}, Shape(gated() ? 1 : 0, 4), {hidden_}}), "the bias");
+    if (bias_)
+      require_shape(*bias_, joined({{layers_, directions_}, Shape(gated() ? 1 : 0, 4), {hidden_}}), "the bias");
   }
 
   Arrays run() {

@@ -58,7 +58,8 @@ Arrays top_k(Call& call) {
   const Array rows = to_matrix(x, base);
   const int64_t k = call.count("k", 0);
   require(at_most(k, rows.size(1)), "k is ", k, ", but there are ", rows.size(1), " elements");
-  const Array positions = sorted_positions(call.flag("largest") ? Max : Min, call.flag("abs") ? rows.map(Abs) : rows, 1, k);
+  const Array positions =
+      sorted_positions(call.flag("largest") ? Max : Min, call.flag("abs") ? rows.map(Abs) : rows, 1, k);
   const Array values = take_along(rows, positions, 1);
   if (!call.flag("reduce"))
     return {scatter_along(Replace, x.like(0).broadcast(rows.shape()), positions, values, 1).reshape(x.shape())};
@@ -72,7 +73,9 @@ Array search_sorted(Call& call) {
   require_shape(values, replaced(sorted.shape(), -1, values.size(-1)), "the list of values");
   const int last = values.rank();
   const Array row = sorted.unsqueeze(last - 1);
-  return combine(call.flag("right") ? LessEqual : Less, row, values.unsqueeze(last)).cast(DType::I32).sum({last}, false);
+  return combine(call.flag("right") ? LessEqual : Less, row, values.unsqueeze(last))
+      .cast(DType::I32)
+      .sum({last}, false);
 }
 
 Array non_zero(Call& call) {
@@ -124,7 +127,8 @@ Array is_overshadowed(Call& call, const Array& low, const Array& high, const Arr
 /// Each box is its centre, its sides, its objectness and a probability for each class.
 Array detect(Call& call) {
   const Array x = call[0];
-  require(x.rank() == 3 && at_most(6, x.size(2)), "the input is ", *x.value(), ", but must be [batch, boxes, 5 + classes]");
+  require(x.rank() == 3 && at_most(6, x.size(2)), "the input is ", *x.value(),
+          ", but must be [batch, boxes, 5 + classes]");
   require(call.real("thresh") >= 0, "the threshold is negative");
   const auto passing = [&](const Array& score) { return where(less(score, call.real("thresh")), 0, score); };
   const Array boxes = x.slice(2, 0, 4), objectness = passing(x.slice(2, 4, 1));

@@ -42,7 +42,8 @@ Arrays short_time_transform(Call& call) {
   const Shape margin = {0, call.flag("center") ? length / 2 : 0};
   const PadMode mode = call.choice("pad_mode", {"reflect", "constant"}) == 0 ? PadMode::Reflect : PadMode::Constant;
   const Array frames = frames_of(pad(x, margin, margin, mode).unsqueeze(2), length, call.count("stride", 0));
-  const Array spectra = fourier_transform(frames * window.unsqueeze(1), {.axis = 2, .length = length, .one_sided = true});
+  const Array spectra =
+      fourier_transform(frames * window.unsqueeze(1), {.axis = 2, .length = length, .one_sided = true});
   const Array by_bin = spectra.transpose({3, 0, 2, 1});
   return {by_bin.pick(0, 0), by_bin.pick(0, 1)};
 }
@@ -54,7 +55,8 @@ Array inverse_short_time_transform(Call& call) {
   Array spectra = stack({call[0], call[1]}, 3);
   require_shape(spectra, {spectra.size(0), bins, spectra.size(2), 2}, "the spectrum");
   // nnabla counts the last bin once, even where it is not its own mirror image.
-  if (length % 2 == 1) spectra = spectra * where(equal(spectra.positions(1), static_cast<double>(bins - 1)), window.like(0.5), 1);
+  if (length % 2 == 1)
+    spectra = spectra * where(equal(spectra.positions(1), static_cast<double>(bins - 1)), window.like(0.5), 1);
   const Array frames = fourier_transform(spectra, {1, length, /*inverse=*/true, /*one_sided=*/true}).pick(3, 0);
   const Window hops = {{length, call.count("stride", 0)}};
   const Shape samples = {hops[0].covered(frames.size(2))};

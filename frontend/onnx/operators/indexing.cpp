@@ -4,8 +4,8 @@
 #include <array>
 
 #include "frontend/onnx/operator_table.h"
-#include "frontend/ops/size_checks.h"
 #include "frontend/ops/linear_algebra.h"
+#include "frontend/ops/size_checks.h"
 
 namespace ingot::frontend {
 namespace {

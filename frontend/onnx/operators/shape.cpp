@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include "frontend/onnx/operator_table.h"
-#include "frontend/ops/rearrange.h"
-#include "frontend/ops/size_checks.h"
 #include "frontend/ops/fourier.h"
 #include "frontend/ops/linear_algebra.h"
+#include "frontend/ops/rearrange.h"
+#include "frontend/ops/size_checks.h"
 
 namespace ingot::frontend {
 namespace {
