@@ -20,6 +20,8 @@ constexpr double kWorthwhile = 0.85;
 /// The tiler takes a guard for free, as it is where padding can be skipped.
 constexpr double kGuardedCost = 1.5;
 constexpr double kMostTrips = 100;
+/// Kernels this close may share a copy. It would take too much memory to keep one for longer.
+constexpr int kSharedSteps = 12;
 
 /// The loads that a contraction multiplies, unless it has a constant or anything but floats.
 std::vector<int> factors_of(const Kernel& kernel, const Program& program) {
@@ -50,19 +52,20 @@ class OperandCopier {
       : program_(program), options_(options), regions_(program.regions()) {}
 
   void run() {
-    std::multimap<int, Kernel> copies;  // By the step that they go before.
     for (int now = 0; now < std::ssize(program_.steps); ++now) {
-      if (program_.steps[now].kind == Step::Kind::Call) stage(now, copies);
+      if (program_.steps[now].kind == Step::Kind::Call) stage(now);
     }
-    for (auto& [before, copy] : llvm::reverse(copies))
+    for (auto& [before, copy] : llvm::reverse(copies_))
       program_.steps.insert(program_.steps.begin() + before, {.kernel = std::move(copy)});
   }
 
  private:
-  void stage(int step, std::multimap<int, Kernel>& copies) {
+  void stage(int step) {
     Kernel& kernel = program_.steps[step].kernel;
     const std::vector<int> factors = factors_of(kernel, program_);
-    if (factors.empty() || factors[0] == factors[1] || max_points(kernel.axes) * max_points(kernel.terms[kernel.anchor()].axes) < kLeastProducts) return;
+    if (factors.empty() || factors[0] == factors[1] ||
+        max_points(kernel.axes) * max_points(kernel.terms[kernel.anchor()].axes) < kLeastProducts)
+      return;
     const size_t buffers = program_.buffers.size();
     const std::vector<Way> left = ways_to_read(step, factors[0]), right = ways_to_read(step, factors[1]);
     const auto adopt = [&](const std::array<const Way*, 2>& ways) {
@@ -82,7 +85,7 @@ class OperandCopier {
     }
     adopt(best);
     for (const Way* way : best) {
-      if (way->copy) copies.emplace(way->before, *way->copy);
+      if (way->copy) copies_.emplace(way->before, *way->copy);
     }
     if (!best[0]->copy && !best[1]->copy) program_.buffers.resize(buffers);
   }
@@ -97,6 +100,13 @@ class OperandCopier {
     const double reads = trips * max_points(kernel.axes) * max_points(kernel.terms[kernel.anchor()].axes);
     if (reads < kLeastReuse * static_cast<double>(max_elements(shape))) return ways;
     const auto [padded, copy] = padded_copy(kernel, load);
+    for (const auto& [earlier, made] : llvm::make_range(copies_.lower_bound(before - kSharedSteps), copies_.end())) {
+      if (earlier > before || regions_[earlier] != regions_[before] || program_.buffers[load.buffer].rewritten ||
+          made.axes != copy.axes || made.terms[0] != copy.terms[0])
+        continue;
+      Way& shared = ways.emplace_back(Way{padded, {}, program_.buffers[made.store().buffer].inner_axis});
+      shared.load.buffer = made.store().buffer;
+    }
     for (int axis = -1; axis + 1 < std::ssize(shape); ++axis) {
       if (axis >= 0 && shape[axis] == 1) continue;
       program_.buffers[padded.buffer].inner_axis = axis;
@@ -139,8 +149,7 @@ class OperandCopier {
       Access bounds;
       bounds.keep_within(index, extent);
       const auto bounding = [&](const IndexExpr& condition) { return llvm::is_contained(bounds.guard, condition); };
-      if (index.has_symbol() || !extent.is_constant() || std::erase_if(padded.access.guard, bounding) == 0)
-        continue;
+      if (index.has_symbol() || !extent.is_constant() || std::erase_if(padded.access.guard, bounding) == 0) continue;
       const Interval range = index.range();
       start = range.lo;
       extent = range.hi - range.lo + 1;
@@ -159,6 +168,7 @@ class OperandCopier {
   Program& program_;
   const PipelineOptions& options_;
   const std::vector<int> regions_;
+  std::multimap<int, Kernel> copies_;  // By the step that they go before.
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "frontend/grad/inverse.h"
+#include "frontend/grad/phases.h"
 
 namespace ingot::frontend {
 namespace {
@@ -73,7 +74,7 @@ Array sum_products(const Reading& read, const std::vector<Factor>& factors) {
   for (const IndexExpr& condition : inverse->point.guard) {
     if (!llvm::is_contained(second.guard, condition)) access.keep_if(condition);
   }
-  if (!alone) return contract(first, factors[1].array, read.shape, inverse->extents, access, second);
+  if (!alone) return contract_in_phases({first, access}, {factors[1].array, second}, read.shape, inverse->extents);
   return inverse->extents.empty() ? first.view(read.shape, access)
                                   : sum_candidates(first, read.shape, inverse->extents, access);
 }

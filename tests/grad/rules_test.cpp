@@ -43,6 +43,20 @@ TEST(Gradients, OfProductsMatchFiniteDifferences) {
   }
 }
 
+TEST(Gradients, OfAStridedWindowSkipTheTapsThatMiss) {
+  const char* text = R"(
+    input %x: f64[11] "x"
+    input %w: f64[3] "w"
+    %y: f64[5] = contract over [3] %x[2 * i0 + r0], %w[r0]
+    output %y "y")";
+  expect_right_slopes(text);
+  int64_t products = 0;
+  for_each_node(frontend::differentiate(parsed(text), {"x"}).graph.body, [&](const Node& node) {
+    if (node.op == Op::Contract) products += max_elements(node.result()->shape) * max_elements(node.extents);
+  });
+  EXPECT_EQ(products, 6 * 2 + 5 * 1);  // Two taps lie on each even position, and one on each odd one.
+}
+
 TEST(Gradients, GoThroughLoopsWithWeightsAndInnerRegions) {
   expect_right_slopes(R"(
     size $n in 0..5 "n"
