@@ -59,4 +59,4 @@ target_compile_options(oracle_runner PRIVATE -O0)
 ingot_tests(custom ingot_driver)
 target_compile_definitions(custom_tests PRIVATE
   INGOT_PROGRAM="$<TARGET_FILE:ingot>" INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-add_dependencies(custom_tests ingot)
+add_dependencies(custom_tests ingot ingot-cuda-sim)

@@ -29,8 +29,10 @@ double as_real(const Fact& fact) {
   return std::holds_alternative<double>(fact) ? std::get<double>(fact) : static_cast<double>(as_known(fact));
 }
 
+// nnabla gives a list of one number as that number.
 Shape as_list(const Fact& fact) {
-  require(std::holds_alternative<Shape>(fact), "a list or a tensor is needed");
+  if (const auto* one = std::get_if<IndexExpr>(&fact)) return {*one};
+  require(std::holds_alternative<Shape>(fact), "integers or a tensor are needed");
   return std::get<Shape>(fact);
 }
 
@@ -98,8 +100,7 @@ const std::map<std::string, std::pair<size_t, Fact (*)(const Arguments&)>> kFunc
 Shape spliced(const std::vector<Formula>& items, const Facts& facts) {
   Shape shape;
   for (const Formula& item : items) {
-    const Fact fact = item.value(facts);
-    llvm::append_range(shape, std::holds_alternative<Shape>(fact) ? as_list(fact) : Shape{as_index(fact)});
+    llvm::append_range(shape, as_list(item.value(facts)));
   }
   return shape;
 }
@@ -328,8 +329,8 @@ void ShapeRule::bind(Facts& facts) const {
   for (const Pattern& pattern : present) {
     match(pattern, as_list(facts.at(pattern.tensor)), [&](const Formula& size, const Fact& given) {
       const Shape wanted = Pattern{pattern.tensor, {size}}.shape(facts);
-      require(wanted == (std::holds_alternative<Shape>(given) ? as_list(given) : Shape{as_index(given)}),
-              mismatch(pattern), join(wanted) == size.text ? "" : cat(", and ", size.text, " is ", join(wanted)));
+      require(wanted == as_list(given), mismatch(pattern),
+              join(wanted) == size.text ? "" : cat(", and ", size.text, " is ", join(wanted)));
     });
   }
 }

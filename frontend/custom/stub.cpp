@@ -41,16 +41,22 @@ std::string type_of(const Setting& setting) {
 
 class Writer {
  public:
-  void add_input(const std::string& name, const Type& type) {
+  // One that is left out needs a default, and so it and all later ones go last.
+  void add_input(const std::string& name, Value input) {
+    if (input == nullptr) {
+      optional_.emplace_back(cat("In<float> ", name, " = {}"), "left out");
+      return;
+    }
     std::vector<std::string> sizes;
-    for (const IndexExpr& size : type.shape)
+    for (const IndexExpr& size : input->shape)
       named_.emplace_back(size, sizes.emplace_back(cat(name, "_", sizes.size())));
     inputs_.push_back(cat(name, "[", join(sizes), "]"));
-    add(cat("In<", c_name_of(type.dtype), "> ", name), cat(type));
+    const std::string parameter = cat("In<", c_name_of(input->dtype), "> ", name, optional_.empty() ? "" : " = {}");
+    (optional_.empty() ? parameters_ : optional_).emplace_back(parameter, cat(*input));
   }
 
   // A size is taken for the input's size that it equals, above all for that on the same axis.
-  void add_output(const std::string& name, const Type& type, const std::string& rest) {
+  void add_output(const std::string& name, const Type& type) {
     std::vector<std::string> sizes;
     for (const IndexExpr& size : type.shape) {
       const auto is_same = [&](const auto& entry) { return entry.first == size; };
@@ -60,7 +66,7 @@ class Writer {
       sizes.push_back(same != named_.end() ? same->second : cat(size.range().hi));
     }
     outputs_.push_back(cat(name, "[", join(sizes), "]"));
-    add(cat("Out<", c_name_of(type.dtype), "> ", name, rest), cat(type));
+    add(cat("Out<", c_name_of(type.dtype), "> ", name), cat(type));
   }
 
   void add(const std::string& parameter, const std::string& example) { parameters_.emplace_back(parameter, example); }
@@ -68,15 +74,17 @@ class Writer {
   std::string rule(bool with_outputs) const { return join(inputs_) + (with_outputs ? " -> " + join(outputs_) : ""); }
 
   std::string parameters() const {
-    return join(parameters_, "", [&](const auto& entry) {
-      return cat("\n    ", entry.first, &entry == &parameters_.back() ? ") {" : ",", "  // ", entry.second);
+    auto all = parameters_;
+    llvm::append_range(all, optional_);
+    return join(all, "", [&](const auto& entry) {
+      return cat("\n    ", entry.first, &entry == &all.back() ? ") {" : ",", "  // ", entry.second);
     });
   }
 
  private:
   std::vector<std::pair<IndexExpr, std::string>> named_;
   std::vector<std::string> inputs_, outputs_;
-  std::vector<std::pair<std::string, std::string>> parameters_;
+  std::vector<std::pair<std::string, std::string>> parameters_, optional_;
 };
 
 std::string abridged(const Setting& setting) {
@@ -89,19 +97,15 @@ std::string abridged(const Setting& setting) {
 std::string write_stub(const Use& use, bool is_built_in, bool results_are_guessed) {
   Writer writer;
   std::vector<std::string> tests, offered;
-  for (const auto& [k, input] : llvm::enumerate(use.inputs)) {
-    if (input != nullptr) writer.add_input(use.inputs.size() == 1 ? "x" : cat("x", k), *input);
-    if (input == nullptr) writer.add(cat("In<float> x", k, " = {}"), "left out");
-  }
-  // After a parameter with a default, all need one.
-  const std::string rest = llvm::is_contained(use.inputs, nullptr) ? " = {}" : "";
+  for (const auto& [k, input] : llvm::enumerate(use.inputs))
+    writer.add_input(use.inputs.size() == 1 ? "x" : cat("x", k), input);
   for (const auto& [k, type] : llvm::enumerate(use.results))
-    writer.add_output(use.results.size() == 1 ? "y" : cat("y", k), type, rest);
+    writer.add_output(use.results.size() == 1 ? "y" : cat("y", k), type);
   for (const auto& [name, setting] : use.attributes) {
     if (use.optional.contains(name)) {
       offered.push_back(cat("//   ", type_of(setting), " ", name, ": ", abridged(setting), "\n"));
     } else if (can_be_parameter(name)) {
-      writer.add(cat(type_of(setting), " ", name, rest), abridged(setting));
+      writer.add(cat(type_of(setting), " ", name), abridged(setting));
     } else {
       tests.push_back(cat(name, " == ", print_setting(setting)));
     }

@@ -15,6 +15,10 @@ struct Use : OperatorCall {
   void offer(const std::string& name, const Setting& setting) {
     if (attributes.emplace(name, setting).second) optional.insert(name);
   }
+  /// An attribute that is stated, but at its default, need not be asked for either.
+  void offer_default(const std::string& name, const Setting& usual) {
+    if (attributes.emplace(name, usual).first->second == usual) optional.insert(name);
+  }
 };
 
 class Library;

@@ -65,6 +65,8 @@ Reals Call::reals(const std::string& name) { return attribute(name).numbers; }
 std::string Call::text(const std::string& name) { return attribute(name).text; }
 
 double Call::real(const std::string& name, double instead_of_zero) {
+  defaults_.emplace(name,
+                    Attribute{.numbers = {instead_of_zero}, .is_real = instead_of_zero != std::floor(instead_of_zero)});
   const Reals numbers = reals(name);
   return numbers.empty() || numbers[0] == 0 ? instead_of_zero : numbers[0];
 }
@@ -80,6 +82,7 @@ int64_t Call::count(const std::string& name, int64_t instead_of_zero) {
 }
 
 Ints Call::ints(const std::string& name, const Ints& instead_of_none) {
+  defaults_.emplace(name, Attribute{.numbers = {instead_of_none.begin(), instead_of_none.end()}});
   Ints numbers;
   for (const double number : reals(name)) numbers.push_back(whole(name, number));
   return numbers.empty() ? instead_of_none : numbers;
@@ -93,6 +96,7 @@ Ints Call::per_axis(const std::string& name, size_t length, int64_t least) {
 }
 
 int Call::position_of(const std::string& name, const Texts& choices) {
+  defaults_.emplace(name, Attribute{.text = choices.front()});
   const std::string given = text(name);
   const auto found = given.empty() ? choices.begin() : llvm::find(choices, given);
   require(found != choices.end(), "attribute '", name, "' is '", given, "', but must be one of ", join(choices));

@@ -75,6 +75,8 @@ class Call {
   /// For random numbers that differ from all other functions'.
   Array key();
   void require_all_read() const;
+  /// What the attributes that have been asked for are where a file leaves them out.
+  const std::map<std::string, Attribute>& defaults() const { return defaults_; }
 
  private:
   const Attribute& attribute(const std::string& name);
@@ -84,6 +86,7 @@ class Call {
   Scope& scope_;
   std::set<int> read_inputs_;
   Names read_attributes_;
+  std::map<std::string, Attribute> defaults_;
 };
 
 }  // namespace ingot::frontend::nnabla

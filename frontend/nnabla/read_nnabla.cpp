@@ -4,6 +4,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "frontend/inputs.h"
+#include "frontend/nnabla/custom.h"
 #include "frontend/nnabla/function_table.h"
 #include "frontend/nnabla/plan.h"
 #include "frontend/ops/random.h"
@@ -16,13 +17,15 @@ using namespace nnabla;
 
 constexpr const char* kBatch = "batch";
 
-void require_supported_functions(const NetworkDef& network) {
+void require_supported_functions(const NetworkDef& network, const custom::Library* library) {
   std::map<std::string, std::string> missing;
   for (const FunctionDef& function : network.functions) {
-    if (find_function(function.type) == nullptr) missing.emplace(function.type, function.name);
+    const bool is_custom = library != nullptr && library->defines(function.type, /*is_built_in=*/false);
+    if (find_function(function.type) == nullptr && !is_custom) missing.emplace(function.type, function.name);
   }
   require(missing.empty(), "unsupported functions:\n  ",
-          join(missing, "\n  ", [](const auto& each) { return cat(each.first, " (function '", each.second, "')"); }));
+          join(missing, "\n  ", [](const auto& each) { return cat(each.first, " (function '", each.second, "')"); }),
+          custom::kHowToDefine);
 }
 
 /// An array may also go by the name of the data that the executor feeds to its input.
@@ -85,7 +88,7 @@ class Importer {
  public:
   /// The variables in `kept` become state.
   Importer(const Plan& plan, const ReadOptions& options, const Names& kept, Graph& graph)
-      : plan_(plan), kept_(kept), scope_(plan.network, graph), weights_(options) {}
+      : plan_(plan), kept_(kept), scope_(plan.network, graph), weights_(options), library_(options.library.get()) {}
 
   /// Gives the parameters and generated variables that a function has changed.
   Names run(const std::vector<Input>& inputs) {
@@ -153,12 +156,23 @@ class Importer {
     return {scope_.builder, scope_.builder.iota(DType::F32, shape, axes_of(shape).back())};
   }
 
+  Arrays apply(const FunctionDef& function) {
+    const auto* found = find_function(function.type);
+    const std::function<Arrays(Call&)> own = [&](Call& call) {
+      Arrays results = (*found)(call);
+      call.require_all_read();
+      return results;
+    };
+    if (library_ != nullptr && library_->defines(function.type, found != nullptr))
+      return apply_custom(function, scope_, found != nullptr ? own : nullptr, *library_);
+    Call call(function, scope_);
+    return own(call);
+  }
+
   void add_call(const FunctionDef& function) {
     scope_.builder.sources = {function.name};
     try {
-      Call call(function, scope_);
-      const Arrays results = (*find_function(function.type))(call);
-      call.require_all_read();
+      const Arrays results = apply(function);
       require(function.outputs.size() <= results.size(), "it has ", function.outputs.size(), " outputs, but gives ",
               results.size());
       for (const auto& [name, result] : llvm::zip(function.outputs, results)) {
@@ -181,6 +195,7 @@ class Importer {
   const Names& kept_;
   Scope scope_;
   NamedWeights weights_;
+  custom::Library* library_;
   std::map<std::string, std::string> state_outputs_;
 };
 
@@ -211,7 +226,7 @@ Model read_nnabla(const nnabla::ModelDef& model, const ReadOptions& given) {
   require(given.items.empty(), "--items does not apply to nnabla, whose inputs are all tensors");
   ReadOptions options = given;
   Plan plan = make_plan(model, options);
-  require_supported_functions(plan.network);
+  require_supported_functions(plan.network, options.library.get());
   find_parameters(plan, model);
   rename_examples(plan, options);
   settle_batch(plan, options);

@@ -77,10 +77,7 @@ Data apply_custom(Importer& importer, const NodeDef& node, const Data& inputs, c
     AttributeMap defaults;
     Values made;
     for (const Datum& output : built_in(defaults)) made.push_back(tensor_in(output, "an output"));
-    for (const auto& [name, attribute] : defaults) {
-      seen.offer(name, setting_of(name, attribute));
-      if (seen.attributes.at(name) == setting_of(name, attribute)) seen.optional.insert(name);
-    }
+    for (const auto& [name, attribute] : defaults) seen.offer_default(name, setting_of(name, attribute));
     made.resize(std::min(made.size(), seen.outputs));
     return made;
   };

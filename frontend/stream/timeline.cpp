@@ -151,6 +151,7 @@ void Timeline::follow(const Node& node) {
 
 Signal& Timeline::follow_plain(const Node& node, const Track& track) {
   const Value result = node.result();
+  require_separate_elements(node);
   require(node.op != Op::Sort || track.axis != result->rank() - 1, "sorts along the axis");
   Signal signal{.value = result, .track = track, .known_past = symbols_used(node).empty()};
   for (const auto& [k, operand] : llvm::enumerate(node.inputs)) {

@@ -31,7 +31,9 @@ class CustomOperators : public CommandLine {
                  const Words& settings = {kStrict}) const {
     words.insert(words.begin(), "verify");
     llvm::append_range(words, Words{"--inputs", npz("in.npz", inputs), "--expected", npz("out.npz", expected)});
-    return ingot(words, settings);
+    if (!llvm::is_contained(words, "cuda")) return ingot(words, settings);
+    words.insert(words.begin(), INGOT_PROGRAM "-cuda-sim");
+    return run_process(words);
   }
 };
 

@@ -32,6 +32,51 @@ TEST_F(Forms, AllRunOnABoardWithLittleMemory) {
   EXPECT_THAT(verify_forms({forms, "--target", "cortex-m4", "--io-in-arena"}), succeeds());
 }
 
+TEST_F(Forms, AllRunOnCuda) { EXPECT_THAT(verify_forms({forms, "--target", "cuda"}, {}), succeeds()); }
+
+TEST_F(Forms, CudaHasKernelsAndLaunchersOfItsOwn) {
+  const std::string path = file("sums.ir", R"(ingot-ir 1
+    size $n in 1..9 "n"
+    input %x: f32[$n, 3] "x"
+    %more: f32[$n, 3] = add %x, %x
+    %sums: f32[$n] = extern "RowSum" (%more) from "sum"
+    %y: f32[$n] = extern "Copy" (%sums) from "copy"
+    output %y "y")");
+  const std::string kernels = custom_data("kernels.cu");
+  for (const char* target : {"cuda", "portable"}) {
+    EXPECT_THAT(verify({path, "--ops", kernels, "--target", target},
+                       {{"x", floats({1, 2, 3, 4, 5, 6}).reshaped({2, 3})}}, {{"y", floats({12, 30})}}, {}),
+                succeeds());
+  }
+  const Outcome report = ingot({"inspect", path, "--ops", kernels, "--target", "cuda"});
+  EXPECT_THAT(report, Ends(0, "(RowSum): row_sum_by_warps"));
+  EXPECT_THAT(report, Ends(0, "(Copy): copy_in_stream"));
+  if (!is_on_path("nvcc")) return;
+  EXPECT_THAT(ingot({"compile", path, "--ops", kernels, "--target", "cuda", "--check", "-o", out}), succeeds());
+}
+
+TEST_F(Forms, GradientsAreTheUsersOwn) {
+  const std::string path = ops(R"ops(
+    INGOT_OP("Op") float op(float x, float gain = 1) { return gain * x * x; }
+    INGOT_GRADIENT("Op", "x") float op_dx(float x, float dy, float gain = 1) { return 2 * gain * x * dy; }
+    INGOT_OP("Dot") INGOT_SHAPES("x[n, t], w[t] -> [n]")
+    float dot(In<float> x, In<float> w, At<1> at) { return x(at[0], 0) * w[0] + x(at[0], 1) * w[1]; }
+    INGOT_GRADIENT("Dot", "x") float dot_dx(In<float> x, In<float> w, In<float> dy, At<2> at) { return dy[at[0]] * w[at[1]]; }
+  )ops");
+  const std::string graph = file("graph.ir", R"(ingot-ir 1
+    input %x: f32[2, 2] "x"
+    input %w: f32[2] "w"
+    %a: f32[2, 2] = extern "Op" (%x) with gain 3
+    %y: f32[2] = extern "Dot" (%a, %w) from "dot"
+    output %y "y")");
+  EXPECT_THAT(
+      verify({graph, "--ops", path, "--grad", "x", "--target", "portable"},
+             {{"x", floats({1, 2, 3, 4}).reshaped({2, 2})}, {"w", floats({1, -1})}, {"grad_y", floats({1, 10})}},
+             {{"y", floats({-9, -21})}, {"grad_x", floats({6, -12, 180, -240}).reshaped({2, 2})}}),
+      Ends(0, "ok       \"grad_x\""));
+  EXPECT_THAT(ingot({"inspect", graph, "--ops", path, "--grad", "w"}), Ends(1, "has no gradient for its input 1"));
+}
+
 TEST_F(Forms, ADumpIsAModelThatNeedsItsOperators) {
   ASSERT_THAT(ingot({"inspect", forms, "--ops", custom_data("forms.cc"), "--dump-ir", out}), succeeds());
   const std::string dump = path_in(out, "00-read.ir");

@@ -1,20 +1,19 @@
-"""The samples and the model formats, against NumPy, LiteRT and TFLite Micro. INGOT_BUILD names the build folder."""
+"""The samples and the model formats, against NumPy, LiteRT and TFLite Micro. INGOT names the program."""
 
 import copy
-import json
 import os
-import subprocess
 import tempfile
 import unittest
 from pathlib import Path
-from typing import Any
+from unittest import mock
 
 import numpy as np
 import onnx
 import onnx.parser
 from ai_edge_litert import schema_py_generated as schema
 
-from writer import Array, Model, Scale, litert_answers, micro_answers, record
+from cases import Array, CommandTest
+from writer import Model, Scale, litert_answers, micro_answers, record
 
 SAMPLES = Path(__file__).parents[2] / "samples" / "custom"
 STRICT = "-Wall -Wextra -Wconversion -Wdouble-promotion -Werror"
@@ -80,16 +79,9 @@ def with_standard_operators(model: Model) -> Model:
     return plain
 
 
-class Samples(unittest.TestCase):
-    def setUp(self) -> None:
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-
-    def ingot(self, *words: object, status: int = 0) -> str:
-        program = Path(os.environ["INGOT_BUILD"]) / ("ingot-cuda-sim" if "cuda" in words else "ingot")
-        settings = os.environ | ({} if "cuda" in words else {"CXXFLAGS": STRICT})
-        done = subprocess.run([program, *map(str, words)], capture_output=True, text=True, check=False, env=settings)
-        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
-        return done.stdout + done.stderr if status else done.stdout
+class Samples(CommandTest[Path]):
+    def path_of(self, model: Path) -> Path:
+        return model
 
     def write(self, name: str, data: str | bytes) -> Path:
         (self.folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
@@ -101,15 +93,14 @@ class Samples(unittest.TestCase):
     def verify(self, model: Path, inputs: list[Array], expected: list[Array], *flags: object) -> None:
         np.savez(self.folder / "in.npz", *inputs)
         np.savez(self.folder / "out.npz", *expected)
-        self.ingot("verify", model, "--inputs", self.folder / "in.npz", "--expected", self.folder / "out.npz", *flags)
+        stand_in = {"INGOT": os.environ["INGOT"] + "-cuda-sim"}
+        with mock.patch.dict(os.environ, stand_in if "cuda" in flags else {"CXXFLAGS": STRICT}):
+            self.ingot("verify", model, "--inputs", self.folder / "in.npz", "--expected", self.folder / "out.npz", *flags)
 
     def audit(self, model: Path, *flags: object) -> None:
         with tempfile.TemporaryDirectory() as emitted:
             self.ingot("compile", model, "-o", emitted, *flags)
-            self.ingot("audit", emitted)
-
-    def inspect(self, model: Path, *flags: object) -> dict[str, Any]:
-        return dict(json.loads(self.ingot("inspect", model, "--json", *flags)))
+            self.ingot("audit", Path(emitted))
 
     def chosen(self, model: Path, *flags: object) -> list[str]:
         return [entry["implementation"] for entry in self.inspect(model, *flags)["implementations"]]
@@ -150,7 +141,7 @@ class Samples(unittest.TestCase):
             m.graph.operators[-1].customOptions = list(np.array(options, np.int32).tobytes())
         self.check_transpose_conv_bias(m)
 
-    @unittest.skipUnless(os.environ.get("MEDIAPIPE_MODEL"), "MEDIAPIPE_MODEL names no model")
+    @unittest.skipUnless(Path(os.environ.get("MEDIAPIPE_MODEL", "")).is_file(), "MEDIAPIPE_MODEL names no model")
     def test_mediapipe_model(self) -> None:
         m = Model([2])
         m.file = schema.ModelT.InitFromPackedBuf(Path(os.environ["MEDIAPIPE_MODEL"]).read_bytes(), 0)

@@ -72,6 +72,20 @@ class Commands(CommandTest[File]):
         m.save(self.folder / "saved.nnp", results)
         return "model.nnp", (self.folder / "saved.nnp").read_bytes()
 
+    def test_custom_operators_add_and_replace_functions(self) -> None:
+        ops = self.folder / "ops.cpp"
+        ops.write_text("""#include <ingot/op.h>
+            INGOT_OP("Shifted") float shifted(float x, float by = 0) { return x + by; }
+            INGOT_OP("ELU") INGOT_WHEN("alpha > 1.5") float clipped(float x) { return x < 0 ? -2 : x; }""")
+        t = Text()
+        x = t.call("Shifted", [t.input("x", [-1, 2])], "a", [-1, 2], "shifted_param { by: 0.5 }")
+        x = t.call("ELU", [x], "b", [-1, 2], "elu_param { alpha: 2 }")
+        model = "net.nntxt", t.finish(t.call("ELU", [x], "y", [-1, 2], "elu_param { alpha: 1 }"))
+        self.assert_refused(model, "Shifted", "ingot stub")
+        self.assertIn("float by", self.ingot("stub", model))
+        expected = np.where(X < 0, np.expm1(-2), X + 0.5)
+        np.testing.assert_allclose(self.run_on(model, "--ops", ops, x=X)["y"], expected, rtol=1e-6)
+
     def test_every_way_to_save_a_model_gives_one_graph(self) -> None:
         windows = "\ufeff" + dense().replace("\n", "\r\n")
         extras = [("Adam.h5.optimizer", b"?"), ("result.zip", b"?"), ("__MACOSX/._network.nntxt", b"?")]

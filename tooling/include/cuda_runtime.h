@@ -57,7 +57,7 @@ struct cudaFuncAttributes {
 };
 
 // clang-format off
-#define INGOT_API(name) template <class... Arguments> cudaError_t name(Arguments...);
+#define INGOT_API(name) cudaError_t name(...);
 INGOT_API(cudaLaunchKernel) INGOT_API(cudaLaunchKernelEx) INGOT_API(cudaMemcpyAsync) INGOT_API(cudaMemsetAsync)
 INGOT_API(cudaGetDevice) INGOT_API(cudaDeviceGetAttribute) INGOT_API(cudaFuncGetAttributes)
 INGOT_API(cudaFuncSetAttribute) INGOT_API(cudaOccupancyMaxActiveBlocksPerMultiprocessor) INGOT_API(cudaGetLastError)

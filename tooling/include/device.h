@@ -30,9 +30,7 @@ extern const uint3 threadIdx, blockIdx;
 extern const dim3 blockDim, gridDim;
 constexpr int warpSize = 32;
 
-#define INGOT_GIVES(result, name) \
-  template <class... Arguments>   \
-  result name(Arguments...);
+#define INGOT_GIVES(result, name) result name(...);
 #define INGOT_KEEPS(name)           \
   template <class T, class... More> \
   T name(T, More...);

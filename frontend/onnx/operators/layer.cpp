@@ -123,7 +123,7 @@ AutoPad auto_pad(NodeContext& node) {
 }
 
 Ints per_axis(NodeContext& node, const char* name, size_t count, int64_t least) {
-  Ints values = node.ints(name, Ints{});
+  Ints values = node.ints(name, Ints(count, least));
   if (values.empty()) values.assign(count, least);
   require(values.size() == count, "attribute '", name, "' has ", values.size(), " entries, but needs ", count);
   require(std::ranges::all_of(values, [&](int64_t value) { return value >= least; }), "attribute '", name,
