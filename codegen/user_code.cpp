@@ -55,6 +55,37 @@ Snippets reach(const UserSource& source, Words words, const std::function<bool(c
   return found;
 }
 
+/// The namespaces and `extern "C"` blocks that are open at some place in a file.
+class Blocks {
+ public:
+  explicit Blocks(const std::string& space) : open_{"namespace {", cat("namespace ", space, " {")} {}
+
+  void follow(llvm::StringRef text) {
+    for (const llvm::StringRef line : llvm::split(text, '\n')) {
+      const llvm::StringRef code = line.split("//").first.trim();
+      if (code.empty() || code.starts_with("#")) continue;
+      const bool opens = code.ends_with("{");
+      if (opens && llvm::Regex("^(inline )?(namespace|extern)").match(cat(lead_, code)))
+        open_.push_back(cat(lead_, code));
+      if (code.starts_with("}") && open_.size() > 2) open_.pop_back();
+      lead_ = !opens && llvm::Regex("^(namespace[^;]*|extern \"C\")$").match(code) ? cat(code, " ") : "";
+    }
+  }
+
+  std::string opening() const { return join(open_, "\n") + "\n"; }
+  std::string closing() const { return std::string(llvm::count(opening(), '{'), '}') + "\n"; }
+
+  /// A header must be outside all namespaces, but keeps its linkage.
+  std::string around(const std::string& include) const {
+    const bool is_c = llvm::any_of(open_, [](const std::string& line) { return line.starts_with("extern"); });
+    return cat(closing(), is_c ? "extern \"C\" {\n" : "", include, is_c ? "}\n" : "", opening());
+  }
+
+ private:
+  std::vector<std::string> open_;
+  std::string lead_;  // What stood on the line before a brace of its own.
+};
+
 class Copier {
  public:
   Copier(const UserSource& source, const std::vector<const Extern*>& callees, const EmitOptions& options)
@@ -78,22 +109,22 @@ class Copier {
   }
 
   std::string print() const {
-    const std::string opening = cat("namespace {\nnamespace ", options_.name, "_ops::", source_.space, " {\n");
-    const char* closing = "}\n}\n";
-    std::string text, undoing;
+    Blocks blocks(cat(options_.name, "_ops::", source_.space));
+    std::string text = blocks.opening(), undoing;
     for (const Snippet& snippet : source_.snippets) {
       if (!needed_.contains(&snippet)) continue;
       if (!snippet.is_include) {
         text += placed(snippet);
+        if (snippet.names.empty() && snippet.specifiers.empty()) blocks.follow(snippet.text);
       } else if (options_.target.is_gpu() || !llvm::Regex("[<\"](cuda|cooperative_|mma\\.h)").match(snippet.text)) {
-        text += cat(closing, for_host(snippet.text), opening);
+        text += blocks.around(for_host(snippet.text));
       }
       llvm::SmallVector<llvm::StringRef> macro;
       if (llvm::Regex("^[ \t]*#[ \t]*define[ \t]+([A-Za-z0-9_]+)").match(snippet.text, &macro))
         undoing += cat("#undef ", macro[1], "\n");
     }
     for (size_t gap = 0; (gap = text.find("\n\n\n", gap)) != std::string::npos;) text.erase(gap, 1);
-    return cat("\n// From ", quote(source_.file_name), ".\n", opening, text, "\n\n", closing, undoing);
+    return cat("\n// From ", quote(source_.file_name), ".\n", llvm::StringRef(text).rtrim(), "\n}}\n", undoing);
   }
 
  private:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "driver/board.h"
 #include "driver/custom.h"
 #include "driver/files.h"
 
@@ -68,10 +69,12 @@ bool audit(const Arguments& arguments) {
   require(targets.size() <= 1, arguments.model, " holds code for ", join(targets, " and "),
           "; choose one with --target");
 
+  const Target& target = target_named(targets.empty() ? "native" : *targets.begin());
+  if (const Board* board = board_for(target); board != nullptr && clang_flags(*board, target).empty())
+    llvm::errs() << "ingot: note: without the cross compiler, only the portable path of the code is read\n";
   Words request = {"audit", folder, join(arguments.allowed, ",")};
   llvm::append_range(request, sources);
-  const std::string findings =
-      ask_clang(request, target_named(targets.empty() ? "native" : *targets.begin()), "the code does not compile:\n");
+  const std::string findings = ask_clang(request, target, "the code does not compile:\n");
   llvm::outs() << findings;
   if (findings.empty()) {
     llvm::outs() << "ok: " << sources.size() << (sources.size() == 1 ? " source" : " sources")

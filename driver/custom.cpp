@@ -53,8 +53,7 @@ std::string ask_clang(Words request, const Target& target, const std::string& fa
   request.insert(request.begin(), clang_program());
   request.emplace_back("--");
   const Board* board = board_for(target);
-  if (board != nullptr || runs_here(target))
-    llvm::append_range(request, board != nullptr ? clang_flags(*board, target) : target.flags);
+  llvm::append_range(request, board != nullptr ? clang_flags(*board, target) : target.flags);
   return output_of(run_process(request), failure);
 }
 

@@ -60,3 +60,9 @@ ingot_tests(custom ingot_driver)
 target_compile_definitions(custom_tests PRIVATE
   INGOT_PROGRAM="$<TARGET_FILE:ingot>" INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(custom_tests ingot ingot-cuda-sim)
+
+# An operator's file is plain C++ to any compiler.
+file(GLOB custom_samples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/samples/custom/*.cpp)
+add_library(custom_samples OBJECT ${custom_samples})
+configure_file(${PROJECT_SOURCE_DIR}/runtime-min/op.h op/ingot/op.h COPYONLY)
+target_include_directories(custom_samples PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/op)

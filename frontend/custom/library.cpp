@@ -151,15 +151,19 @@ Extern::Gradient Library::gradient(const Use& forward, int input, size_t operand
 ExternMaker Library::extern_maker() {
   return [this](Builder& b, const std::string& name, const OperatorCall& call, const std::vector<Type>& results) {
     Use use{call, name, results.size(), results};
-    const auto function = std::ranges::find(definitions_, name, &Definition::name);
-    if (function == definitions_.end() || function->op == name) {
+    Candidates overloads;
+    for (const Definition& definition : definitions_) {
+      const bool repeats = !overloads.empty() && overloads.back()->place == definition.place;
+      if (definition.name == name && definition.op != name && !repeats) overloads.push_back(&definition);
+    }
+    if (overloads.empty()) {
       require(defines(name, /*is_built_in=*/false), "no file of --ops defines ", name, kHowToDefine);
       return apply(b, use, nullptr);
     }
-    use.op = function->op;
+    use.op = overloads[0]->op;
     use.is_dumped = true;
     Choice choice;
-    const Values made = choose(b, use, {&*function}, {}, choice);
+    const Values made = choose(b, use, overloads, {}, choice);
     require(!made.empty(), "it does not fit:", reasons(choice));
     return made;
   };

@@ -27,6 +27,14 @@ std::string real_path(llvm::StringRef path) {
   return llvm::sys::fs::real_path(path, real) ? path.str() : real.str().str();
 }
 
+// Clang's offsets still hold afterwards.
+std::string without_lone_returns(std::string text) {
+  for (size_t k = 0; k < text.size(); ++k) {
+    if (text[k] == '\r' && text[k + 1] != '\n') text[k] = '\n';
+  }
+  return text;
+}
+
 // Takes in the comment above it, and the rest of its last line if that holds no more code.
 void widen(Declaration& declaration, llvm::StringRef text, size_t earliest) {
   const llvm::StringRef after = text.substr(declaration.end).ltrim();
@@ -62,8 +70,9 @@ class Cutter {
     auto file = llvm::MemoryBuffer::getFile(path);
     if (!file) fail(path, ": cannot read the file: ", file.getError().message());
     if (!seen_.insert(real_path(path)).second) return;
-    const llvm::StringRef text = (*file)->getBuffer();
-    if (seen_.size() > 1) library_.contents += text;
+    if (seen_.size() > 1) library_.contents += (*file)->getBuffer();
+    const std::string bytes = without_lone_returns((*file)->getBuffer().str());
+    const llvm::StringRef text = bytes;
     size_t done = text.starts_with("\xEF\xBB\xBF") ? 3 : 0;
     for (Declaration& declaration : merged(declarations_[real_path(path)])) {
       declaration.begin = std::max(declaration.begin, done);

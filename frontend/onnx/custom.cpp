@@ -33,6 +33,15 @@ Attribute attribute_of(const Setting& setting) {
   return rank == 0 ? Attribute(items[0]) : Reals(items.begin(), items.end());
 }
 
+std::vector<Type> stated_results(const ModelDef& model, const NodeDef& node, size_t count) {
+  std::vector<Type> types;
+  for (const std::string& name : llvm::ArrayRef(node.outputs).take_front(count)) {
+    if (!model.stated_types.contains(name)) return {};
+    types.push_back(model.stated_types.at(name));
+  }
+  return types;
+}
+
 // The function is called by the one node of a model that is made for it.
 Values call_function(ModelDef model, NodeDef node, Builder& b, const Use& use, Library& library) {
   const FunctionDef& function = *model.function_for(node);
@@ -66,13 +75,15 @@ std::string operator_name(const NodeDef& node) {
   return node.domain.empty() ? node.op_type : cat(node.domain, ".", node.op_type);
 }
 
-Data apply_custom(Importer& importer, const NodeDef& node, const Data& inputs, const AttributeMap& attributes,
-                  const OwnOperator& built_in) {
+Data apply_custom(Importer& importer, const NodeDef& node, const Scope& scope, const Data& inputs,
+                  const AttributeMap& attributes, const OwnOperator& built_in) {
   Use use{.op = operator_name(node), .outputs = node.outputs.size()};
   for (const Datum& input : inputs)
     use.inputs.push_back(std::holds_alternative<std::monostate>(input) ? nullptr : tensor_in(input, "an input"));
   while (use.outputs > 0 && node.outputs[use.outputs - 1].empty()) --use.outputs;
   for (const auto& [name, attribute] : attributes) use.attributes[name] = setting_of(name, attribute);
+  if (importer.as_stated && scope.parameters == nullptr)
+    use.results = stated_results(importer.model(), node, use.outputs);
   const auto own = [&](Use& seen) {
     AttributeMap defaults;
     Values made;

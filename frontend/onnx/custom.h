@@ -13,7 +13,7 @@ std::string operator_name(const NodeDef& node);
 using OwnOperator = std::function<Data(AttributeMap& defaults)>;
 
 /// `built_in` may be null.
-Data apply_custom(Importer& importer, const NodeDef& node, const Data& inputs, const AttributeMap& attributes,
-                  const OwnOperator& built_in);
+Data apply_custom(Importer& importer, const NodeDef& node, const Scope& scope, const Data& inputs,
+                  const AttributeMap& attributes, const OwnOperator& built_in);
 
 }  // namespace ingot::frontend

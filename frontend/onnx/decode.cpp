@@ -145,6 +145,8 @@ class Decoder {
       }
     }
     for (const proto::Port& port : message.graph().outputs()) model.output_ports.push_back(port_of(port));
+    for (const proto::Port& port : message.graph().values()) note_type(port, model);
+    for (const proto::Port& port : message.graph().outputs()) note_type(port, model);
     for (proto::Function& each : *message.mutable_functions()) {
       model.functions[{domain_of(each.domain()), each.name(), each.overload()}] = function(each);
     }
@@ -191,6 +193,19 @@ class Decoder {
       input.shape->push_back({fixed ? std::optional(size.value()) : std::nullopt, size.name()});
     }
     return input;
+  }
+
+  static void note_type(const proto::Port& port, ModelDef& model) {
+    const proto::Type::OfTensor& type = port.type().tensor();
+    Shape shape;
+    for (const proto::Type::Size& size : type.shape().sizes()) shape.emplace_back(size.has_value() ? size.value() : -1);
+    // Exporters write no axes at all for a shape that they do not know.
+    if (shape.empty() || llvm::any_of(shape, [](const IndexExpr& size) { return size.constant() < 1; })) return;
+    try {
+      model.stated_types[port.name()] = {dtype_from_onnx(type.element_type()), shape};
+    } catch (const Error&) {
+      model.stated_types.erase(port.name());
+    }
   }
 
   void deferring(const char* kind, const std::string& name, llvm::function_ref<void()> read) {

@@ -59,6 +59,11 @@ Graph make_graph(const ModelDef& model, const ReadOptions& options, const InputL
   NamedWeights weights(options);
   importer.weights = &weights;
   importer.library = options.library.get();
+  importer.as_stated = options.shapes.empty() && llvm::all_of(model.inputs, [](const DeclaredInput& input) {
+                         return input.shape && llvm::all_of(*input.shape, [](const DeclaredSize& size) {
+                                  return size.value.has_value();
+                                });
+                       });
   Values arguments;
   for (const Input& input : inputs) {
     if (input.is_seed) {
@@ -221,7 +226,7 @@ Data Importer::apply(const NodeDef& node, const Data& inputs, const Scope& scope
       model_->function_for(node) != nullptr ||
       (opset != scope.opsets->end() && find_operator(node.domain, node.op_type, opset->second) != nullptr);
   if (AttributeMap unused; library == nullptr || !library->defines(operator_name(node), is_known)) return own(unused);
-  return apply_custom(*this, node, inputs, attributes_of(node, scope), is_known ? OwnOperator(own) : nullptr);
+  return apply_custom(*this, node, scope, inputs, attributes_of(node, scope), is_known ? OwnOperator(own) : nullptr);
 }
 
 Data Importer::apply_own(const NodeDef& node, const Data& inputs, const Scope& scope, AttributeMap& defaults) {

@@ -50,6 +50,8 @@ class Importer {
   std::optional<int64_t> max_trips;
   NamedWeights* weights = nullptr;
   custom::Library* library = nullptr;
+  /// Whether all inputs have the fixed shapes that the file states, so that its other shapes hold too.
+  bool as_stated = false;
   /// Of the tensors that stand in for strings or maps.
   std::map<Value, Labels> labels;
   /// For each mask that has selected something, the positions where it holds, and the region that has them.

@@ -55,6 +55,8 @@ struct ModelDef {
   std::vector<DeclaredInput> inputs;  ///< For a sequence or optional, what each of its tensors is.
   std::vector<OnnxPort> input_ports;
   std::vector<OnnxPort> output_ports;
+  /// The fixed types that the file gives values of its main graph. Only custom operators are held to them.
+  std::map<std::string, Type> stated_types;
   Opsets opsets;
   std::map<std::tuple<std::string, std::string, std::string>, FunctionDef> functions;  ///< By domain, name, overload.
   /// The first tensor or input that could not be read. It is reported only once all operators are known to be

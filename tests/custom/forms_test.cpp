@@ -93,6 +93,22 @@ TEST_F(Forms, OnlyWhatIsUsedIsCopied) {
   EXPECT_THAT(ingot({"audit", out}), succeeds());
 }
 
+TEST_F(Forms, ALibraryIsCalledThroughItsHeader) {
+  make_folder(folder / "vendor");
+  file("vendor/vendor.h", "void negate(const float* x, float* y, long count);");
+  const std::string library =
+      file("vendor.c", "void negate(const float* x, float* y, long n) { while (n--) y[n] = -x[n]; }");
+  build_with({"cc", "-c", library, "-o", folder / "vendor.o"});
+  const std::string path =
+      ops("namespace mine\n{\nextern \"C\" {\n#include <vendor.h>\n}\n"
+          "INGOT_OP(\"Op\") void op(In<float> x, float* y) { negate(x.data, y, x.size()); }\n}");
+  EXPECT_THAT(
+      verify({model(), "--ops", path, "--target", "portable"}, {{"x", floats({1, 2, 3, 4, 5, 6}).reshaped({2, 3})}},
+             {{"y", floats({-1, -2, -3, -4, -5, -6}).reshaped({2, 3})}},
+             {"CPATH=" + folder / "vendor", "CXXFLAGS=" + folder / "vendor.o"}),
+      succeeds());
+}
+
 TEST_F(Forms, InPlaceIsAskedFor) {
   const auto overwrites = [&](const char* note) {
     const std::string path = ops(cat("INGOT_OP(\"Op\") ", note, " void op(In<float> x, Out<float> y) {}"));

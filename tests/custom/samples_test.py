@@ -69,7 +69,9 @@ def with_standard_operators(model: Model) -> Model:
         padding, across, down = np.frombuffer(bytes(op.customOptions), np.int32).tolist()
         shape = list(plain.graph.tensors[op.outputs[0]].shape)
         sizes, sums = plain.constant(shape), plain.tensor("float32", shape)
-        spread = plain.apply("TRANSPOSE_CONV", [], [sums], "TransposeConv", padding=padding - 1, strideW=across, strideH=down)
+        spread = plain.apply(
+            "TRANSPOSE_CONV", [], [sums], "TransposeConv", padding=padding - 1, strideW=across, strideH=down
+        )
         spread.inputs = [sizes.index, op.inputs[1], op.inputs[0]]
         added = plain.apply("ADD", [], [], "Add")
         added.inputs, added.outputs = [sums.index, op.inputs[2]], op.outputs
@@ -95,7 +97,9 @@ class Samples(CommandTest[Path]):
         np.savez(self.folder / "out.npz", *expected)
         stand_in = {"INGOT": os.environ["INGOT"] + "-cuda-sim"}
         with mock.patch.dict(os.environ, stand_in if "cuda" in flags else {"CXXFLAGS": STRICT}):
-            self.ingot("verify", model, "--inputs", self.folder / "in.npz", "--expected", self.folder / "out.npz", *flags)
+            self.ingot(
+                "verify", model, "--inputs", self.folder / "in.npz", "--expected", self.folder / "out.npz", *flags
+            )
 
     def audit(self, model: Path, *flags: object) -> None:
         with tempfile.TemporaryDirectory() as emitted:
@@ -135,7 +139,11 @@ class Samples(CommandTest[Path]):
     def test_transpose_conv_bias(self) -> None:
         m = Model([1])
         x = m.input("float32", [1, 4, 5, 3], None)
-        for options, taps, size in [([1, 2, 2], [2, 2], [8, 10]), ([1, 3, 2], [5, 4], [8, 15]), ([2, 2, 1], [3, 3], [6, 11])]:
+        for options, taps, size in [
+            ([1, 2, 2], [2, 2], [8, 10]),
+            ([1, 3, 2], [5, 4], [8, 15]),
+            ([2, 2, 1], [3, 3], [6, 11]),
+        ]:
             inputs = [x, m.constant(normal(2, *taps, 3), "float32"), m.constant(normal(2), "float32")]
             m.end(TRANSPOSE_BIAS, inputs, m.tensor("float32", [1, *size, 2]))
             m.graph.operators[-1].customOptions = list(np.array(options, np.int32).tobytes())
@@ -166,7 +174,9 @@ class Samples(CommandTest[Path]):
             x = m.step("CONV_2D", [x, w, bias], y, "Conv2D", strideW=1, strideH=1, fusedActivationFunction=activation)
         m.give(x)
         model, ops = self.write("model.tflite", m.to_bytes()), ["--ops", SAMPLES / "cortex_m_conv.cpp"]
-        self.assertEqual(self.chosen(model, *ops, "--target", "cortex-m4"), ["pointwise_conv", "built-in", "pointwise_conv"])
+        self.assertEqual(
+            self.chosen(model, *ops, "--target", "cortex-m4"), ["pointwise_conv", "built-in", "pointwise_conv"]
+        )
         self.assertEqual(self.chosen(model, *ops, "--target", "cortex-m0"), ["built-in"] * 3)
         self.verify(model, m.inputs, micro_answers(m), "--steps", *ops, "--target", "cortex-m4")
         self.audit(model, *ops, "--target", "cortex-m4")
@@ -178,10 +188,13 @@ class Samples(CommandTest[Path]):
         self.assertIn("const [-2, 3]", self.ingot("opt", model, *folding, "--const", "x=-4,3"))
         m = Model([4])
         m.end("com.example.Leak", [m.argument("float32", [2])], m.tensor("float32", [2]), slope=0.25)
-        self.assertIn("const [-1, 3]", self.ingot("opt", self.write("m.tflite", m.to_bytes()), *folding, "--const", "t0=-4,3"))
+        self.assertIn(
+            "const [-1, 3]", self.ingot("opt", self.write("m.tflite", m.to_bytes()), *folding, "--const", "t0=-4,3")
+        )
 
     def test_the_built_in_is_the_fallback(self) -> None:
-        model = self.onnx("""m (float[1, 4, 6] x, float[4, 4, 1] w) => (float[1, 4, 6] a, float[1, 4, 3] b, float[1, 4, 7] c) {
+        model = self.onnx("""m (float[1, 4, 6] x, float[4, 4, 1] w)
+            => (float[1, 4, 6] a, float[1, 4, 3] b, float[1, 4, 7] c) {
             a = Conv <kernel_shape = [1], group = 1> (x, w)
             b = Conv <strides = [2]> (x, w)
             c = Conv <pads = [1, 0]> (x, w) }""")
@@ -190,6 +203,12 @@ class Samples(CommandTest[Path]):
         x, w = normal(1, 4, 6), normal(4, 4, 1)
         sums = w[:, :, 0] @ x
         self.verify(model, [x, w], [sums + 1, sums[:, :, ::2], np.pad(sums, [(0, 0), (0, 0), (1, 0)])], *ops)
+
+    def test_a_stated_shape_is_held_to(self) -> None:
+        model = self.onnx("m (float[2, 3] x) => (float[2, 4] y) { y = com.example.Snake (x) }")
+        flags = ["--ops", SAMPLES / "snake.cpp"]
+        self.assert_refused(model, "it gives f32[2, 3], but the node's result is f32[2, 4]", flags=flags)
+        self.assertIn("-> y[x_0, 4]", self.ingot("stub", model))
 
     def test_a_stub_fits_its_node(self) -> None:
         model = self.onnx("""m (float[2, 3] x, int64[4] k) => (float[2, 3] y) {
@@ -202,7 +221,10 @@ class Samples(CommandTest[Path]):
         self.assertIn("is there already", self.ingot("stub", model, "-o", stub, status=1))
         built_in = self.onnx("m (float[2, 3] x) => (float[2, 3] y) { y = Softmax <axis = 0> (x) }")
         self.assertIn("no unknown operator", self.ingot("stub", built_in, status=1))
-        self.assertEqual(self.chosen(built_in, "--ops", self.write("own.cpp", self.ingot("stub", built_in, "--op", "Softmax"))), ["run_softmax"])
+        self.assertEqual(
+            self.chosen(built_in, "--ops", self.write("own.cpp", self.ingot("stub", built_in, "--op", "Softmax"))),
+            ["run_softmax"],
+        )
 
 
 if __name__ == "__main__":

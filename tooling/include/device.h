@@ -26,8 +26,8 @@
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 
-extern const uint3 threadIdx, blockIdx;
-extern const dim3 blockDim, gridDim;
+const uint3 threadIdx = {1, 1, 1}, blockIdx = {1, 1, 1};
+const dim3 blockDim, gridDim;
 constexpr int warpSize = 32;
 
 #define INGOT_GIVES(result, name) result name(...);
