@@ -1,5 +1,6 @@
 """Builds small networks through nnabla's own interface, and has nnabla save and run them."""
 
+import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ Shape = Sequence[int]
 Variable = Any
 
 STEPS = 2
+
+nn.logger.setLevel(logging.WARNING)  # It reports each file that it saves.
 
 
 class Model(Dice):
