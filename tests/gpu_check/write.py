@@ -29,6 +29,8 @@ ROOT = HERE.parents[1]
 INGOT = ROOT / "build/ingot-cuda-sim"
 LARGEST_BYTES = 30_000_000
 CONFORMANCE_TOLERANCE = 1e-3
+# A last-place difference in an exponential can change how it rounds to bf16.
+NARROW_TOLERANCE = 5e-3
 
 
 def run(command: Sequence[object], **settings: str) -> str:
@@ -57,6 +59,16 @@ def record_conformance(sample: int, cases: Path) -> None:
     data = Path(onnx.__file__).parent / "backend/test/data"
     command = [ROOT / "build/tests/conformance_runner", data, ROOT / "docs/conformance.md", "--target=cuda", "--check"]
     record([*command, f"--sample={sample}"], cases / "conformance/all", CONFORMANCE_TOLERANCE)
+
+
+def record_contractions(cases: Path) -> None:
+    """No other case uses tensor cores."""
+    command = [
+        ROOT / "build/tests/cuda_tests",
+        "--gtest_brief=1",
+        "--gtest_filter=Contractions.*AsEvaluated:*.EachKind*",
+    ]
+    record(command, cases / "contractions/all", NARROW_TOLERANCE)
 
 
 def bytes_in(source: bytes) -> bytes:
@@ -105,6 +117,7 @@ def main() -> None:
         shutil.copytree(ROOT / "driver/harness", programs / "harness", ignore=shutil.ignore_patterns("board"))
         for answers in sorted(file for root in arguments.cases for file in root.resolve().rglob("expected.npz")):
             record_case(answers.parent, programs / "cases")
+        record_contractions(programs / "cases")
         if arguments.sample:
             record_conformance(arguments.sample, programs / "cases")
         for name, network in (MODELS | ROLLS).items():

@@ -1,5 +1,4 @@
 // Device memory is one range of addresses that the host cannot touch. No address is used twice.
-#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 #include <csignal>

@@ -1,5 +1,4 @@
 // A switch saves three registers and makes no system call, unlike swapcontext.
-#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 

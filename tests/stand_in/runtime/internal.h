@@ -8,6 +8,10 @@
 
 #include "stand_in_calls.h"
 
+// From ASan, which every program on the stand-in links.
+extern "C" void __asan_poison_memory_region(const volatile void* start, size_t bytes);
+extern "C" void __asan_unpoison_memory_region(const volatile void* start, size_t bytes);
+
 namespace stand_in {
 
 // order.cpp

@@ -1,6 +1,4 @@
 // Blocks take turns, so they use the same variables. Those that a kernel writes are poisoned after every turn.
-#include <sanitizer/asan_interface.h>
-
 #include <bit>
 #include <cstring>
 #include <map>
