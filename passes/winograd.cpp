@@ -39,8 +39,9 @@ struct Tiling : Slide {
   int64_t points() const { return outputs + taps - 1; }
   int64_t phases() const { return transforms() ? stride * dilation : 1; }
   int64_t chunks() const { return transforms() ? llvm::divideCeilSigned(tap.max_extent(), stride * taps) : 1; }
-  /// Of the result, in one tile with all its phases.
-  int64_t span() const { return transforms() ? outputs * dilation : 1; }
+  /// How many tiles are interleaved, and how much of the result they cover together.
+  int64_t twins() const { return transforms() ? dilation : 1; }
+  int64_t span() const { return outputs * twins(); }
 
   Axis named(char letter, const IndexExpr& extent) const { return {cat(letter, number), extent}; }
   Axis point() const { return named('p', points()); }
@@ -62,7 +63,7 @@ struct Amounts {
       if (convolution.signal.access.uses(filter.name)) inputs *= static_cast<double>(filter.max_extent());
     }
     for (const Tiling& tiling : plan) {
-      tiles *= static_cast<double>(tiling.tiles().max_extent() * tiling.span() / tiling.outputs);
+      tiles *= static_cast<double>(tiling.tiles().max_extent() * tiling.twins());
       points *= static_cast<double>(tiling.points());
       inputs *= static_cast<double>(tiling.stride);
       depth *= static_cast<double>(tiling.transforms() ? tiling.chunks() * tiling.stride : tiling.tap.max_extent());
@@ -130,7 +131,7 @@ class Winograd {
     for (const Tiling& tiling : plan_) {
       axes.push_back(tiling.tiles());
       // Each block transforms again the tiles that its chunks share with the next.
-      tiles = std::max(tiles / (tiling.span() / tiling.outputs), 2 * (tiling.chunks() - 1));
+      tiles = std::max(tiles / tiling.twins(), 2 * (tiling.chunks() - 1));
     }
     for (const Cut& cut : stager_.cut(axes, tiles)) cuts_.emplace(cut.whole.name, cut);
   }
@@ -266,8 +267,7 @@ class Winograd {
       const Cut& cut = cut_of(tiling);
       const IndexExpr position = narrow(tiling.axis, cut.start * tiling.span(), cut.size * tiling.span());
       // Tiles, their elements and their phases follow each other in memory, so the innermost can count them all.
-      const Axes parts = {cut.local(), tiling.named('e', tiling.outputs),
-                          tiling.named('q', tiling.span() / tiling.outputs)};
+      const Axes parts = {cut.local(), tiling.named('e', tiling.outputs), tiling.named('q', tiling.twins())};
       for (const Axis& part : parts) stored[part.name] = 0;
       if (const Axes present = without_ones(parts); !present.empty()) stored[present.back().name] = position;
     }
@@ -307,12 +307,18 @@ double rough_cost(const Convolution& convolution, const Plan& plan, double lanes
          4 * amounts.weights * kCyclesPerWeightByte * lanes;
 }
 
+// Vectors along the signal's innermost axis could not be taken from each tile's neighbouring elements.
+bool is_innermost(const Slide& slide, const Term& signal, const Program& program) {
+  return distance_along(program.buffers[signal.buffer].address(signal.access.index), slide.tap) == 1;
+}
+
 // The most promising plan for each choice of axes.
-std::vector<Plan> plans_for(const Convolution& convolution, const Target& target) {
+std::vector<Plan> plans_for(const Convolution& convolution, const Program& program, const Target& target) {
   std::vector<Plan> all = {{}};
   for (const auto& [number, slide] : llvm::enumerate(convolution.slides)) {
     std::vector<Plan> longer;
     for (const Tiling& tiling : tilings_of({slide, static_cast<int>(number)})) {
+      if (tiling.transforms() && is_innermost(slide, convolution.signal, program)) continue;
       for (const Plan& plan : all) {
         int64_t points = tiling.points();
         for (const Tiling& before : plan) points *= before.points();
@@ -351,7 +357,7 @@ Choice choose(const Kernel& kernel, Program& program, const PipelineOptions& opt
           kLeastProducts)
     return best;
   double to_beat = kWorthwhile * best.cycles;
-  for (const Plan& plan : plans_for(*best.convolution, options.target)) {
+  for (const Plan& plan : plans_for(*best.convolution, program, options.target)) {
     const double cycles = Winograd(*best.convolution, plan, program, options).cycles();
     if (cycles >= to_beat) continue;
     best.cycles = to_beat = cycles;
