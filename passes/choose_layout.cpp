@@ -10,7 +10,7 @@
 #include "passes/loops.h"
 #include "passes/passes.h"
 #include "passes/stage_operands.h"
-#include "passes/winograd.h"
+#include "passes/recipes.h"
 #include "passes/words.h"
 
 namespace ingot {

@@ -69,7 +69,7 @@ Bindings Slide::reading(const IndexExpr& position) const {
 }
 
 std::optional<Convolution> find_convolution(const Kernel& kernel, const Program& program) {
-  if (kernel.kind != KernelKind::Conv || kernel.band || kernel.can_fail() ||
+  if (kernel.kind != KernelKind::Conv || 
       std::ranges::count(kernel.terms, Kind::Reduce, &Term::kind) != 1)
     return {};
   Convolution found{kernel};

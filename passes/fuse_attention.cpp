@@ -7,7 +7,9 @@
 
 #include "ir/attention.h"
 #include "passes/inlining.h"
+#include "passes/loops.h"
 #include "passes/passes.h"
+#include "passes/recipes.h"
 
 namespace ingot {
 namespace {
@@ -19,6 +21,9 @@ constexpr size_t kMaxKernels = 8, kMaxTerms = 600;
 constexpr double kFewQueries = 8, kManyKeys = 128;
 // Wider values would be taken in so many parts, each with its scores computed anew, that storing those is cheaper.
 constexpr double kMostFeatures = 256;
+
+// Fewer stay in a processor's cache as they are.
+constexpr double kCachedScores = 1 << 18;
 
 /// Proves two terms equal but for the names of their reductions' axes.
 class Twins {
@@ -57,20 +62,21 @@ bool is_softmax(const Kernel& kernel, const Attention& found) {
          Twins(kernel).reduces(found.total, found.exponential, keys);
 }
 
-bool pays(const Kernel& kernel, const Attention& found) {
+bool pays(const Kernel& kernel, const Attention& found, const Target& target) {
   const std::vector<Names> needs = kernel.dependencies();
-  const auto points_without = [&](int term) {
-    std::vector<Axis> axes = kernel.axes;
-    std::erase_if(axes, [&](const Axis& axis) { return needs[term].contains(axis.name); });
-    return max_points(axes);
-  };
-  return points_without(found.score) <= kMostFeatures &&
-         (points_without(found.mix.right) >= kFewQueries || max_points(kernel.terms[found.mix.sum].axes) <= kManyKeys);
+  const double features = max_points(axes_outside(kernel.axes, needs[found.score]));
+  const double keys = max_points(kernel.terms[found.mix.sum].axes);
+  if (target.is_gpu()) {
+    const double queries = max_points(axes_outside(kernel.axes, needs[found.mix.right]));
+    return features <= kMostFeatures && (queries >= kFewQueries || keys <= kManyKeys);
+  }
+  const std::optional<Axis> queries = query_axis(kernel, found);
+  return queries && queries->max_extent() >= kManyKeys && keys * max_points(kernel.axes) / features >= kCachedScores;
 }
 
 class Fuser {
  public:
-  explicit Fuser(Program& program) : program_(program), regions_(program.regions()) {}
+  Fuser(Program& program, const Target& target) : program_(program), target_(target), regions_(program.regions()) {}
 
   void run() {
     for (int now = 0; now < std::ssize(program_.steps); ++now) {
@@ -148,18 +154,20 @@ class Fuser {
       if (!absorb(fused, part, last)) return;
     }
     const std::optional<Attention> found = attention_in(fused);
-    if (!found || fused.can_fail() || !is_softmax(fused, *found) || !pays(fused, *found)) return;
+    if (!found || fused.can_fail() || !is_softmax(fused, *found) || !pays(fused, *found, target_)) return;
     for (const int part : parts) kernel(part) = {};
     kernel(last) = std::move(fused);
     absorb_scales(last);
   }
 
   Program& program_;
+  const Target& target_;
   const std::vector<int> regions_;
 };
 
 }  // namespace
 
-void fuse_attention(Program& program, const PipelineOptions&) { Fuser(program).run(); }
+void fuse_attention(Program& program, const PipelineOptions& options) {
+if (options.target.is_gpu() || suits_stages(options)) Fuser(program, options.target).run(); }
 
 }  // namespace ingot

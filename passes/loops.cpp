@@ -223,6 +223,11 @@ void skip_padding(Kernel& kernel, Term& reduction, const Program& program) {
   }
 }
 
+Axes axes_outside(Axes axes, const Names& names) {
+  std::erase_if(axes, [&](const Axis& axis) { return names.contains(axis.name); });
+  return axes;
+}
+
 Names row_axes(const Kernel& kernel) {
   const std::vector<Names> needs = kernel.dependencies();
   Names rows;

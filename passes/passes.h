@@ -38,6 +38,8 @@ void order_kernels(Program& program, const PipelineOptions& options);
 void row_bands(Program& program, const PipelineOptions& options);
 void simplify_requantization(Program& program, const PipelineOptions& options);
 void byte_products(Program& program, const PipelineOptions& options);
+void stage_attention(Program& program, const PipelineOptions& options);
+void copy_panels(Program& program, const PipelineOptions& options);
 void winograd(Program& program, const PipelineOptions& options);
 void schedule_kernels(Program& program, const PipelineOptions& options);
 void pack_weights(Program& program, const PipelineOptions& options);

@@ -57,7 +57,7 @@ constexpr auto kGraphPasses = std::to_array<GraphPass>({
 
 constexpr auto kProgramPasses = std::to_array<ProgramPass>({
     {"fuse-kernels", fuse_kernels, "Computes values where they are read instead of storing them"},
-    {"fuse-attention", fuse_attention, "Makes one kernel of two products with a softmax between, for a GPU", true},
+    {"fuse-attention", fuse_attention, "Makes one kernel of two products with a softmax between"},
     {"place-concat", place_concat, "Has producers write straight into a concat's result"},
     {"mirror-rings", mirror_rings, "Repeats a ring's first rows after its end, so that readers need not wrap"},
     {"byte-products", byte_products, "Multiplies 8-bit layers four bytes at a time, without their zero points"},
@@ -67,6 +67,8 @@ constexpr auto kProgramPasses = std::to_array<ProgramPass>({
      "Copies an operand of a product of two run-time tensors, if it then lies better"},
     {"order-kernels", order_kernels, "Orders the branches of a graph so that less is alive at once"},
     {"row-bands", row_bands, "Takes consecutive layers through their rows together, to hold only a few of each"},
+    {"stage-attention", stage_attention},
+    {"copy-panels", copy_panels, "Copies a factor that is not constant into the order in which it is read"},
     {"winograd", winograd, "Convolves tiles in fewer multiplications, where that is estimated to be faster"},
     {"schedule", schedule_kernels},
     {"pack-weights", pack_weights, "Stores weights in the order in which they are read"},

@@ -23,20 +23,6 @@ constexpr double kMostTrips = 100;
 /// Kernels this close may share a copy. It would take too much memory to keep one for longer.
 constexpr int kSharedSteps = 12;
 
-/// The loads that a contraction multiplies, unless it has a constant or anything but floats.
-std::vector<int> factors_of(const Kernel& kernel, const Program& program) {
-  const int anchor = kernel.contracts() ? kernel.anchor() : -1;
-  if (anchor < 0) return {};
-  const Term& product = kernel.terms[kernel.terms[anchor].operands[0]];
-  const auto varies = [&](int factor) {
-    const Term& load = kernel.terms[factor];
-    return load.kind == Term::Kind::Load && load.dtype == DType::F32 && load.operands.empty() &&
-           program.buffers[load.buffer].storage != Storage::Weight;
-  };
-  return product.kind == Term::Kind::Map && llvm::all_of(product.operands, varies) ? product.operands
-                                                                                   : std::vector<int>{};
-}
-
 /// One way for a contraction to read an operand.
 struct Way {
   Term load;
@@ -172,6 +158,19 @@ class OperandCopier {
 };
 
 }  // namespace
+
+std::vector<int> factors_of(const Kernel& kernel, const Program& program) {
+  const int anchor = kernel.contracts() ? kernel.anchor() : -1;
+  if (anchor < 0) return {};
+  const Term& product = kernel.terms[kernel.terms[anchor].operands[0]];
+  const auto varies = [&](int factor) {
+    const Term& load = kernel.terms[factor];
+    return load.kind == Term::Kind::Load && load.dtype == DType::F32 && load.operands.empty() &&
+           program.buffers[load.buffer].storage != Storage::Weight;
+  };
+  return product.kind == Term::Kind::Map && llvm::all_of(product.operands, varies) ? product.operands
+                                                                                   : std::vector<int>{};
+}
 
 std::set<int> filters_among_inputs(const Program& program, const PipelineOptions& options) {
   std::set<int> filters;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "ir/attention.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
 #include "passes/tiling.h"
@@ -38,6 +39,16 @@ Term Area::at(const Bindings& positions) const {
   return moved;
 }
 
+void narrow(Kernel& kernel, const std::vector<Cut>& cuts) {
+  Bindings positions;
+  for (const Cut& cut : cuts) {
+    positions[cut.whole.name] = cut.start + cut.part().variable();
+    *std::ranges::find(kernel.axes, cut.whole.name, &Axis::name) = cut.part();
+  }
+  kernel.axes = without_ones(kernel.axes);
+  kernel.substitute(positions);
+}
+
 Stager::Stager(Program& program, const PipelineOptions& options)
     : program_(program),
       options_(options),
@@ -46,16 +57,20 @@ Stager::Stager(Program& program, const PipelineOptions& options)
 
 Stager::~Stager() { program_.buffers.resize(kept_buffers_); }
 
-std::vector<Cut> Stager::cut(const std::vector<Axis>& axes, int64_t points) {
-  std::vector<Cut> cuts;
-  for (const Axis& axis : std::views::reverse(axes)) {
-    const int64_t extent = axis.max_extent();
-    const int64_t size = points <= 1 ? 1 : even_size(extent, points);
-    points = size < extent ? 1 : points / size;
-    const Axis block{cat("$block", axes.size() - 1 - cuts.size()), ceil_div(axis.extent, size)};
-    if (block.extent != 1) blocks_.insert(blocks_.begin(), block);
-    cuts.insert(cuts.begin(), {axis, size, block.variable() * size});
+Cut Stager::cut(const Axis& axis, int64_t size) {
+  const Axis block{cat("$block", blocks_.size()), ceil_div(axis.extent, size)};
+  if (block.extent != 1) blocks_.push_back(block);
+  return {axis, size, block.variable() * size};
+}
+
+std::vector<Cut> Stager::cut_evenly(const std::vector<Axis>& axes, int64_t points) {
+  Ints sizes(axes.size());
+  for (size_t k = axes.size(); k-- > 0;) {
+    sizes[k] = points <= 1 ? 1 : even_size(axes[k].max_extent(), points);
+    points = sizes[k] < axes[k].max_extent() ? 1 : points / sizes[k];
   }
+  std::vector<Cut> cuts;
+  for (size_t k = 0; k < axes.size(); ++k) cuts.push_back(cut(axes[k], sizes[k]));
   return cuts;
 }
 
@@ -65,7 +80,7 @@ Area Stager::allocate(const std::vector<Axis>& axes, size_t planes) {
   for (size_t k = axes.size(); k-- > 0;) {
     if (k + 1 == planes) stride = (llvm::divideCeilSigned(stride, kLineFloats) | 1) * kLineFloats;
     address = address + axes[k].variable() * stride;
-    stride *= axes[k].extent.constant();
+    stride *= axes[k].max_extent();
   }
   scratch_floats_ += llvm::divideCeilSigned(stride, kLineFloats) * kLineFloats;
   program_.buffers[scratch_].type.shape = {scratch_floats_};
@@ -79,12 +94,24 @@ Area Stager::constant(const std::vector<Axis>& axes, std::function<Tensor()> mak
 }
 
 void Stager::contract(const Area& result, const Term& a, const Term& b, const std::vector<Axis>& reduced) {
-  Kernel stage{.kind = KernelKind::Matmul, .axes = without_ones(result.axes)};
-  int value = stage.add({Kind::Map, DType::F32, ScalarOp::Mul, {stage.add(a), stage.add(b)}});
-  if (max_points(reduced) > 1)
-    value = stage.add({.kind = Kind::Reduce, .operands = {value}, .axes = without_ones(reduced)});
-  stage.add({.kind = Kind::Store, .operands = {value}, .buffer = scratch_, .access = result.load.access});
-  add(std::move(stage));
+  Kernel stage;
+  const int product = stage.add({Kind::Map, DType::F32, ScalarOp::Mul, {stage.add(a), stage.add(b)}});
+  const int sum = stage.add({.kind = Kind::Reduce, .operands = {product}, .axes = without_ones(reduced)});
+  keep(stage, max_points(reduced) > 1 ? sum : product, result);
+}
+
+const Area& Stager::keep(Kernel kernel, int term, const Area& result) {
+  kernel.axes = without_ones(result.axes);
+  kernel.add({.kind = Kind::Store, .operands = {term}, .buffer = scratch_, .access = result.load.access});
+  finish(std::move(kernel));
+  return result;
+}
+
+void Stager::finish(Kernel kernel) {
+  kernel.compact(static_cast<int>(kernel.terms.size()) - 1);
+  kernel.kind = dot_at(kernel, kernel.anchor()) ? KernelKind::Matmul : kernel.anchor() < 0 ? KernelKind::Map : KernelKind::Reduce;
+  kernel.sources.clear();
+  stages_.push_back(std::move(kernel));
 }
 
 double Stager::cycles() const {
@@ -97,7 +124,7 @@ double Stager::cycles() const {
     Kernel normal = normalize_loops(stage, program_);
     each += choose_tiling(normal, program_, options_);
   }
-  return each * max_points(blocks_);
+  return (each * max_points(blocks_) + charged_) / share_;
 }
 
 void Stager::adopt(Kernel& kernel) {

@@ -21,8 +21,14 @@ struct Cut {
   int64_t size = 1;
   IndexExpr start;
 
+  /// The last block may reach past the axis.
   Axis local() const { return {whole.name, size}; }
+  /// What of that lies within it.
+  Axis part() const { return {whole.name, mod(whole.extent, size) == 0 ? size : min(size, whole.extent - start)}; }
 };
+
+/// Leaves the kernel only its work in one block.
+void narrow(Kernel& kernel, const std::vector<Cut>& cuts);
 
 class Stager {
  public:
@@ -30,9 +36,10 @@ class Stager {
   Stager(Program& program, const PipelineOptions& options);
   ~Stager();
 
-  /// Cuts the axes, of which the first is outermost, into equal blocks of about `points`. The last block may reach
-  /// past an axis.
-  std::vector<Cut> cut(const std::vector<Axis>& axes, int64_t points);
+  /// Adds a loop over blocks, inside those so far.
+  Cut cut(const Axis& axis, int64_t size);
+  /// Cuts the axes, of which the first is outermost, into equal blocks of about `points`.
+  std::vector<Cut> cut_evenly(const std::vector<Axis>& axes, int64_t points);
   /// Room in the scratch. Each position of the first `planes` axes starts in another cache set.
   Area allocate(const std::vector<Axis>& axes, size_t planes = 0);
   /// A constant whose elements are made only on adoption.
@@ -40,7 +47,15 @@ class Stager {
 
   /// Adds a stage that fills `result` with the sums of products over `reduced`.
   void contract(const Area& result, const Term& a, const Term& b, const std::vector<Axis>& reduced);
-  void add(Kernel stage) { stages_.push_back(std::move(stage)); }
+  /// Adds a stage that fills `result` with one of a kernel's terms.
+  const Area& keep(Kernel kernel, int term, const Area& result);
+  /// Adds the last stage, which is what is left of the kernel.
+  void finish(Kernel kernel);
+
+  /// Adds to the estimate.
+  void charge(double cycles) { charged_ += cycles; }
+  /// Makes the stages lose unless they take less than this share of the time of another way.
+  void discount(double share) { share_ = share; }
 
   /// Estimated, for all blocks.
   double cycles() const;
@@ -53,6 +68,7 @@ class Stager {
   size_t kept_buffers_;
   const int scratch_;
   int64_t scratch_floats_ = 0;
+  double charged_ = 0, share_ = 1;
   std::vector<Axis> blocks_;
   std::vector<Kernel> stages_;
   std::map<int, std::function<Tensor()>> constants_;
@@ -60,6 +76,9 @@ class Stager {
 
 /// Whether the target has the caches, and the options the room, that stages are meant for.
 bool suits_stages(const PipelineOptions& options);
+
+/// The columns of the widest tile that a matrix product is likely to get.
+inline int64_t panel_width(const Target& target) { return int64_t{target.lanes} * (target.registers > 16 ? 4 : 6); }
 
 /// What the operands and results of one block may take together, if they are to stay in the second-level cache.
 constexpr int64_t kBlockBytes = 384 << 10;

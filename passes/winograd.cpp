@@ -1,24 +1,18 @@
 // Along one or two of a convolution's axes, tiles of the signal are transformed, multiplied point by point with
 // transformed weights, and transformed back. Each of those steps is a plain contraction, and so an ordinary stage.
-#include "passes/winograd.h"
-
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
 
-#include "ir/evaluate.h"
 #include "passes/convolution.h"
 #include "passes/loops.h"
-#include "passes/passes.h"
-#include "passes/stages.h"
-#include "passes/tiling.h"
+#include "passes/recipes.h"
 #include "passes/toom_cook.h"
 
 namespace ingot {
 namespace {
 
-using Kind = Term::Kind;
 using Axes = std::vector<Axis>;
 
 constexpr int64_t kMostPointsTogether = 49;  // Keeps the error near 5e-6 of the largest result.
@@ -105,22 +99,21 @@ void replace(Axes& axes, const std::string& name, const Axes& by) {
 
 class Winograd {
  public:
-  Winograd(const Convolution& convolution, const Plan& plan, Program& program, const PipelineOptions& options)
-      : convolution_(convolution), plan_(plan), program_(program), stager_(program, options) {
+  Winograd(Stager& stager, const Convolution& convolution, const Plan& plan, const Program& program)
+      : stager_(stager), convolution_(convolution), plan_(plan), program_(program) {}
+
+  void run() {
     cut_into_blocks();
     Area area = signal();
-    for (const Tiling& tiling : plan) area = transform_signal(area, tiling);
+    for (const Tiling& tiling : plan_) area = transform_signal(area, tiling);
     area = multiply(area);
-    for (const Tiling& tiling : llvm::reverse(plan)) area = transform_back(area, tiling);
+    for (const Tiling& tiling : llvm::reverse(plan_)) area = transform_back(area, tiling);
     finish(area);
-  }
-
-  double cycles() const {
     const double added = 4 * Amounts(convolution_, plan_).weights -
                          static_cast<double>(program_.buffers[convolution_.weights.buffer].bytes());
-    return stager_.cycles() + kCyclesPerWeightByte * std::max(added - kBlockBytes, 0.0);
+    stager_.charge(kCyclesPerWeightByte * std::max(added - kBlockBytes, 0.0));
+    stager_.discount(kWorthwhile);
   }
-  void adopt(Kernel& kernel) { stager_.adopt(kernel); }
 
  private:
   void cut_into_blocks() {
@@ -133,7 +126,7 @@ class Winograd {
       // Each block transforms again the tiles that its chunks share with the next.
       tiles = std::max(tiles / tiling.twins(), 2 * (tiling.chunks() - 1));
     }
-    for (const Cut& cut : stager_.cut(axes, tiles)) cuts_.emplace(cut.whole.name, cut);
+    for (const Cut& cut : stager_.cut_evenly(axes, tiles)) cuts_.emplace(cut.whole.name, cut);
   }
 
   const Cut& cut_of(const Tiling& tiling) const { return cuts_.at(tiling.tiles().name); }
@@ -253,35 +246,29 @@ class Winograd {
 
   // The kernel's own epilogue, on the part of a block that lies within the result.
   void finish(const Area& sums) {
-    Kernel last = convolution_.kernel;
-    Bindings global, stored;
-    const auto narrow = [&](const Axis& axis, const IndexExpr& start, int64_t size) {
-      const Axis local{axis.name, mod(axis.extent, size) == 0 ? size : min(size, axis.extent - start)};
-      replace(last.axes, axis.name, without_ones({local}));
-      global[axis.name] = start + local.variable();
-      return local.variable();
-    };
+    std::vector<Cut> cuts;
+    Bindings stored;
     for (const Axis& batch : convolution_.batches)
-      stored[batch.name] = narrow(batch, cuts_.at(batch.name).start, cuts_.at(batch.name).size);
+      stored[batch.name] = cuts.emplace_back(cuts_.at(batch.name)).part().variable();
     for (const Tiling& tiling : plan_) {
-      const Cut& cut = cut_of(tiling);
-      const IndexExpr position = narrow(tiling.axis, cut.start * tiling.span(), cut.size * tiling.span());
+      const Cut& tiles = cut_of(tiling);
+      cuts.push_back({tiling.axis, tiles.size * tiling.span(), tiles.start * tiling.span()});
       // Tiles, their elements and their phases follow each other in memory, so the innermost can count them all.
-      const Axes parts = {cut.local(), tiling.named('e', tiling.outputs), tiling.named('q', tiling.twins())};
+      const Axes parts = {tiles.local(), tiling.named('e', tiling.outputs), tiling.named('q', tiling.twins())};
       for (const Axis& part : parts) stored[part.name] = 0;
-      if (const Axes present = without_ones(parts); !present.empty()) stored[present.back().name] = position;
+      if (const Axes present = without_ones(parts); !present.empty())
+        stored[present.back().name] = cuts.back().part().variable();
     }
-    last.substitute(global);
+    Kernel last = convolution_.kernel;
+    narrow(last, cuts);
     last.terms[convolution_.sums] = sums.at(stored);
-    last.kind = KernelKind::Map;
-    last.compact(static_cast<int>(last.terms.size()) - 1);
-    stager_.add(std::move(last));
+    stager_.finish(std::move(last));
   }
 
+  Stager& stager_;
   const Convolution& convolution_;
-  const Plan plan_;
+  const Plan& plan_;
   const Program& program_;
-  Stager stager_;
   std::map<std::string, Cut> cuts_;
   int planes_ = 0;
 };
@@ -341,45 +328,18 @@ std::vector<Plan> plans_for(const Convolution& convolution, const Program& progr
   return best;
 }
 
-struct Choice {
-  double cycles;
-  std::optional<Convolution> convolution;
-  Plan plan;  ///< Empty for the direct way.
-};
-
-Choice choose(const Kernel& kernel, Program& program, const PipelineOptions& options) {
-  Kernel normal = normalize_loops(kernel, program);
-  Choice best{choose_tiling(normal, program, options)};
-  if (!options.runs("winograd") || !suits_stages(options)) return best;
-  best.convolution = find_convolution(kernel, program);
-  if (!best.convolution ||
-      max_points(kernel.axes) * max_points(best.convolution->kernel.terms[best.convolution->sums].axes) <
-          kLeastProducts)
-    return best;
-  double to_beat = kWorthwhile * best.cycles;
-  for (const Plan& plan : plans_for(*best.convolution, program, options.target)) {
-    const double cycles = Winograd(*best.convolution, plan, program, options).cycles();
-    if (cycles >= to_beat) continue;
-    best.cycles = to_beat = cycles;
-    best.plan = plan;
-  }
-  return best;
-}
-
 }  // namespace
 
-double best_cycles(const Kernel& kernel, Program& program, const PipelineOptions& options) {
-  return choose(kernel, program, options).cycles;
-}
-
-void winograd(Program& program, const PipelineOptions& options) {
-  for (Step& step : program.steps) {
-    if (step.kind != Step::Kind::Call || step.kernel.kind != KernelKind::Conv || !suits_stages(options)) continue;
-    const Choice choice = choose(step.kernel, program, options);
-    // Infinite weights would spoil results that they have no part in.
-    if (choice.plan.empty() || !program.buffers[choice.convolution->weights.buffer].data.all_finite()) continue;
-    Winograd(*choice.convolution, choice.plan, program, options).adopt(step.kernel);
-  }
+std::vector<Recipe> winograd_recipes(const Kernel& kernel, const Program& program, const Target& target) {
+  const std::optional<Convolution> found = find_convolution(kernel, program);
+  if (!found || max_points(kernel.axes) * max_points(found->kernel.terms[found->sums].axes) < kLeastProducts) return {};
+  const std::vector<Plan> plans = plans_for(*found, program, target);
+  // Infinite weights would spoil results that they have no part in.
+  if (plans.empty() || !program.buffers[found->weights.buffer].data.all_finite()) return {};
+  std::vector<Recipe> recipes;
+  for (const Plan& plan : plans)
+    recipes.emplace_back([=, &program](Stager& stager) { Winograd(stager, *found, plan, program).run(); });
+  return recipes;
 }
 
 }  // namespace ingot

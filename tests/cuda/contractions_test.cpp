@@ -10,6 +10,7 @@
 #include "ir/grid.h"
 #include "ir/text.h"
 #include "tests/emitted/against_evaluator.h"
+#include "tests/support/masked_attention.h"
 #include "tests/support/random_contractions.h"
 
 namespace ingot {
@@ -194,49 +195,20 @@ TEST(Contractions, OlderGpusRoundTheSame) {
   expect_rounded_products({{Bf16, 64, 64, 32, 32, 32, 2}, {Tf32, 64, 32, 16, 16, 16, 2}}, kTuring);
 }
 
-// The mask is added, so it can hold anything.
-std::string attention(const char* weights) {
-  return cat(R"(input %q: f32[20, 8] "q"
-input %k: f32[300, 8] "k"
-input %v: f32[300, 8] "v"
-input %mask: f32[20, 300] "mask"
-%d: f32[20, 300] = contract over [8] %q[i0, r0], %k[i1, r0]
-%s: f32[20, 300] = add %d, %mask
-%m: f32[20, 1] = reduce max over [300] %s[i0, r0]
-%c: f32[20, 300] = sub %s, %m
-%e: f32[20, 300] = exp %c
-%t: f32[20, 1] = reduce add over [300] %e[i0, r0]
-%p: f32[20, 300] = div %e, %t
-%number: bool[20, 300] = equal %p, %p
-%zero: f32[] = const [0]
-%safe: f32[20, 300] = select %number, %p, %zero
-%y: f32[20, 8] = contract over [300] )",
-             weights, "[i0, r0], %v[r0, i1]\noutput %y \"y\"\n");
-}
-
 TEST(Contractions, AttentionKeepsNanAndInfinity) {
-  const std::vector<std::string> texts = {attention("%p"), attention("%safe"), attention("%p"), attention("%p")};
+  const auto graph = [](size_t k) { return masked_attention(20, k == 1); };
   const std::vector<Precision> precisions = {Precision::F32, Precision::F32, Precision::Bf16, Precision::Tf32};
   const std::vector<double> tolerances = {1e-5, 1e-5, 4e-3, 5e-4};
   std::vector<EmittedModel> models;
-  for (size_t k = 0; k < texts.size(); ++k) {
-    models.push_back(emit_model(parsed(texts[k]), cat("model", k), on_gpu(precisions[k])));
+  for (size_t k = 0; k < precisions.size(); ++k) {
+    models.push_back(emit_model(graph(k), cat("model", k), on_gpu(precisions[k])));
     ASSERT_EQ(models.back().program.kernels().size(), 1);
   }
-  std::vector<Tensor> inputs = random_inputs(parsed(texts[0]), 0);
-  for (int64_t key = 0; key < 300; ++key) {
-    set(inputs[3], 0, key, -INFINITY);
-    set(inputs[3], 1, key, key < 290 ? -INFINITY : 0);
-    set(inputs[3], 2, key, static_cast<float>(key) * 8);
-    set(inputs[3], 3, key, -3e38F);
-  }
-  set(inputs[3], 4, 0, NAN);
-  set(inputs[3], 5, 200, INFINITY);
-  set(inputs[2], 299, 6, NAN);
+  const std::vector<Tensor> inputs = extreme_masks(graph(0));
   const Harness harness(models, {});
-  for (size_t k = 0; k < texts.size(); ++k) {
+  for (size_t k = 0; k < precisions.size(); ++k) {
     const Tensor got = harness.run(k, inputs)[0].tensor;
-    const Comparison result = compare_tensors(got, evaluate(parsed(texts[k]), inputs)[0], tolerances[k]);
+    const Comparison result = compare_tensors(got, evaluate(graph(k), inputs)[0], tolerances[k]);
     EXPECT_TRUE(result.matches) << k << ": " << result.summary;
     EXPECT_EQ(std::isnan(got.as_double(0)), k != 1);
   }

@@ -56,10 +56,11 @@ class Generator {
     return finish(chance(2) ? y.move_axis(1, y.rank() - 1) : y);
   }
 
-  Graph attention() {
+  Graph attention(int64_t longer) {
     const int64_t batch = one_of({1, 2}), heads = one_of({1, 2, 4}),
                   shared = heads > 1 && chance(3) ? heads / 2 : heads;
-    const IndexExpr length = size({1, 9, 49, 70}), known = chance(2) ? length : size({5, 32, 100});
+    const IndexExpr length = size({longer + 1, longer + 9, longer + 49, longer + 70}),
+                    known = chance(2) ? length : size({longer + 5, longer + 32, longer + 100});
     const int64_t depth = one_of({6, 16, 40}), features = chance(2) ? depth : one_of({3, 64, 132});
     const auto heads_of = [&](const IndexExpr& count, int64_t some, int64_t each) {
       return repeat(split_heads(input({batch, count, some * each}), some), 1, heads / some, heads);
@@ -142,6 +143,8 @@ class Generator {
 
 Graph random_product(uint32_t seed) { return Generator(seed).product(); }
 Graph random_convolution(uint32_t seed) { return Generator(seed).convolution(); }
-Graph random_attention(uint32_t seed) { return Generator(seed).attention(); }
+Graph random_attention(uint32_t seed) { return Generator(seed).attention(0); }
+
+Graph random_long_attention(uint32_t seed) { return Generator(seed).attention(512); }
 
 }  // namespace ingot

@@ -12,5 +12,7 @@ Graph random_product(uint32_t seed);
 Graph random_convolution(uint32_t seed);
 /// With its scales, masks, biases and heads spelled as exporters do.
 Graph random_attention(uint32_t seed);
+/// With more scores than a processor's cache holds.
+Graph random_long_attention(uint32_t seed);
 
 }  // namespace ingot

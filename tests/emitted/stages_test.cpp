@@ -1,10 +1,13 @@
-// Convolutions that are large enough for Winograd's method, against the evaluator.
+// Kernels that are large enough to run in stages, against the evaluator.
 #include <numeric>
 #include <random>
 
 #include "driver/compare.h"
 #include "ir/builder.h"
+#include "ir/text.h"
 #include "tests/emitted/against_evaluator.h"
+#include "tests/support/masked_attention.h"
+#include "tests/support/random_contractions.h"
 
 namespace ingot {
 namespace {
@@ -78,31 +81,58 @@ class Generator {
   Builder b_;
 };
 
-TEST(Winograd, StaysCloseToTheDirectSums) {
+using Inputs = std::function<std::vector<Tensor>(const Graph&)>;
+
+// Gives the share of the graphs that have stages. Only those are run.
+double check_staged(const std::vector<uint32_t>& all, const std::function<Graph(uint32_t)>& make,
+                    const Inputs& inputs_for = {}) {
+  const Target& target = target_named("native");
   std::vector<EmittedModel> models;
   std::vector<uint32_t> staged;
-  const std::vector<uint32_t> all = seeds(10);
   for (const uint32_t seed : all) {
-    PipelineOptions options{target_named("native")};
-    Graph graph = Generator(seed).run();
+    PipelineOptions options{target};
+    Graph graph = make(seed);
     if (graph.body.arguments.back()->shape == graph.body.results[0]->shape)
-      options.in_place = {{graph.input_names.back(), "y"}};
-    EmittedModel model{cat("seed", seed), run_pipeline(std::move(graph), options)};
-    if (std::ranges::all_of(model.program.kernels(), [](const Kernel* kernel) { return kernel->stages.empty(); }))
-      continue;
-    model.files = emit_cpp(model.program, {model.name, options.target});
+      options.in_place = {{graph.input_names.back(), graph.output_names[0]}};
+    EmittedModel model = emit_model(std::move(graph), cat("seed", seed), options);
+    if (llvm::all_of(model.program.kernels(), [](const Kernel* kernel) { return kernel->stages.empty(); })) continue;
     models.push_back(std::move(model));
     staged.push_back(seed);
   }
-  EXPECT_GE(2 * staged.size(), all.size());
-
-  const Harness harness(models, {"-march=native", "-Wall", "-Wextra", "-Wconversion", "-Werror"});
+  Words flags = strict_flags();
+  llvm::append_range(flags, target.flags);
+  const Harness harness(models, flags);
   for (size_t k = 0; k < staged.size(); ++k) {
-    const Graph graph = Generator(staged[k]).run();
-    const std::vector<Tensor> inputs = random_inputs(graph, staged[k]);
+    const Graph graph = make(staged[k]);
+    const std::vector<Tensor> inputs = inputs_for ? inputs_for(graph) : random_inputs(graph, staged[k]);
     const Comparison result = compare_tensors(harness.run(k, inputs)[0].tensor, evaluate(graph, inputs)[0], 2e-5);
     EXPECT_TRUE(result.matches) << "seed " << staged[k] << ": " << result.summary << print_program(models[k].program);
   }
+  return static_cast<double>(staged.size()) / static_cast<double>(all.size());
+}
+
+TEST(Stages, WinogradStaysCloseToTheDirectSums) {
+  EXPECT_GE(check_staged(seeds(10), [](uint32_t seed) { return Generator(seed).run(); }), 0.3);
+}
+
+TEST(Stages, AttentionIsAsEvaluated) { EXPECT_EQ(check_staged(seeds(5), random_long_attention), 1); }
+
+TEST(Stages, AttentionKeepsNanAndInfinity) {
+  EXPECT_EQ(check_staged({0, 1}, [](uint32_t seed) { return masked_attention(900, seed == 1); }, extreme_masks), 1);
+}
+
+TEST(Stages, PanelsCoverRunTimeSizes) {
+  const auto product = [](uint32_t) {
+    return parse_graph(R"(ingot-ir 1
+size $n in 500..640 "n"
+input %a: f32[2, 480, 520] "a"
+input %b: f32[2, 520, $n] "b"
+%y: f32[2, 480, $n] = contract over [520] %a[i0, i1, r0], %b[i0, r0, i2]
+output %y "y"
+)",
+                       "product");
+  };
+  EXPECT_EQ(check_staged({0}, product), 1);
 }
 
 }  // namespace

@@ -1,0 +1,110 @@
+// Attention takes a block of queries at a time, so that their scores stay in cache from one product to the other. The
+// softmax divides the weighted sums rather than the weights.
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+
+#include "ir/attention.h"
+#include "passes/loops.h"
+#include "passes/recipes.h"
+
+namespace ingot {
+namespace {
+
+using enum ScalarOp;
+using Kind = Term::Kind;
+using Axes = std::vector<Axis>;
+
+Axes joined(Axes first, const Axes& second) {
+  llvm::append_range(first, second);
+  return first;
+}
+
+class Attender {
+ public:
+  Attender(Stager& stager, const Kernel& kernel, const Attention& terms, int64_t block)
+      : stager_(stager), kernel_(kernel), terms_(terms), keys_(kernel.terms[terms.mix.sum].axes) {
+    const Names scored = kernel.dependencies()[terms.score];
+    const Axis longest = *query_axis(kernel, terms);
+    std::vector<Cut> cuts;
+    for (const Axis& axis : kernel.axes) {
+      if (axis != longest && scored.contains(axis.name)) cuts.push_back(stager.cut(axis, 1));
+    }
+    queries_ = {cuts.emplace_back(stager.cut(longest, block)).part()};
+    narrow(kernel_, cuts);
+  }
+
+  /// Vectors run along the queries, or else along the keys, as suits a mask that has both.
+  void run(bool along_queries) {
+    const Axes &lines = along_queries ? queries_ : keys_, depth = kernel_.terms[terms_.match.sum].axes;
+    keep(along_queries ? terms_.match.left : terms_.match.right, stager_.allocate(joined(depth, lines), depth.size()));
+    const Area scores = along_queries ? stager_.allocate(joined(keys_, queries_))
+                                      : stager_.allocate(joined(queries_, keys_), queries_.size());
+    keep(terms_.score, scores);
+    keep_reduction(terms_.largest, scores);
+    const int weight = terms_.zeroes_nan ? nan_as_zero(terms_.exponential) : terms_.exponential;
+    stager_.keep(kernel_, weight, scores);
+    keep_reduction(terms_.total, scores);
+    kernel_.terms[terms_.mix.left] = scores.load;
+    divide_sums();
+  }
+
+ private:
+  int map(ScalarOp op, std::vector<int> operands) {
+    return kernel_.add({Kind::Map, op == Equal ? DType::Bool : DType::F32, op, std::move(operands)});
+  }
+  int number(double value) { return kernel_.add({.literal = Tensor::scalar(DType::F32, value)}); }
+  int nan_as_zero(int term) { return map(Select, {map(Equal, {term, term}), term, number(0)}); }
+
+  void keep(int term, const Area& area) { kernel_.terms[term] = stager_.keep(kernel_, term, area).load; }
+
+  void keep_reduction(int term, const Area& scores) {
+    const Axes own = kernel_.terms[term].axes;
+    const Shape key = unflatten(flatten(variables_of(own), extents_of(own)), extents_of(keys_));
+    Bindings renamed;
+    for (const auto& [axis, position] : llvm::zip(keys_, key)) renamed[axis.name] = position;
+    const int operand = kernel_.add(scores.at(renamed));
+    kernel_.terms[term].operands = {operand};
+    keep(term, stager_.allocate(queries_));
+  }
+
+  // A total is at least 1, unless all its weights have been made 0.
+  void divide_sums() {
+    const int sum = kernel_.add(kernel_.terms[terms_.mix.sum]);
+    const int total = map(Max, {terms_.total, number(1)});
+    kernel_.terms[terms_.mix.sum] = {Kind::Map, DType::F32, Div, {sum, total}};
+    kernel_.compact(store_);
+    stager_.finish(kernel_);
+  }
+
+  Stager& stager_;
+  Kernel kernel_;
+  const Attention terms_;
+  const int store_ = static_cast<int>(kernel_.terms.size()) - 1;
+  const Axes keys_;
+  Axes queries_;
+};
+
+}  // namespace
+
+std::optional<Axis> query_axis(const Kernel& kernel, const Attention& terms) {
+  const std::vector<Names> needs = kernel.dependencies();
+  const Axes queries = axes_outside(axes_outside(kernel.axes, needs[terms.mix.right]), needs[terms.match.right]);
+  return queries.empty() ? std::nullopt : std::optional(std::ranges::max(queries, {}, &Axis::max_extent));
+}
+
+std::vector<Recipe> attention_recipes(const Kernel& whole, const Program&, const Target& target) {
+  if (!attention_in(whole)) return {};
+  Kernel kernel = whole;
+  split_axes(kernel);
+  const std::optional<Attention> terms = attention_in(kernel);
+  std::vector<Recipe> recipes;
+  for (const bool along_queries : {true, false}) {
+    recipes.emplace_back([=, block = panel_width(target)](Stager& stager) {
+      Attender(stager, kernel, *terms, block).run(along_queries);
+    });
+  }
+  return recipes;
+}
+
+}  // namespace ingot
