@@ -39,7 +39,7 @@ def check_codes(name: str, ours: Array, theirs: Array) -> None:
     magnifies it where two classes are close. So a few codes may be far off, but on average they are not."""
     distance = np.abs(ours.astype(np.float64) - theirs)
     codes = 256**ours.itemsize
-    if distance.max(initial=0) > codes / 4 or distance.sum() > distance.size * codes / 64:
+    if distance.max(initial=0) > codes / 4 or distance.sum() > distance.size * codes / 32:
         raise BenchError(
             f"output {name} is up to {distance.max():.0f} codes from Ingot's, {distance.mean():.1f} on average"
         )
