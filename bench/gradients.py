@@ -33,7 +33,9 @@ def checked_functions(case: Path, target: str) -> list[Emitted]:
 
 
 def compare_gradients(target: str, rounds: int) -> None:
-    print("| Network, batch | Constant weights, µs | `NAME_run`, µs | `NAME_backward`, µs | To `NAME_run` | To constant |")
+    print(
+        "| Network, batch | Constant weights, µs | `NAME_run`, µs | `NAME_backward`, µs | To `NAME_run` | To constant |"
+    )
     print("|---|--:|--:|--:|--:|--:|", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         output_of(sys.executable, ROOT / "tests" / "grad" / "make_answers.py", "--large", folder)

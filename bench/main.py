@@ -55,7 +55,13 @@ def main() -> int:
     parser.add_argument("--target", default="native", help="as for ingot (default: native)")
     parser.add_argument("--rounds", type=int, default=51, help="turns for each contender (default: 51)")
     arguments = parser.parse_args()
-    if arguments.roll + arguments.gradients + bool(arguments.paths or arguments.streaming) + (arguments.operators is not None) > 1:
+    if (
+        arguments.roll
+        + arguments.gradients
+        + bool(arguments.paths or arguments.streaming)
+        + (arguments.operators is not None)
+        > 1
+    ):
         parser.error("give only one of models or --streaming, --roll, --gradients and --operators")
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")

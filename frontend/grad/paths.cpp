@@ -96,16 +96,14 @@ ValueSet selected_values(const Graph& graph) {
   std::vector<const Node*> nodes;
   for_each_node(graph.body, [&](const Node& node) { nodes.push_back(&node); });
   for (const Value output : graph.body.results) need(output, {});
+  ValueSet selected;
   for (const Node* node : llvm::reverse(nodes)) {
     // A comparison passes no gradient on.
     if (node->results.size() == 1 && !is_float(node->result()->dtype)) continue;
     const bool selects = node->op == Op::Map && node->scalar == ScalarOp::Select;
     const Side own = node->results.size() == 1 ? sides[node->result()] : Side{};
+    if (own.first != nullptr) selected.insert(node->result());
     for (const auto& [k, input] : llvm::enumerate(node->inputs)) need(input, selects ? Side{node, k} : own);
-  }
-  ValueSet selected;
-  for (const auto& [value, side] : sides) {
-    if (side.first != nullptr) selected.insert(value);
   }
   return selected;
 }

@@ -2,7 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include <algorithm>
+#include <cmath>
 
 #include "frontend/grad/inverse.h"
 

@@ -29,7 +29,7 @@ Values worth_taping(const Node& loop) {
 }  // namespace
 
 IndexExpr Sweep::bounded_trips(const Node& loop) const {
-  const IndexExpr trips = copier_.copy_of(loop.extents)[0];
+  IndexExpr trips = copier_.copy_of(loop.extents)[0];
   if (trips.range().hi <= kMaxTapedTrips || loop.results.size() > loop.inputs.size()) return trips;
   require(max_trips_.has_value(), "the gradient of the loop ", join(loop.sources, ", ", quote),
           " needs memory for each of its trips, which have no bound; give one with --max-trips N");

@@ -1,5 +1,7 @@
 // --grad, through the real program.
 
+#include <llvm/ADT/StringExtras.h>
+
 #include "tests/driver/command_line.h"
 #include "tests/grad/stored.h"
 
@@ -88,8 +90,7 @@ TEST_F(GradCommands, RollHasOneKernelThatRollsBack) {
 
 TEST_F(GradCommands, NetworksNeedNoScatter) {
   for (const char* name : {"cnn", "lstm"}) {
-    const Outcome graph =
-        ingot({"opt", stored_model(name), "--grad=x", "--grad=*"});
+    const Outcome graph = ingot({"opt", stored_model(name), "--grad=x", "--grad=*"});
     EXPECT_THAT(graph, Ends(0, "contract"));
     EXPECT_THAT(graph.output, testing::Not(HasSubstr("scatter")));
   }

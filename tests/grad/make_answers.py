@@ -1,9 +1,10 @@
 """Export small networks from PyTorch with its gradients, one folder each: model.onnx, inputs.npz and expected.npz.
 
-The tests read the folders in data/ beside this file. With --large, the networks have the sizes that the benchmark times.
+The tests read the folders in data/ beside this file. With --large, the networks have the benchmark's sizes.
 """
 
 import argparse
+import itertools
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -103,7 +104,7 @@ KINKS: list[Callable[[Tensor], Tensor]] = [
 
 
 def mlp(*widths: int) -> nn.Module:
-    layers = [layer for pair in zip(widths, widths[1:], strict=False) for layer in (nn.Linear(*pair), nn.ReLU())]
+    layers = [layer for pair in itertools.pairwise(widths) for layer in (nn.Linear(*pair), nn.ReLU())]
     return nn.Sequential(*layers[:-1])
 
 
