@@ -49,7 +49,7 @@ std::string figure(llvm::StringRef report, const char* unit) {
 }
 
 std::string plain_name(llvm::StringRef mangled) {
-  const std::string full = llvm::demangle(mangled);
+  const std::string full = llvm::Regex(R"(\(anonymous namespace\))").sub("", llvm::demangle(mangled));
   return llvm::StringRef(full).split('(').first.rsplit("::").second.str();
 }
 

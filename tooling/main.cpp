@@ -7,7 +7,9 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/Regex.h>
 
 #include "embedded/includes.h"
@@ -19,13 +21,27 @@ namespace {
 
 using Words = llvm::ArrayRef<std::string>;
 
-// CUDA is read as C++, so that no toolkit is needed. There, a launch is a plain call.
-void blank_launches(std::string& text) {
+std::string text_of(const std::string& path) {
+  const auto file = llvm::MemoryBuffer::getFile(path);
+  return file ? (*file)->getBuffer().str() : "";  // Clang says what is wrong with it.
+}
+
+// CUDA is read as C++, so that no toolkit is needed. There, a launch is a plain call, in a file and in its own headers.
+void hide_launches(const std::string& path, Invocation& invocation) {
+  const auto [entry, is_new] = invocation.files.try_emplace(path, text_of(path));
+  std::string& text = entry->second;
   llvm::SmallVector<llvm::StringRef> found;
-  const llvm::Regex launch("<<<[^;]*>>>");
-  while (launch.match(text, &found)) {
+  for (const llvm::Regex launch("<<<[^;]*>>>"); launch.match(text, &found);) {
     const auto first = text.begin() + (found[0].data() - text.data());
     std::replace_if(first, first + std::ssize(found[0]), [](char c) { return c != '\n'; }, ' ');
+  }
+  const llvm::Regex include("#[ \t]*include[ \t]*\"([^\"]+)\"");
+  for (llvm::StringRef rest = text; is_new && include.match(rest, &found);
+       rest = rest.substr(found[0].end() - rest.begin())) {
+    llvm::SmallString<128> header = llvm::sys::path::parent_path(path);
+    llvm::sys::path::append(header, found[1]);
+    llvm::sys::path::remove_dots(header, /*remove_dot_dot=*/true);
+    if (llvm::sys::fs::is_regular_file(header)) hide_launches(header.str().str(), invocation);
   }
 }
 
@@ -34,11 +50,13 @@ Invocation invocation_for(const std::string& path, Words flags) {
   std::vector<std::string>& command = invocation.command;
   for (const auto& [name, text] : embedded::includes::files)
     invocation.files[(name == "op.h" ? "/ingot/ingot/" : "/ingot/") + std::string(name)] = text;
-  const auto file = llvm::MemoryBuffer::getFile(path);
-  const llvm::StringRef text = file ? (*file)->getBuffer() : "";
-  if (text.contains("<<<")) blank_launches(invocation.files[path] = text);
-  if (path.ends_with(".cu") || text.contains("__global__") || text.contains("__device__") || text.contains("\"cuda\""))
+  const std::string source = text_of(path);
+  const llvm::StringRef text = source;
+  if (path.ends_with(".cu") || text.contains("__global__") || text.contains("__device__") ||
+      text.contains("\"cuda\"")) {
     llvm::append_range(command, Words{"-include", "/ingot/device.h"});
+    hide_launches(path, invocation);
+  }
   llvm::append_range(command, path.ends_with(".c") ? Words{"-xc"}.vec() : Words{"-xc++", "-std=c++17"}.vec());
   llvm::append_range(command, flags);
   command.push_back(path);

@@ -16,7 +16,8 @@ bool in_word(char c) { return llvm::isAlnum(c) || c == '_'; }
 std::string function_name(llvm::StringRef op) {
   std::string name = op.substr(op.rfind('.') + 1).str();
   std::ranges::replace_if(name, std::not_fn(in_word), '_');
-  return "run_" + llvm::convertToSnakeFromCamelCase(name);
+  const bool is_capitals = llvm::StringRef(name).upper() == name;
+  return "run_" + (is_capitals ? llvm::StringRef(name).lower() : llvm::convertToSnakeFromCamelCase(name));
 }
 
 // A C++ keyword cannot be a parameter, so an attribute of such a name is only tested.

@@ -53,6 +53,14 @@ TEST_F(Audit, ReadsCodeAsItsTargetDoes) {
   EXPECT_THAT(audit({}, {"--target", "portable"}), succeeds());
 }
 
+TEST_F(Audit, ReadsCudaWithoutAToolkit) {
+  const char* header =
+      "__global__ void k(float* y) { __shared__ float t[2]; y[threadIdx.x] = t[0]; }\n"
+      "inline void start(float* y) { k<<<1, 2>>>(y); }";
+  EXPECT_THAT(audit({{"a.cuh", header}, {"a.cu", "#include \"a.cuh\"\nvoid f(float* y) { start(y); }"}}), succeeds());
+  EXPECT_THAT(audit({{"b.cu", "void g(void** y) { cudaMalloc(y, 4); }"}}), Ends(1, "b.cu:1: heap: calls cudaMalloc"));
+}
+
 TEST_F(Audit, RefusesWhatItCannotRead) {
   EXPECT_THAT(ingot({"audit", out}), Ends(1, "is not a folder"));
   EXPECT_THAT(audit({}), Ends(1, "holds no C, C++ or CUDA source"));
