@@ -72,6 +72,8 @@ class ContractionModel {
   const std::vector<Names> needs_;
 };
 
+/// From the cycles of issue and of shared memory, and the bytes from the second-level cache.
+double busy_cycles(double issue, double near, double far_bytes);
 /// Whether the last of the axes falls into whole runs.
 bool has_runs(const std::vector<Axis>& axes);
 

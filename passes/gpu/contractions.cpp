@@ -79,6 +79,12 @@ void ContractionModel::pack(Contraction& contraction, int factor,
   }
 }
 
+// Units that are about equally busy also get in each other's way.
+double busy_cycles(double issue, double near, double far_bytes) {
+  const double far = far_bytes / kFarBytesPerCycle;
+  return std::max({issue, near, far}) + (issue + near + far) / 8;
+}
+
 bool has_runs(const std::vector<Axis>& axes) { return !axes.empty() && mod(axes.back().extent, kRun) == 0; }
 
 std::optional<Contraction> plan_contraction(const Kernel& kernel, const Program& program,

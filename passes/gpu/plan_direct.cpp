@@ -20,6 +20,13 @@ struct Span {
   double along, beyond, deep;  ///< Positions along the last axis, along the others, and along the sum.
 };
 
+/// What a plan asks of memory.
+struct Demand {
+  double loads = 0, registers = 1;  ///< For one step of a thread.
+  double lines = 0;                 ///< Of the first-level cache, for one step of a warp.
+  double sectors = 0;               ///< Of the second-level cache, for all of a block's work.
+};
+
 class Planner {
  public:
   Planner(const ContractionModel& model, Dot dot)
@@ -113,41 +120,47 @@ class Planner {
     return std::ceil(items / plan_.width * plan_.slices / kBlockThreads);
   }
 
-  void consider() {
-    const double items = static_cast<double>(kBlockThreads) / plan_.slices, blocks = block_count();
-    const double warp_slices =
-        plan_.adjacent ? std::min(plan_.slices, kWarpThreads) : std::max(kWarpThreads / items, 1.0);
-    const Span warp = span_of(kWarpThreads / warp_slices, warp_slices);
-    const Span block = span_of(items, max_points(depth_) / plan_.depth_width);
-    const double steps = std::ceil(max_points(depth_) / plan_.depth_width / plan_.slices),
-                 sums = plan_.rows * plan_.width;
-    double instructions = sums * plan_.depth_width, lines = 0, registers = 1, sectors = 0;
+  Demand demand_of(Span warp, Span block) const {
+    Demand demand{.sectors = plan_.rows * pieces(store_, block, kSectorBytes)};
     for (const Traffic& load : loads_) {
       const auto [elements, reads] = reads_of(load);
-      instructions += rows_of(load) * reads * kLoadInstructions;
-      lines +=
-          rows_of(load) * std::max(pieces(load, warp, kNearBytesPerCycle) * (elements == reads ? reads : 1), elements);
-      registers += rows_of(load) * (elements + reads);
+      const double rows = rows_of(load), lines = pieces(load, warp, kNearBytesPerCycle);
+      demand.loads += rows * reads;
+      demand.lines += rows * std::max(lines * (elements == reads ? reads : 1), elements);
+      demand.registers += rows * (elements + reads);
       // The windows of a depthwise convolution overlap in the first-level cache.
       const bool own = std::ranges::all_of(plan_.axes, [&](auto& axis) { return load.along(axis.name).bytes > 0; });
-      sectors += std::min(rows_of(load) * pieces(load, block, kSectorBytes),
-                          own ? 2 * load.buffer_bytes / kSectorBytes / blocks : HUGE_VAL);
+      demand.sectors += std::min(rows * pieces(load, block, kSectorBytes),
+                                 own ? 2 * load.buffer_bytes / kSectorBytes / block_count() : HUGE_VAL);
     }
-    if (registers > 1.5 * kLoadRegisters && sums * plan_.depth_width > 1) return;
-    sectors += plan_.rows * pieces(store_, block, kSectorBytes);
-    const bool whole = steps * registers <= kWindowRegisters;
-    const double in_flight = std::max(whole ? steps : std::floor(kLoadRegisters / registers), 1.0);
-    plan_.unroll = static_cast<int>(in_flight);
+    return demand;
+  }
+
+  // `warp_slices` of a sum's slices are in one warp.
+  BlockCost cost_of(const Demand& demand, double steps, double warp_slices) const {
+    const double sums = plan_.rows * plan_.width;
+    const double step = sums * plan_.depth_width + demand.loads * kLoadInstructions;
     const double joining = sums * (2 * std::log2(warp_slices) + plan_.slices / warp_slices / 2);
-    const double issue = kIssueCycles * (steps * instructions + joining + kSetupInstructions + model_.epilogue * sums);
-    const double near = rt::TileShape::kWarps * steps * lines, far = sectors * kSectorBytes / kFarBytesPerCycle;
-    const double busy = std::max({issue, near, far}) + (issue + near + far) / 8;
+    const double busy =
+        busy_cycles(kIssueCycles * (steps * step + joining + kSetupInstructions + model_.epilogue * sums),
+                    rt::TileShape::kWarps * steps * demand.lines, demand.sectors * kSectorBytes);
     // A last step that only some slices take waits by itself, and so does the epilogue.
-    const double rounds =
-        std::ceil(steps / in_flight) + (steps * plan_.slices * plan_.depth_width > max_points(depth_) ? 2 : 1);
-    const double waits = rounds * kLoadLatency + kBarrierCycles * std::log2(plan_.slices) / 2;
-    const double cycles =
-        model_.cycles(blocks, {busy, busy + waits, kSpareRegisters + sums + in_flight * registers * 2 / 3});
+    const bool ragged = steps * plan_.slices * plan_.depth_width > max_points(depth_);
+    const double rounds = std::ceil(steps / plan_.unroll) + (ragged ? 2 : 1);
+    return {busy, busy + rounds * kLoadLatency + kBarrierCycles * std::log2(plan_.slices) / 2,
+            kSpareRegisters + sums + plan_.unroll * demand.registers * 2 / 3};
+  }
+
+  void consider() {
+    const double items = static_cast<double>(kBlockThreads) / plan_.slices;
+    const double runs = max_points(depth_) / plan_.depth_width, steps = std::ceil(runs / plan_.slices);
+    const double warp_slices =
+        plan_.adjacent ? std::min(plan_.slices, kWarpThreads) : std::max(kWarpThreads / items, 1.0);
+    const Demand demand = demand_of(span_of(kWarpThreads / warp_slices, warp_slices), span_of(items, runs));
+    if (demand.registers > 1.5 * kLoadRegisters && plan_.rows * plan_.width * plan_.depth_width > 1) return;
+    const bool whole = steps * demand.registers <= kWindowRegisters;
+    plan_.unroll = std::max(static_cast<int>(whole ? steps : kLoadRegisters / demand.registers), 1);
+    const double cycles = model_.cycles(block_count(), cost_of(demand, steps, warp_slices));
     if (cycles < best_.cycles) best_ = {plan_, {}, cycles};
   }
 

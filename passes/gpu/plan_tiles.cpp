@@ -95,10 +95,8 @@ class Tiler {
     // A warp's wide read takes four cycles, or two where its threads share addresses.
     const double near = TileShape::kWarps * reads * (shape.for_tensor_cores ? 4 : 2) +
                         lines * shape.depth * shape.element_bytes / kNearBytesPerCycle;
-    const double far =
-        (far_bytes(left_, shape.rows, shape) + far_bytes(right_, shape.columns, shape)) / kFarBytesPerCycle;
-    // Units that are about equally busy also get in each other's way.
-    const double busy = std::max({issue, near, far}) + (issue + near + far) / 8;
+    const double busy =
+        busy_cycles(issue, near, far_bytes(left_, shape.rows, shape) + far_bytes(right_, shape.columns, shape));
     const double publish = 2.0 * shape.slices() * shape.rows * shape.columns * sizeof(float) / kNearBytesPerCycle;
     const double step = std::max(busy, kLoadLatency) + kBarrierCycles * (3 - shape.stages);
     const int sums = shape.warp_rows * shape.warp_columns / kWarpThreads;
