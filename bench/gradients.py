@@ -34,7 +34,7 @@ def checked_functions(case: Path, target: str) -> list[Emitted]:
 
 def compare_gradients(target: str, rounds: int) -> None:
     print(
-        "| Network, batch | Constant weights, µs | `NAME_run`, µs | `NAME_backward`, µs | To `NAME_run` | To constant |"
+        "| Network, batch | Without `--grad`, µs | `NAME_run`, µs | `NAME_backward`, µs | To `NAME_run` | To without |"
     )
     print("|---|--:|--:|--:|--:|--:|", flush=True)
     with tempfile.TemporaryDirectory() as folder:
