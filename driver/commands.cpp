@@ -37,6 +37,7 @@ Model read(const Arguments& arguments, std::optional<std::vector<NamedTensor>> e
   options.examples = std::move(examples);
   options.whole_signals = options.examples && !options.hops.empty() && !arguments.steps;
   Model model = read_model(arguments.model, options);
+  if (options.library && options.library->needs.evaluation) return model;  // It has been read and noted before.
   if (options.library && arguments.command != Command::Inspect)
     llvm::append_range(model.notes, unused_definitions(*options.library));
   for (const std::string& text : model.notes) note(text);

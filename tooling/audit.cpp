@@ -34,7 +34,7 @@ constexpr const char* kCallingAssembly = "(^|[\n;:])[ \t]*(blx?|callq?|jalr?|svc
 /// Without parameters and template arguments.
 std::string name_of(const GlobalValue& value) {
   ItaniumPartialDemangler demangler;
-  const std::string symbol = value.getName().str();
+  std::string symbol = value.getName().str();
   if (demangler.partialDemangle(symbol.c_str())) return symbol;
   if (!demangler.isFunction()) return demangle(symbol);
   const std::unique_ptr<char, void (*)(void*)> name(demangler.getFunctionName(nullptr, nullptr), std::free);

@@ -27,9 +27,9 @@ class Outliner : public ASTConsumer {
   const SourceManager& sources() const { return context_->getSourceManager(); }
   unsigned offset(SourceLocation place) const { return sources().getDecomposedExpansionLoc(place).second; }
 
-  static const Decl& untemplated(const Decl& decl) {
-    const auto* pattern = dyn_cast<TemplateDecl>(&decl);
-    return pattern && pattern->getTemplatedDecl() ? *pattern->getTemplatedDecl() : decl;
+  static const Decl* untemplated(const Decl* decl) {
+    const auto* pattern = dyn_cast<TemplateDecl>(decl);
+    return pattern && pattern->getTemplatedDecl() ? pattern->getTemplatedDecl() : decl;
   }
 
   // As the IR calls it, or `T0` for the first parameter of a template. Empty for what is no number.
@@ -132,7 +132,7 @@ class Outliner : public ASTConsumer {
 
   // Where a specifier could go, for each function and table that does not say where it runs.
   void find_specifiers(const Decl& outer, json::Array& places) const {
-    const Decl& decl = untemplated(outer);
+    const Decl& decl = *untemplated(&outer);
     const auto is_placed = [](const AnnotateAttr* note) { return note->getAnnotation().starts_with("cuda "); };
     if (decl.isImplicit() || llvm::any_of(decl.specific_attrs<AnnotateAttr>(), is_placed)) return;
     const auto* function = dyn_cast<FunctionDecl>(&decl);
@@ -159,7 +159,7 @@ class Outliner : public ASTConsumer {
   }
 
   void add(const Decl& outer, SourceRange range) {
-    const Decl& decl = untemplated(outer);
+    const Decl& decl = *untemplated(&outer);
     unsigned begin = offset(range.getBegin());
     for (const Attr* note : decl.attrs()) {
       if (!note->isImplicit() && !note->isInherited()) begin = std::min(begin, offset(note->getLocation()));

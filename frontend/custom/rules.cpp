@@ -68,34 +68,40 @@ struct Infix {
 };
 
 // From the loosest to the tightest.
-const std::vector<std::vector<Infix>> kInfixes = {
-    {{"==", [](const Fact& a, const Fact& b) { return truth(is_equal(a, b)); }},
-     {"!=", [](const Fact& a, const Fact& b) { return truth(!is_equal(a, b)); }},
-     {"<=", [](const Fact& a, const Fact& b) { return truth(!is_less(b, a)); }},
-     {">=", [](const Fact& a, const Fact& b) { return truth(!is_less(a, b)); }},
-     {"<", [](const Fact& a, const Fact& b) { return truth(is_less(a, b)); }},
-     {">", [](const Fact& a, const Fact& b) { return truth(is_less(b, a)); }}},
-    {{"+", [](const Fact& a, const Fact& b) -> Fact { return as_index(a) + as_index(b); }},
-     {"-", [](const Fact& a, const Fact& b) -> Fact { return as_index(a) - as_index(b); }}},
-    {{"*",
-      [](const Fact& a, const Fact& b) -> Fact {
-        return has_real(a, b) ? Fact(as_real(a) * as_real(b)) : Fact(as_index(a) * as_index(b));
-      }},
-     {"/", [](const Fact& a, const Fact& b) -> Fact { return floor_div(as_index(a), divisor(b)); }},
-     {"%", [](const Fact& a, const Fact& b) -> Fact { return mod(as_index(a), divisor(b)); }}}};
+const auto& infixes() {
+  static const std::vector<std::vector<Infix>> all = {
+      {{"==", [](const Fact& a, const Fact& b) { return truth(is_equal(a, b)); }},
+       {"!=", [](const Fact& a, const Fact& b) { return truth(!is_equal(a, b)); }},
+       {"<=", [](const Fact& a, const Fact& b) { return truth(!is_less(b, a)); }},
+       {">=", [](const Fact& a, const Fact& b) { return truth(!is_less(a, b)); }},
+       {"<", [](const Fact& a, const Fact& b) { return truth(is_less(a, b)); }},
+       {">", [](const Fact& a, const Fact& b) { return truth(is_less(b, a)); }}},
+      {{"+", [](const Fact& a, const Fact& b) -> Fact { return as_index(a) + as_index(b); }},
+       {"-", [](const Fact& a, const Fact& b) -> Fact { return as_index(a) - as_index(b); }}},
+      {{"*",
+        [](const Fact& a, const Fact& b) -> Fact {
+          return has_real(a, b) ? Fact(as_real(a) * as_real(b)) : Fact(as_index(a) * as_index(b));
+        }},
+       {"/", [](const Fact& a, const Fact& b) -> Fact { return floor_div(as_index(a), divisor(b)); }},
+       {"%", [](const Fact& a, const Fact& b) -> Fact { return mod(as_index(a), divisor(b)); }}}};
+  return all;
+}
 
 using Arguments = std::vector<Fact>;
-const std::map<std::string, std::pair<size_t, Fact (*)(const Arguments&)>> kFunctions = {
-    {"min", {2, [](const Arguments& x) -> Fact { return min(as_index(x[0]), as_index(x[1])); }}},
-    {"max", {2, [](const Arguments& x) -> Fact { return max(as_index(x[0]), as_index(x[1])); }}},
-    {"ceil_div", {2, [](const Arguments& x) -> Fact { return ceil_div(as_index(x[0]), divisor(x[1])); }}},
-    {"floor",
-     {1,
-      [](const Arguments& x) -> Fact {
-        return IndexExpr(Tensor::scalar(DType::I64, std::floor(as_real(x[0]))).as_int());
-      }}},
-    {"length", {1, [](const Arguments& x) -> Fact { return IndexExpr(std::ssize(as_list(x[0]))); }}},
-    {"product", {1, [](const Arguments& x) -> Fact { return element_count(as_list(x[0])); }}}};
+const auto& functions() {
+  static const std::map<std::string, std::pair<size_t, Fact (*)(const Arguments&)>> all = {
+      {"min", {2, [](const Arguments& x) -> Fact { return min(as_index(x[0]), as_index(x[1])); }}},
+      {"max", {2, [](const Arguments& x) -> Fact { return max(as_index(x[0]), as_index(x[1])); }}},
+      {"ceil_div", {2, [](const Arguments& x) -> Fact { return ceil_div(as_index(x[0]), divisor(x[1])); }}},
+      {"floor",
+       {1,
+        [](const Arguments& x) -> Fact {
+          return IndexExpr(Tensor::scalar(DType::I64, std::floor(as_real(x[0]))).as_int());
+        }}},
+      {"length", {1, [](const Arguments& x) -> Fact { return IndexExpr(std::ssize(as_list(x[0]))); }}},
+      {"product", {1, [](const Arguments& x) -> Fact { return element_count(as_list(x[0])); }}}};
+  return all;
+}
 
 Shape spliced(const std::vector<Formula>& items, const Facts& facts) {
   Shape shape;
@@ -196,10 +202,10 @@ class Parser {
   }
 
   Compute infix(size_t level) {
-    if (level == kInfixes.size()) return prefix();
+    if (level == infixes().size()) return prefix();
     for (Compute left = infix(level + 1);;) {
-      const auto found = std::ranges::find_if(kInfixes[level], [&](const Infix& op) { return in_.accept(op.token); });
-      if (found == kInfixes[level].end()) return left;
+      const auto found = std::ranges::find_if(infixes()[level], [&](const Infix& op) { return in_.accept(op.token); });
+      if (found == infixes()[level].end()) return left;
       left = [left, apply = found->apply, right = infix(level + 1)](const Facts& facts) {
         const Fact first = left(facts);
         return apply(first, right(facts));
@@ -239,15 +245,15 @@ class Parser {
   }
 
   Compute call(const std::string& name) {
-    require(kFunctions.contains(name), "there is no function `", name, "`; there are ",
-            join(kFunctions, ", ", [](const auto& entry) { return entry.first; }));
+    require(functions().contains(name), "there is no function `", name, "`; there are ",
+            join(functions(), ", ", [](const auto& entry) { return entry.first; }));
     const std::vector<Formula> operands = list(")");
-    require(operands.size() == kFunctions.at(name).first, "`", name, "` takes ", kFunctions.at(name).first,
+    require(operands.size() == functions().at(name).first, "`", name, "` takes ", functions().at(name).first,
             " arguments");
     return [=](const Facts& facts) {
       Arguments arguments;
       for (const Formula& operand : operands) arguments.push_back(operand.value(facts));
-      return kFunctions.at(name).second(arguments);
+      return functions().at(name).second(arguments);
     };
   }
 

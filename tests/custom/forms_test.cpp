@@ -169,8 +169,9 @@ TEST_F(Forms, ASelfTestNeedsAGraph) {
   const std::string graph =
       file("ops.ir", "ingot-ir 1\noperator \"Op\"\ninput %x: f32[...]\n%y: f32[...] = neg %x\noutput %y");
   EXPECT_THAT(ingot({"compile", model(), "--ops", cpp, "--self-test", "-o", out}), Ends(1, "Op is only C++"));
-  EXPECT_THAT(ingot({"compile", model(), "--ops", cpp, "--ops", graph, "--self-test", "-o", out}),
-              Ends(0, "model_ops.h"));
+  const Outcome outcome = ingot({"compile", model(), "--ops", cpp, "--ops", graph, "--self-test", "-o", out});
+  EXPECT_THAT(outcome, Ends(0, "model_ops.h"));
+  EXPECT_THAT(outcome.errors, Not(HasSubstr("no node gets")));
 }
 
 TEST_F(Forms, OnlyScalarFunctionsStream) {
