@@ -32,6 +32,12 @@ Array Scope::next_key() {
   return derive_key({builder, seed}, draws++);
 }
 
+Shape Scope::stated_shape(const std::string& variable) const {
+  Shape shape;
+  for (const int64_t size : network.variable(variable).shape) shape.push_back(size < 1 ? batch : size);
+  return shape;
+}
+
 Array Call::stored(int position) {
   require(position < input_count(), "it has ", input_count(), " inputs, but needs more");
   read_inputs_.insert(position);

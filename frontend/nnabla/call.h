@@ -13,6 +13,8 @@ struct Scope {
 
   /// A new key for random numbers. The first adds the seed to the graph's inputs, unless it is a constant.
   Array next_key();
+  /// What the file says of a variable, at this batch size.
+  Shape stated_shape(const std::string& variable) const;
 
   const NetworkDef& network;
   Graph& graph;
@@ -62,7 +64,9 @@ class Call {
     return static_cast<T>(position_of(name, choices));
   }
   /// Of the first input.
-  int axis(const std::string& name = "axis") { return resolve_axis(integer(name), stored(0).rank()); }
+  int axis(const std::string& name = "axis", int64_t instead_of_zero = 0) {
+    return resolve_axis(integer(name, instead_of_zero), stored(0).rank());
+  }
   Ints axes(const std::string& name = "axes") { return resolve_axes(ints(name), stored(0).rank()); }
   /// With the batch size for each negative size.
   Shape shape(const std::string& name = "shape");

@@ -12,15 +12,30 @@ Setting setting_of(const Attribute& attribute) {
   return numbers.size() == 1 ? list.reshaped({}) : list;
 }
 
+/// Empty unless the file's shapes hold: `--shape` may have changed those of the inputs.
+std::vector<Type> stated_results(const FunctionDef& function, const Scope& scope) {
+  for (const std::string& name : function.inputs) {
+    if (scope.variables.at(name)->shape != scope.stated_shape(name)) return {};
+  }
+  std::vector<Type> types;
+  for (const std::string& name : function.outputs) {
+    types.push_back({DType::F32, scope.stated_shape(name)});
+    if (types.back().shape.empty()) return {};  // A file need not state it.
+  }
+  return types;
+}
+
 }  // namespace
 
 Arrays apply_custom(const FunctionDef& function, Scope& scope, const std::function<Arrays(Call&)>& built_in,
                     custom::Library& library) {
-  Call call(function, scope);
   custom::Use use{.op = function.type, .outputs = function.outputs.size()};
-  for (int k = 0; k < call.input_count(); ++k) use.inputs.push_back(scope.variables.at(function.inputs[k]));
+  for (const std::string& name : function.inputs)
+    use.inputs.push_back(Array(scope.builder, scope.variables.at(name)).cast(DType::F32).value());
+  if (!built_in) use.results = stated_results(function, scope);
   for (const auto& [name, attribute] : function.attributes) use.attributes[name] = setting_of(attribute);
   const auto own = [&](custom::Use& seen) {
+    Call call(function, scope);
     Values made;
     for (const Array& result : built_in(call)) made.push_back(result.value());
     made.resize(std::min(made.size(), seen.outputs));

@@ -28,6 +28,26 @@ void require_supported_functions(const NetworkDef& network, const custom::Librar
           custom::kHowToDefine);
 }
 
+/// Without these attributes, nnabla runs all the same, and gives infinities or other nonsense.
+void note_defaults(Plan& plan) {
+  static const std::multimap<std::string, std::string> needed = {{"ImageAugmentation", "contrast"},
+                                                                 {"INQAffine", "num_bits"},
+                                                                 {"INQConvolution", "num_bits"},
+                                                                 {"KLMultinomial", "base_axis"},
+                                                                 {"QuantizeLinear", "dtype"},
+                                                                 {"QuantizeLinear", "round_mode"},
+                                                                 {"SoftPlus", "beta"},
+                                                                 {"VATNoise", "base_axis"}};
+  for (const auto& [type, attribute] : needed) {
+    const auto found = llvm::find_if(plan.network.functions, [&](const FunctionDef& function) {
+      return function.type == type && !function.attributes.contains(attribute);
+    });
+    if (found == plan.network.functions.end()) continue;
+    plan.notes.push_back(cat("function '", found->name, "' (", type, ") has no '", attribute,
+                             "', so it takes the documented default; nnabla reads zero, and gives another answer"));
+  }
+}
+
 /// An array may also go by the name of the data that the executor feeds to its input.
 void rename_examples(const Plan& plan, ReadOptions& options) {
   if (!options.examples) return;
@@ -138,8 +158,7 @@ class Importer {
   }
 
   void add_generated(const std::string& name, const Filler& filler) {
-    Shape shape;
-    for (const int64_t size : plan_.network.variable(name).shape) shape.push_back(size < 1 ? scope_.batch : size);
+    const Shape shape = scope_.stated_shape(name);
     const Tensor multiplier = Tensor::scalar(DType::F32, filler.multiplier);
     if (kept_.contains(name) && filler.type == "Constant") return add_state(name, {DType::F32, shape}, multiplier);
     scope_.builder.sources = {name};
@@ -228,6 +247,7 @@ Model read_nnabla(const nnabla::ModelDef& model, const ReadOptions& given) {
   Plan plan = make_plan(model, options);
   require_supported_functions(plan.network, options.library.get());
   find_parameters(plan, model);
+  note_defaults(plan);
   rename_examples(plan, options);
   settle_batch(plan, options);
   Model read = bind_inputs(declare_inputs(plan, options), options, [&](const auto& inputs, const auto& sizes) {

@@ -47,7 +47,7 @@ void add_value(Attribute& attribute, const Tokenizer::Token& token, bool negativ
     Tokenizer::ParseStringAppend(token.text, &attribute.text);
   } else if (number == 1 || word.equals_insensitive("false") || !word.getAsDouble(number)) {
     attribute.numbers.push_back(negative ? -number : number);
-    attribute.is_real |= token.type == Tokenizer::TYPE_FLOAT;
+    attribute.is_real |= token.type == Tokenizer::TYPE_FLOAT || !(number < 0x1p63);  // Or it is `inf` or `nan`.
   } else {
     attribute.text = token.text;
   }

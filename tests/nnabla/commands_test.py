@@ -86,6 +86,30 @@ class Commands(CommandTest[File]):
         expected = np.where(X < 0, np.expm1(-2), X + 0.5)
         np.testing.assert_allclose(self.run_on(model, "--ops", ops, x=X)["y"], expected, rtol=1e-6)
 
+    def test_a_custom_function_takes_floats_and_has_the_shape_that_the_file_states(self) -> None:
+        ops = self.path_of(
+            (
+                "ops.cpp",
+                """#include <ingot/op.h>
+                using namespace ingot;
+                INGOT_OP("Evens") float evens(In<float> x, At<2> at, float cap) {
+                  const auto [n, k] = at;
+                  return x(n, 2 * k) < cap ? x(n, 2 * k) : cap;
+                }""",
+            )
+        )
+        t = Text()
+        evens = t.call("Evens", [t.input("x", [-1, 4])], "a", [-1, 2], "evens_param { cap: inf }")
+        y = t.call("Affine", [evens, t.variable("fc/W", [2, 2], kind="Parameter")], "y", [-1, 2])
+        model = "net.nntxt", t.finish(y) + PARAMETER
+        self.assertIn("y[x_0, 2]", self.ingot("stub", model))
+        outputs = self.run_on(model, "--ops", ops, "--dim", "batch=1..4", x=X.repeat(2, 1).astype("i4"))
+        np.testing.assert_array_equal(outputs["y"], X @ W)
+
+    def test_a_replacement_sees_the_stride_that_a_pool_takes(self) -> None:
+        pool = single("MaxPooling", f"max_pooling_param {{ {sizes([2, 3], 'kernel')} }}", (1, 4, 6))
+        self.assertIn("stride: [2, 3]", self.ingot("stub", pool, "--op", "MaxPooling"))
+
     def test_every_way_to_save_a_model_gives_one_graph(self) -> None:
         windows = "\ufeff" + dense().replace("\n", "\r\n")
         extras = [("Adam.h5.optimizer", b"?"), ("result.zip", b"?"), ("__MACOSX/._network.nntxt", b"?")]
@@ -167,6 +191,18 @@ class Commands(CommandTest[File]):
         stated = f"base_axis: 1 group: 1 {sizes([0, 0], 'pad')} {sizes([1, 1], 'stride')} {sizes([1, 1], 'dilation')}"
         full = text.replace("convolution_param { }", f"convolution_param {{ {stated} }}")
         self.assertEqual(self.graph_of(("net.nntxt", text)), self.graph_of(("net.nntxt", full)))
+
+    def test_a_default_is_noted_where_nnabla_would_give_nonsense(self) -> None:
+        for kind, stated, inputs in [
+            ("SoftPlus", "softplus_param { beta: 1 }", 1),
+            ("KLMultinomial", "kl_multinomial_param { base_axis: 1 }", 2),
+            ("VATNoise", "vat_noise_param { base_axis: 1 }", 2),
+            ("QuantizeLinear", 'quantize_linear_param { round_mode: "HALF_AWAY_FROM_ZERO" dtype: 1 }', 3),
+        ]:
+            expected = self.graph_of(single(kind, stated, (3, 2), inputs))
+            self.assertNotIn("default", self.notes)
+            self.assertEqual(self.graph_of(single(kind, "", (3, 2), inputs)), expected)
+            self.assertIn("takes the documented default", self.notes)
 
     def test_a_synchronized_batch_norm_is_a_batch_norm(self) -> None:
         """nnabla runs it only with several processes."""

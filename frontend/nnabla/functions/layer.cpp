@@ -158,7 +158,8 @@ struct Pooled {
         images(data, static_cast<int>(kernel.size()), call.flag("channel_last")),
         x(images.plain(data)) {
     call.per_axis("kernel", kernel.size(), 1);
-    const Ints strides = call.ints("stride").empty() ? kernel : call.per_axis("stride", kernel.size(), 1);
+    const Ints strides = call.ints("stride", kernel);
+    call.per_axis("stride", kernel.size(), 1);
     const Ints padding = call.per_axis("pad", kernel.size(), 0);
     for (size_t axis = 0; axis < kernel.size(); ++axis) {
       // Unless the border is ignored, a window starts wherever there is an element left.

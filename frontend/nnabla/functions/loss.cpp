@@ -59,7 +59,7 @@ Array cross_entropy(Call& call, const Array& logarithms) {
 
 Array divergence(Call& call) {
   const Array p = call[0], own = (p + 1e-8).map(Log), terms = p * (own - (call[1] + 1e-8).map(Log));
-  const int base = call.axis("base_axis");
+  const int base = call.axis("base_axis", 1);
   return terms.sum(axis_range(base, p.rank()), /*keep_axes=*/false).unsqueeze(base);
 }
 

@@ -125,7 +125,7 @@ Array mean_subtraction(Call& call) {
 /// Its second input is for gradients.
 Array adversarial_noise(Call& call) {
   const Array x = call.inputs()[0];
-  return to_unit_length(x, axis_range(call.axis("base_axis"), x.rank()), 1e-8) * call.real("eps");
+  return to_unit_length(x, axis_range(call.axis("base_axis", 1), x.rank()), 1e-8) * call.real("eps");
 }
 
 }  // namespace
