@@ -115,6 +115,12 @@ Shape Call::shape(const std::string& name) {
   return sizes;
 }
 
+void Call::note_whole_batch() const {
+  scope_.notes.insert(cat("function '", function_.name, "' (", function_.type,
+                          ") keeps the whole batch, where nnabla keeps to the saved batch size of ",
+                          scope_.network.batch_size));
+}
+
 Array Call::scalar(double number, DType dtype) const { return {scope_.builder, scope_.builder.scalar(dtype, number)}; }
 
 Array Call::key() {

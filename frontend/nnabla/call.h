@@ -9,7 +9,8 @@ namespace ingot::frontend::nnabla {
 
 /// What the calls of one network share.
 struct Scope {
-  Scope(const NetworkDef& of, Graph& into) : network(of), graph(into), builder(into.body), integers(builder) {}
+  Scope(const NetworkDef& of, Graph& into, Names& remarks)
+      : network(of), graph(into), notes(remarks), builder(into.body), integers(builder) {}
 
   /// A new key for random numbers. The first adds the seed to the graph's inputs, unless it is a constant.
   Array next_key();
@@ -18,6 +19,7 @@ struct Scope {
 
   const NetworkDef& network;
   Graph& graph;
+  Names& notes;
   Builder builder;
   Integers integers;
   IndexExpr batch;
@@ -73,6 +75,9 @@ class Call {
 
   /// Accepts attributes that cannot change the result.
   void ignore(const Names& names) { read_attributes_.insert(names.begin(), names.end()); }
+
+  /// Tells the user that it keeps the whole batch, although an attribute holds the size that it was saved with.
+  void note_whole_batch() const;
 
   Scope& scope() const { return scope_; }
   Array scalar(double number, DType dtype = DType::F32) const;

@@ -107,8 +107,8 @@ bool binds_batch(const Plan& plan, const ReadOptions& options) {
 class Importer {
  public:
   /// The variables in `kept` become state.
-  Importer(const Plan& plan, const ReadOptions& options, const Names& kept, Graph& graph)
-      : plan_(plan), kept_(kept), scope_(plan.network, graph), weights_(options), library_(options.library.get()) {}
+  Importer(const Plan& plan, const ReadOptions& options, const Names& kept, Graph& graph, Names& notes)
+      : plan_(plan), kept_(kept), scope_(plan.network, graph, notes), weights_(options), library_(options.library.get()) {}
 
   /// Gives the parameters and generated variables that a function has changed.
   Names run(const std::vector<Input>& inputs) {
@@ -219,12 +219,13 @@ class Importer {
 };
 
 Graph make_graph(const Plan& plan, const ReadOptions& options, const std::vector<Input>& inputs,
-                 const std::vector<Size>& sizes) {
+                 const std::vector<Size>& sizes, Names& notes) {
+  notes.clear();  // Those of an earlier reading, at other sizes.
   Graph graph{.sizes = sizes};
-  const Names written = Importer(plan, options, {}, graph).run(inputs);
+  const Names written = Importer(plan, options, {}, graph, notes).run(inputs);
   if (written.empty()) return graph;
   Graph stateful{.sizes = sizes};
-  Importer(plan, options, written, stateful).run(inputs);
+  Importer(plan, options, written, stateful, notes).run(inputs);
   return stateful;
 }
 
@@ -250,13 +251,15 @@ Model read_nnabla(const nnabla::ModelDef& model, const ReadOptions& given) {
   note_defaults(plan);
   rename_examples(plan, options);
   settle_batch(plan, options);
+  Names notes;
   Model read = bind_inputs(declare_inputs(plan, options), options, [&](const auto& inputs, const auto& sizes) {
-    return make_graph(plan, options, inputs, sizes);
+    return make_graph(plan, options, inputs, sizes, notes);
   });
   for (const auto& alias : plan.input_of) {
     if (options.examples) read.input_of.insert(alias);
   }
   llvm::append_range(read.notes, plan.notes);
+  llvm::append_range(read.notes, notes);
   return read;
 }
 

@@ -150,8 +150,12 @@ class Commands(CommandTest[File]):
         m = Model([0])
         m.variable_batch = True
         rows = F.affine(m.input([2, 3]), m.weights([3, 5]))
-        report = self.inspect(self.saved(m, [rows[:, 1:4], rows[:1]]), "--dim", "batch=7")
-        self.assertEqual([port["shape"] for port in report["outputs"]], [[7, 3], [1, 5]])
+        model = self.saved(m, [rows[:, 1:4], rows[:1], F.onnx_resize(rows, sizes=[2, 10])])
+        report = self.inspect(model, "--dim", "batch=7")
+        self.assertEqual([port["shape"] for port in report["outputs"]], [[7, 3], [1, 5], [7, 10]])
+        self.assertEqual(self.notes.count("keeps the whole batch"), 2)
+        self.inspect(model, "--dim", "batch=2")
+        self.assertNotIn("keeps the whole batch", self.notes)
 
     def test_a_causal_network_streams(self) -> None:
         m = Model([0])

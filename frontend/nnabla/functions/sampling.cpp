@@ -69,6 +69,7 @@ Array onnx_resize(Call& call) {
   if (!sizes.empty()) call.per_axis("sizes", axes.size(), 1);
   for (auto [axis, size] : llvm::zip(axes, sizes)) {
     if (axis.axis > 0 || call.stated_shape().empty() || call.stated_shape()[0] > 0) axis.length = size;
+    if (axis.length != size) call.note_whole_batch();
   }
   if (options.alignment == Alignment::Crop) {
     require(region.size() == 2 * axes.size(), "the region needs a start and an end for each axis");

@@ -93,7 +93,10 @@ Array take_slice(Call& call) {
   std::vector<AxisSlice> slices;
   for (int axis = 0; axis < x.rank(); ++axis) {
     const int64_t step = steps[axis] == kNone ? 1 : steps[axis];
-    if (step == 1 && spans_batch(call, axis, starts[axis], stops[axis])) continue;
+    if (step == 1 && spans_batch(call, axis, starts[axis], stops[axis])) {
+      if (!at_most(x.size(axis), stops[axis])) call.note_whole_batch();
+      continue;
+    }
     const Interval ends = slice_bound_range(x.size(axis));
     const auto bound = [&](int64_t given, bool is_low) {
       return given == kNone && is_low ? ends.lo : std::clamp(given, ends.lo, ends.hi);
