@@ -9,7 +9,7 @@ namespace {
 
 using testing::ContainsRegex;
 
-const std::string kPolicy = INGOT_SOURCE_DIR "/samples/policy";
+std::string policy_file(llvm::StringRef name) { return path_in(INGOT_SOURCE_DIR "/samples/policy", name); }
 
 class CudaCommands : public CommandLine {
  protected:
@@ -19,13 +19,13 @@ class CudaCommands : public CommandLine {
   }
 
   Outcome compile_policy(const Words& more = {}, const Words& settings = {}) const {
-    Words arguments = {"compile",       kPolicy + "/model.onnx", "-o", out, "--name=policy",
+    Words arguments = {"compile",       policy_file("model.onnx"), "-o", out, "--name=policy",
                        "--target=cuda", "--dim=carts=32"};
     llvm::append_range(arguments, more);
     return ingot(arguments, settings);
   }
 
-  Words policy_sources() const { return {kPolicy + "/main.cu", out + "/policy.cu", out + "/policy_weights.cpp"}; }
+  Words policy_sources() const { return {policy_file("main.cu"), out + "/policy.cu", out + "/policy_weights.cpp"}; }
 
   /// The setting under which Ingot finds a driver whose cuInit gives this, and whose GPU is an sm_86.
   std::string driver_that_gives(int error) const {
@@ -49,18 +49,18 @@ class CudaToolkitCommands : public CudaCommands {
 
 TEST_F(CudaCommands, TheStandInTakesCudaAsItsTarget) {
   EXPECT_THAT(stand_in({"verify", data_file("test_add"), data_file("test_add/test_data_set_0")}), Ends(0, "ok"));
-  EXPECT_THAT(stand_in({"compile", kPolicy + "/model.onnx", "--dim=carts=1", "-o", out}), Ends(0, "model.cu"));
-  EXPECT_THAT(stand_in({"compile", kPolicy + "/model.onnx", "--dim=carts=1", "-o", out, "--target", "portable"}),
+  EXPECT_THAT(stand_in({"compile", policy_file("model.onnx"), "--dim=carts=1", "-o", out}), Ends(0, "model.cu"));
+  EXPECT_THAT(stand_in({"compile", policy_file("model.onnx"), "--dim=carts=1", "-o", out, "--target", "portable"}),
               Ends(0, "model.cpp"));
 }
 
 TEST_F(CudaCommands, TheStandInGivesNoTimes) {
-  EXPECT_THAT(stand_in({"bench", kPolicy + "/model.onnx", "--dim=carts=1"}), Ends(1, "the stand-in gives no times"));
+  EXPECT_THAT(stand_in({"bench", policy_file("model.onnx"), "--dim=carts=1"}), Ends(1, "the stand-in gives no times"));
 }
 
 TEST_F(CudaCommands, SaysWhatIsMissing) {
   // A machine with a driver is left with no GPU.
-  const Words bench = {"bench", kPolicy + "/model.onnx", "--dim=carts=1", "--target=cuda"};
+  const Words bench = {"bench", policy_file("model.onnx"), "--dim=carts=1", "--target=cuda"};
   for (const Words& command : {verify, bench})
     EXPECT_THAT(ingot(command, {"CUDA_VISIBLE_DEVICES="}), Ends(1, "running CUDA needs an NVIDIA GPU"));
   EXPECT_THAT(ingot(verify, {driver_that_gives(100)}), Ends(1, "the driver finds no GPU"));
@@ -71,14 +71,14 @@ TEST_F(CudaCommands, SaysWhatIsMissing) {
 }
 
 TEST_F(CudaCommands, RefusesWrongChecks) {
-  EXPECT_THAT(ingot({"compile", kPolicy + "/model.onnx", "--dim=carts=1", "-o", out, "--check"}),
+  EXPECT_THAT(ingot({"compile", policy_file("model.onnx"), "--dim=carts=1", "-o", out, "--check"}),
               Ends(2, "needs --target cuda"));
   EXPECT_THAT(compile_policy({"--arch=sm_90"}), Ends(2, "--arch requires --check"));
   EXPECT_THAT(compile_policy({"--check", "--arch=compute_90"}), Ends(2, "is not an architecture such as sm_90"));
 }
 
 TEST_F(CudaCommands, TakesAPrecisionOnlyForCuda) {
-  Words command = {"compile", kPolicy + "/model.onnx", "--dim=carts=32", "-o", out, "--precision=bf16"};
+  Words command = {"compile", policy_file("model.onnx"), "--dim=carts=32", "-o", out, "--precision=bf16"};
   EXPECT_THAT(ingot(command), Ends(2, "only --target cuda has a precision other than f32"));
   command.emplace_back("--target=cuda");
   ASSERT_THAT(ingot(command), succeeds());

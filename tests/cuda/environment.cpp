@@ -10,6 +10,7 @@ class OnStandIn : public testing::Environment {
   void SetUp() override { use_cuda_stand_in(); }
 };
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): main is GoogleMock's.
 const testing::Environment* const kOnStandIn = testing::AddGlobalTestEnvironment(new OnStandIn);
 
 }  // namespace

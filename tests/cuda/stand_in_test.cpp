@@ -1,5 +1,6 @@
 // The stand-in and the GPU harness, around hand-written kernels that go wrong in ways that emitted ones must not.
 
+#include <string_view>
 
 #include "driver/harness.h"
 #include "tests/driver/support.h"
@@ -14,15 +15,16 @@ constexpr int kLength = 256;
 
 /// From `x` to `y`, both f32[kLength]. `kernel` also has its thread's number `t`, and `host` may change `config`.
 struct Sample {
-  std::string name, kernel, host;
+  std::string_view name, kernel, host;
 };
 
-const std::vector<Sample> kSamples = {
+constexpr Sample kSamples[] = {
     {"reverses", "__shared__ float s[256]; s[t] = x[t]; __syncthreads(); y[t] = s[255 - t];"},
     {"dynamic", "auto* s = (float*)ingot_shared; s[t] = x[t]; __syncthreads(); y[t] = s[255 - t];",
      "config.dynamicSmemBytes = 1024;"},
-    {"shuffles", "float v = x[t]; for (int m = 1; m < 32; m *= 2) v += __shfl_xor_sync(~0U, v, m);"
-                 "y[t] = v + __shfl_up_sync(~0U, x[t], 1) + __syncthreads_count(t < 7) + __ballot_sync(~0U, t % 32 == 2);"},
+    {"shuffles",
+     "float v = x[t]; for (int m = 1; m < 32; m *= 2) v += __shfl_xor_sync(~0U, v, m);"
+     "y[t] = v + __shfl_up_sync(~0U, x[t], 1) + __syncthreads_count(t < 7) + __ballot_sync(~0U, t % 32 == 2);"},
     {"multiplies", R"(using namespace nvcuda::wmma;
        __shared__ __half a[256];
        a[t] = __float2half_rn(x[t]);
@@ -40,7 +42,8 @@ const std::vector<Sample> kSamples = {
      "config.gridDim = 2; config.blockDim = 128; attribute = {cudaLaunchAttributeCooperative, {{1}}};"},
     {"lacks_barrier", "__shared__ float s[256]; s[t] = x[t]; y[t] = s[255 - t];"},
     {"lacks_second_barrier",
-     "__shared__ float s[256]; s[t] = x[t]; __syncthreads(); y[t] = s[255 - t]; s[t] = 0; __syncthreads(); y[t] += s[0];"},
+     "__shared__ float s[256]; s[t] = x[t]; __syncthreads(); y[t] = s[255 - t]; s[t] = 0; __syncthreads(); y[t] += "
+     "s[0];"},
     {"lacks_warp_barrier", "__shared__ float s[256]; s[t] = 0; __syncthreads(); s[t] = x[t]; y[t] = s[t ^ 1];"},
     {"blocks_race", "y[t] = blockIdx.x;", "config.gridDim = 5;"},
     {"keeps_shared", "__shared__ float s[256]; y[t] = s[t]; __syncthreads(); s[t] = 1;"},
@@ -48,8 +51,9 @@ const std::vector<Sample> kSamples = {
     {"overruns_shared", "__shared__ float s[256]; s[t + 1] = x[t]; __syncthreads(); y[t] = s[t];"},
     {"overruns_dynamic", "((float*)ingot_shared)[t] = x[t];", "config.dynamicSmemBytes = 1020;"},
     {"misaligned", "if (t == 0) *(float4*)y = *(const float4*)(x + 1);"},
-    {"misaligned_matrix", "using namespace nvcuda::wmma; fragment<accumulator, 16, 16, 16, float> sums;"
-                          "load_matrix_sync(sums, x + 4, 16, mem_row_major);"},
+    {"misaligned_matrix",
+     "using namespace nvcuda::wmma; fragment<accumulator, 16, 16, 16, float> sums;"
+     "load_matrix_sync(sums, x + 4, 16, mem_row_major);"},
     {"returns_early", "if (t > 100) return; __syncthreads();"},
     {"two_barriers", "if (t < 32) { __syncthreads(); }\n else { __syncthreads(); }"},
     {"half_shuffles", "if (t % 32 < 16) y[t] = __shfl_sync(~0U, x[t], 0);"},
@@ -73,22 +77,25 @@ EmittedModel model_of(const Sample& sample) {
   const Type type{DType::F32, {kLength}};
   program.inputs = {program.add_buffer({.storage = Storage::Input, .type = type, .name = "x"})};
   program.outputs = {program.add_buffer({.storage = Storage::Output, .type = type, .name = "y"})};
-  const std::string &name = sample.name, upper = llvm::StringRef(name).upper();
+  const std::string name(sample.name), upper = llvm::StringRef(name).upper();
   const std::string signature = cat("cudaError_t ", name, "_run(const ", name,
                                     "_model*, void* arena, float* x, float* y, int32_t* status, cudaStream_t stream)");
   const std::string header =
       cat("enum { ", upper, "_ARENA_BYTES = 1024, ", upper, "_ARENA_ALIGNMENT = 256, ", upper,
           "_WEIGHT_BYTES = 0 };\nstruct ", name, "_model {};\ninline cudaError_t ", name, "_init(", name,
           "_model*, void*, cudaStream_t) { return cudaSuccess; }\n", signature, ";\n");
-  const std::string source = cat("#include <cooperative_groups.h>\n#include <mma.h>\n#include \"", name, R"(.h"
+  const std::string source =
+      cat("#include <cooperative_groups.h>\n#include <mma.h>\n#include \"", name, R"(.h"
 using namespace cooperative_groups;
 extern __shared__ unsigned char ingot_shared[];
-__global__ void )", name, "(float* arena, const float* x, float* y) { const int t = threadIdx.x; ", sample.kernel, " }\n",
-      signature, R"( {
+__global__ void )",
+          name, "(float* arena, const float* x, float* y) { const int t = threadIdx.x; ", sample.kernel, " }\n",
+          signature, R"( {
   cudaLaunchAttribute attribute = {};
   cudaLaunchConfig_t config = {1, 256, 0, stream, &attribute, 1};
   cudaMemsetAsync(status, 0, sizeof *status, stream);
-)", sample.host, "\n  return cudaLaunchKernelEx(&config, ", name, ", (float*)arena, x, y);\n}\n");
+)",
+          sample.host, "\n  return cudaLaunchKernelEx(&config, ", name, ", (float*)arena, x, y);\n}\n");
   return {name, program, {{name + ".h", header}, {name + ".cu", source}}};
 }
 
@@ -108,7 +115,7 @@ std::vector<float> tabulate(Function element) {
   return values;
 }
 
-size_t number_of(const std::string& name) { return std::ranges::find(kSamples, name, &Sample::name) - kSamples.begin(); }
+size_t number_of(const std::string& name) { return std::ranges::find(kSamples, name, &Sample::name) - kSamples; }
 
 Steps counting() { return {{floats(tabulate(std::identity()))}}; }
 

@@ -30,7 +30,7 @@ int poison() { return order() == Order::Reverse ? 0x7F : 0xFF; }
 Turns::Turns(uint64_t count) : count_(count), at_(count - 1), step_(1) {
   if (order() == Order::Reverse) at_ = 0, step_ = count - 1;
   if (order() != Order::Shuffled) return;
-  static std::minstd_rand random;
+  static std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   at_ = random() % count;
   step_ = random() % count;
   while (std::gcd(step_, count) != 1) ++step_;
