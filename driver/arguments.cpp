@@ -3,12 +3,12 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FormatVariadic.h>
-#include <llvm/Support/Path.h>
 #include <llvm/Support/Regex.h>
 
 #include <CLI/CLI.hpp>
 
 #include "driver/files.h"
+#include "driver/option_values.h"
 #include "ir/contraction.h"
 #include "ir/text.h"
 #include "passes/pipeline.h"
@@ -35,77 +35,6 @@ std::string list_passes() {
   return "\nPasses:\n" + join(optional_passes(), "\n", [](const PassInfo& pass) {
            return llvm::formatv("  {0,-22} {1}", pass.name, pass.summary).str();
          });
-}
-
-std::string checked_pass(const std::string& name) {
-  const std::vector<PassInfo> passes = optional_passes();
-  require(std::ranges::find(passes, name, &PassInfo::name) != passes.end(), "there is no pass '", name,
-          "'; the passes are ", join(passes, ", ", [](const PassInfo& pass) { return pass.name; }));
-  return name;
-}
-
-int64_t parse_size(llvm::StringRef text) {
-  int64_t size = 0;
-  require(llvm::to_integer(text, size, 10) && size >= 0, "'", text, "' is not a size");
-  return size;
-}
-
-int64_t parse_hop(llvm::StringRef text) {
-  require(parse_size(text) > 0, "a hop is at least 1");
-  return parse_size(text);
-}
-
-Interval parse_range(llvm::StringRef text) {
-  const auto [lo, hi] = text.split("..");
-  const Interval range{parse_size(lo), parse_size(hi)};
-  require(range.lo < range.hi, "the range '", text, "' must end above its start");
-  return range;
-}
-
-GivenShape parse_shape(llvm::StringRef text) {
-  GivenShape shape;
-  if (text.empty()) return shape;
-  require(!text.contains(','), "write a shape as 1x3x224x224");
-  require(!text.contains(".."), "name the size and give its range with --dim, as in --shape input=Nx576 --dim N=1..8");
-  for (llvm::StringRef size : llvm::split(text, 'x')) {
-    if (!size.empty() && llvm::isAlpha(size.front())) {
-      shape.emplace_back(size.str());
-    } else {
-      shape.emplace_back(parse_size(size));
-    }
-  }
-  return shape;
-}
-
-std::optional<int64_t> parse_items(llvm::StringRef text) {
-  return text == "none" ? std::nullopt : std::optional(parse_size(text));
-}
-
-/// Adds NAME=VALUE. A name may hold `=`, but a value never does.
-template <class T, class Parse>
-void add_setting(std::map<std::string, T>& settings, llvm::StringRef text, Parse parse) {
-  const auto [name, value_text] = text.rsplit('=');
-  require(text.contains('=') && !name.empty(), "'", text, "' is not a name, `=` and a value");
-  const T value = parse(value_text);
-  require(settings.emplace(name, value).first->second == value, "'", name, "' is given two values");
-}
-
-void add_dim(ReadOptions& options, llvm::StringRef text) {
-  const auto [name, value] = text.rsplit('=');
-  if (value.contains("..")) {
-    add_setting(options.ranges, text, parse_range);
-  } else {
-    add_setting(options.dims, text, parse_size);
-  }
-  require(!options.dims.contains(name.str()) || !options.ranges.contains(name.str()), "'", name,
-          "' is given two values");
-}
-
-double parse_amount(llvm::StringRef text) {
-  double amount = 0;
-  require(llvm::to_float(text, amount) && std::isfinite(amount) && amount >= 0, "'", text,
-          "' is not a number of at least 0");
-  return amount;
 }
 
 /// For `verify`, a folder of ONNX test data may stand in the place of the model or of either array file.
@@ -228,7 +157,7 @@ class Parser {
   }
 
   void add_compile() {
-    CLI::App& app = add_command(Command::Compile, "compile", "Write a model as standalone C++",
+    CLI::App& app = add_command(Command::Compile, "compile", "Write a model as standalone C++ or CUDA",
                                 "  ingot compile model.onnx -o generated --name detector\n"
                                 "  ingot compile model.onnx -o generated --target avx2 --shape images=1x3x416x416\n");
     add_path(app, "-o,--output", "DIR", "Where NAME.h and the sources go", arguments_.output_folder)->required();
@@ -416,47 +345,12 @@ class Parser {
               [this](const std::string& name) { arguments_.disabled.insert(checked_pass(name)); });
   }
 
-  CLI::App app_{"Ingot compiles trained neural networks to standalone C++.", "ingot"};
+  CLI::App app_{"Ingot compiles trained neural networks to standalone C++ or CUDA.", "ingot"};
   Arguments arguments_{.target = target_named("native")};
 };
 
 }  // namespace
 
 std::variant<Arguments, Exit> parse_arguments(int argc, const char* const* argv) { return Parser().parse(argc, argv); }
-
-std::string shell_word(const std::string& value) {
-  return llvm::Regex("^[-+A-Za-z0-9_.,:/=]+$").match(value) ? value : quote(value);
-}
-
-std::string print_options(const Arguments& arguments) {
-  std::string text = "--target " + arguments.target.name;
-  const auto add = [&](llvm::StringRef flag, const std::string& value) {
-    text += cat(' ', flag, ' ', shell_word(value));
-  };
-  if (arguments.target.precision != Precision::F32) add("--precision", name_of(arguments.target.precision));
-  for (const auto& [name, size] : arguments.read.dims) add("--dim", cat(name, '=', size));
-  for (const auto& [name, range] : arguments.read.ranges) add("--dim", cat(name, '=', range.lo, "..", range.hi));
-  for (const auto& [name, shape] : arguments.read.shapes) add("--shape", cat(name, '=', print_shape(shape)));
-  for (const auto& [name, count] : arguments.read.items) add("--items", cat(name, '=', count ? cat(*count) : "none"));
-  for (const auto& [name, value] : arguments.read.constants) add("--const", cat(name, '=', value));
-  if (!arguments.read.signature.empty()) add("--signature", arguments.read.signature);
-  if (!arguments.read.network.empty()) add("--network", arguments.read.network);
-  for (const std::string& path : arguments.read.ops) add("--ops", llvm::sys::path::filename(path).str());
-  for (const std::string& path : arguments.read.parameters) add("--parameters", llvm::sys::path::filename(path).str());
-  if (arguments.read.max_trips) add("--max-trips", cat(*arguments.read.max_trips));
-  for (const std::string& pair : arguments.in_place) add("--in-place", pair);
-  for (const std::string& pair : arguments.read.states) add("--state", pair);
-  for (const auto& [name, hop] : arguments.read.hops) add("--stream", cat(name, '=', hop));
-  for (const std::string& name : arguments.read.grads) add("--grad", name);
-  const FirmwareOptions& firmware = arguments.firmware;
-  if (arguments.self_test) text += " --self-test";
-  if (firmware.profile) text += " --profile";
-  if (!firmware.weights_section.empty()) add("--weights-section", firmware.weights_section);
-  if (!firmware.arena_section.empty()) add("--arena-section", firmware.arena_section);
-  if (arguments.max_ram) add("--max-ram", cat(*arguments.max_ram));
-  if (arguments.io_in_arena) text += " --io-in-arena";
-  for (const std::string& pass : arguments.disabled) add("--disable-pass", pass);
-  return arguments.optimize ? text : text + " -O0";
-}
 
 }  // namespace ingot
