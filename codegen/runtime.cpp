@@ -17,7 +17,14 @@ std::vector<llvm::StringRef> sections(bool on_gpu) {
   for (const auto& [name, text] : embedded::runtime::files) {
     if (!on_gpu && name.starts_with("cuda")) continue;
     const llvm::StringRef inside = llvm::StringRef(text).split(kOpening).second.rsplit("\n}  // namespace").first;
-    llvm::append_range(found, llvm::drop_begin(llvm::split(inside, kMarker)));
+    bool in_heading = false;
+    for (const llvm::StringRef part : llvm::drop_begin(llvm::split(inside, kMarker))) {
+      // A long heading goes on in the next line, which has the marker too.
+      const char* start = in_heading ? found.back().begin() : part.begin();
+      if (!in_heading) found.emplace_back();
+      found.back() = {start, static_cast<size_t>(part.end() - start)};
+      in_heading = !part.contains('\n');
+    }
   }
   return found;
 }
@@ -33,8 +40,9 @@ std::string sections_for(llvm::StringRef source, llvm::StringRef space, bool on_
   // A section uses only earlier ones, so one sweep backwards finds all that are needed.
   const std::vector<llvm::StringRef> all = sections(on_gpu);
   for (const llvm::StringRef section : std::views::reverse(all)) {
-    if (llvm::none_of(llvm::split(section.split(':').first, ", "), [&](auto name) { return used.contains(name); }))
-      continue;
+    llvm::SmallVector<llvm::StringRef> names;
+    llvm::SplitString(section.split(':').first, names, ", /\n");
+    if (llvm::none_of(names, [&](llvm::StringRef name) { return used.contains(name); })) continue;
     collect_words(section.split('\n').second, used);
     text.insert(0, cat("\n// ", section.rtrim(), "\n"));
   }

@@ -224,7 +224,7 @@ INGOT_DEVICE void swap_once(T* elements, Index own, Index other) {
 }
 
 /// merge_runs: puts the key in `slot` of a row's sorted runs into the run that kRuns of them make. Only the first
-// `count` of each are kept. Runs of one key need no array.
+/// `count` of each are kept. Runs of one key need no array.
 template <bool Descending, int64_t kRun, int kRuns, class T>
 INGOT_DEVICE void merge_runs(int64_t* merged, [[maybe_unused]] const int64_t* runs, const T* keys, Index length,
                              Index count, Index slot) {

@@ -18,7 +18,8 @@ struct RunningSoftmax {
     const float shift = largest == -INGOT_INFINITY ? 0.0f : largest;
     const float decay = largest == before ? 1.0f : exp(before - largest);
     own_total *= decay;
-    INGOT_UNROLL for (int n = 0; n < Count; ++n) own_total += scores[n] = exp(scores[n] - shift);
+    // A scale must not be fused into this subtraction: for a huge score, its rounding error alone overflows `exp`.
+    INGOT_UNROLL for (int n = 0; n < Count; ++n) own_total += scores[n] = exp(__fsub_rn(scores[n], shift));
     return decay;
   }
 

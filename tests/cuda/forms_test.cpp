@@ -1,10 +1,11 @@
 // Each form of grid, at sizes that call for it and end inside a block, against the evaluator.
 #include <gmock/gmock.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <numeric>
 
 #include "ir/text.h"
-#include "tests/emitted/against_evaluator.h"
+#include "tests/cuda/ptx.h"
 
 namespace ingot {
 namespace {
@@ -103,6 +104,24 @@ TEST(Forms, MatchTheEvaluator) {
   std::vector<uint32_t> all(kCases.size());
   std::iota(all.begin(), all.end(), 0);
   expect_as_evaluated(all, make, options_for, strict_flags(), nullptr);
+}
+
+// None has weights, which alone may be read before the launch before has ended, or through the non-coherent cache.
+TEST(Forms, ReadNothingStaleOnceNvccHasBuiltThem) {
+  if (!is_on_path("nvcc")) GTEST_SKIP() << "the CUDA toolkit is not installed";
+  std::vector<EmittedModel> models;
+  for (uint32_t number = 0; number < kCases.size(); ++number)
+    models.push_back(emit_model(make(number), cat("case", number), options_for(number)));
+  const std::string ptx = ptx_of(models);
+  size_t launches = 0;
+  for (const llvm::StringRef kernel : llvm::drop_begin(llvm::split(ptx, ".entry "))) {
+    const auto [before, after] = kernel.split("griddepcontrol.wait");
+    EXPECT_FALSE(after.empty() || before.contains("ld.global") || before.contains("st.global") ||
+                 kernel.contains("ld.global.nc"))
+        << kernel.split('(').first.str();
+    ++launches;
+  }
+  EXPECT_GE(launches, kCases.size());
 }
 
 }  // namespace

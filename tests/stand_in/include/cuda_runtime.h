@@ -158,4 +158,5 @@ inline unsigned __float_as_uint(float x) { return stand_in::bits_as<unsigned>(x)
 inline float __uint_as_float(unsigned x) { return stand_in::bits_as<float>(x); }
 inline int __float_as_int(float x) { return stand_in::bits_as<int>(x); }
 inline float __int_as_float(int x) { return stand_in::bits_as<float>(x); }
+inline float __fsub_rn(volatile float a, float b) { return a - b; }
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
