@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include <array>
 #include <numeric>
 
 #include "ir/text.h"
@@ -16,7 +17,7 @@ struct Case {
   bool in_place = false;
 };
 
-const std::vector<Case> kCases = {
+constexpr auto kCases = std::to_array<Case>({
     {"elements blocks 3 width 4",
      R"(input %x: f32[30, 100] "x"  input %b: f32[100] "b"  %y: f32[30, 100] = add %x, %b)"},
     {"elements.* width 16", R"(input %x: i8[40, 96] "x"  %y: i8[40, 64] = view %x[39 - i0, i1 + 16])"},
@@ -80,7 +81,7 @@ const std::vector<Case> kCases = {
     {"symbol.*elements blocks [0-9][0-9]", R"(input %x: f32[300, 300] "x"  input %k: i64[] "k"
        symbol $s in -8..8 = %k  %a: f32[300] = reduce add over [300] %x[i0, r0]  %b: f32[300, 300] = mul %x, %a
        %c: f32[300, 300] = roll %b by [$s, 1]  %y: f32[300, 300] = add %b, %c)"},
-};
+});
 
 Graph make(uint32_t number) {
   return parse_graph(cat("ingot-ir 1\n", kCases[number].text, "\noutput %y \"y\""), cat("case ", number));
