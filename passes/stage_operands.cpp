@@ -87,8 +87,8 @@ class OperandCopier {
     if (reads < kLeastReuse * static_cast<double>(max_elements(shape))) return ways;
     const auto [padded, copy] = padded_copy(kernel, load);
     for (const auto& [earlier, made] : llvm::make_range(copies_.lower_bound(before - kSharedSteps), copies_.end())) {
-      if (earlier > before || regions_[earlier] != regions_[before] || program_.buffers[load.buffer].rewritten ||
-          made.axes != copy.axes || made.terms[0] != copy.terms[0])
+      if (earlier > before || regions_[earlier] != regions_[before] || made.axes != copy.axes ||
+          made.terms[0] != copy.terms[0] || is_written(load.buffer, earlier, before))
         continue;
       Way& shared = ways.emplace_back(Way{padded, {}, program_.buffers[made.store().buffer].inner_axis});
       shared.load.buffer = made.store().buffer;
@@ -101,16 +101,18 @@ class OperandCopier {
     return ways;
   }
 
+  /// Even a buffer whose elements are written once may change, since the parts of a concat arrive one by one.
+  bool is_written(int buffer, int first_step, int64_t end) const {
+    const auto stores = [&](const Term& term) { return term.kind == Term::Kind::Store && term.buffer == buffer; };
+    return std::any_of(program_.steps.begin() + first_step, program_.steps.begin() + end,
+                       [&](const Step& step) { return llvm::any_of(step.kernel.terms, stores); });
+  }
+
   /// The step before which a copy can be made, outside the loops that leave its source alone, and their trips.
   std::pair<int, double> earliest(int step, int source) const {
     double trips = 1;
-    const auto writes = [&](const Step& other) {
-      return llvm::any_of(other.kernel.terms,
-                          [&](const Term& term) { return term.kind == Term::Kind::Store && term.buffer == source; });
-    };
     for (int loop = regions_[step]; loop >= 0 && program_.steps[loop].kind == Step::Kind::Loop; loop = regions_[loop]) {
-      if (!is_static(program_.buffers[source].type.shape) ||
-          llvm::any_of(llvm::drop_begin(program_.steps, loop), writes))
+      if (!is_static(program_.buffers[source].type.shape) || is_written(source, loop, std::ssize(program_.steps)))
         break;
       trips *= std::clamp(static_cast<double>(program_.steps[loop].trips.range().hi), 1.0, kMostTrips);
       step = loop;
@@ -140,6 +142,11 @@ class OperandCopier {
       start = range.lo;
       extent = range.hi - range.lo + 1;
       index = index - start;
+    }
+    // A condition that was dropped for one axis may have bounded another too.
+    if (padded.access.guard.size() < load.access.guard.size()) {
+      for (const auto& [index, extent] : llvm::zip(Shape(padded.access.index), box.shape))
+        padded.access.keep_within(index, extent);
     }
     Access read;
     for (const auto& [axis, start, extent] : llvm::zip(axes_of(box.shape), starts, source.shape))
