@@ -5,5 +5,5 @@ set(runtime core.h quad.h vector.h memory.h scalar.h bytes.h narrow.h transcende
   int8.h int8_dsp.h int8_helium.h cuda.h cuda_host.h
   cuda_tile_shape.h cuda_product.h cuda_tensor_cores.h cuda_attention.h)
 list(TRANSFORM runtime PREPEND ${PROJECT_SOURCE_DIR}/runtime-min/)
-ingot_embed(ingot_codegen op ${PROJECT_SOURCE_DIR}/runtime-min/op.h)
+ingot_embed(ingot_codegen op ${PROJECT_SOURCE_DIR}/runtime-min/op.h ${PROJECT_SOURCE_DIR}/runtime-min/op_std.h)
 ingot_embed(ingot_codegen runtime ${runtime})

@@ -50,8 +50,12 @@ std::string ExternCall::function() const { return function_of(callee()); }
 
 std::string ExternCall::tensor(const Term& term, bool is_pointer) const {
   std::string text = pointer_(term.buffer);
-  if (is_pointer) return text;
-  for (const IndexExpr& size : program_.buffers[term.buffer].type.shape) text += ", " + c_index(size);
+  const Type& type = program_.buffers[term.buffer].type;
+  if (is_pointer && (is_float(type.dtype) || size_of(type.dtype) < 4)) return text;
+  // Which of `int`, `long` and `long long` these are depends on the compiler.
+  const char* bytes = term.kind == Term::Kind::Load ? "const void" : "void";
+  if (is_pointer) return cat("ops::ingot::Pointer<", c_name_of(type.dtype), ", ", bytes, ">{", text, "}");
+  for (const IndexExpr& size : type.shape) text += ", " + c_index(size);
   return cat("{", text, "}");
 }
 

@@ -25,34 +25,51 @@ constexpr const char* kQuiet = R"(#if defined(__GNUC__)
 )";
 constexpr const char* kLoud = "#if defined(__GNUC__)\n#pragma GCC diagnostic pop\n#endif\n";
 
-// It has the mathematical functions all the same, but not in `std`.
-constexpr const char* kStandardNames = R"(#if defined(__CUDACC_RTC__)
-namespace std {
-using ::abs, ::acos, ::asin, ::atan, ::atan2, ::cbrt, ::ceil, ::copysign, ::cos, ::cosh, ::erf, ::exp, ::exp2, ::expm1,
-    ::fabs, ::floor, ::fma, ::fmax, ::fmin, ::fmod, ::isinf, ::isnan, ::log, ::log1p, ::log2, ::log10, ::pow, ::rint,
-    ::round, ::sin, ::sinh, ::sqrt, ::tan, ::tanh, ::trunc, ::size_t, ::int32_t, ::int64_t;
-}
-#endif
-)";
-
 bool has_word(const Snippet& snippet, llvm::StringRef word) {
   Words words;
   collect_words(snippet.text, words);
   return words.contains(word);
 }
 
+// Whether `##` could make the name of the words.
+bool is_pasted(llvm::StringRef name, const Words& words, int pieces = 4) {
+  for (size_t cut = 1; pieces > 1 && cut < name.size(); ++cut) {
+    if (words.contains(name.take_front(cut)) && is_pasted(name.substr(cut), words, pieces - 1)) return true;
+  }
+  return words.contains(name);
+}
+
 // What the words lead to, by way of the snippets that `enters` accepts.
 Snippets reach(const UserSource& source, Words words, const std::function<bool(const Snippet&)>& enters) {
+  const bool pastes =
+      llvm::any_of(source.snippets, [](const Snippet& it) { return llvm::StringRef(it.text).contains("##"); });
+  const auto is_used = [&](const std::string& name) { return pastes ? is_pasted(name, words) : words.contains(name); };
   Snippets found;
   for (size_t before = 1; before != found.size();) {
     before = found.size();
     for (const Snippet& snippet : source.snippets) {
-      const bool is_named = llvm::any_of(snippet.names, [&](const std::string& name) { return words.contains(name); });
-      if ((is_named || snippet.names.empty()) && enters(snippet) && found.insert(&snippet).second)
+      if ((llvm::any_of(snippet.names, is_used) || snippet.names.empty()) && enters(snippet) &&
+          found.insert(&snippet).second)
         collect_words(snippet.text, words);
     }
   }
   return found;
+}
+
+Names macros_changed(llvm::StringRef text) {
+  const llvm::Regex change("^[ \t]*#[ \t]*(define|undef)[ \t]+([A-Za-z0-9_]+)");
+  Names macros;
+  for (const llvm::StringRef line : llvm::split(text, '\n')) {
+    llvm::SmallVector<llvm::StringRef> parts;
+    if (line.contains('#') && change.match(line, &parts)) macros.insert(parts[2].str());
+  }
+  return macros;
+}
+
+// What follows `#pragma once`, with its namespace `ingot` made `space`, within the model's own.
+std::string nested(llvm::StringRef header, llvm::StringRef space, const std::string& model) {
+  const auto [before, inside] = header.split("#pragma once\n").second.split("namespace ingot {");
+  return cat(before, "namespace {\nnamespace ", model, "_ops::", space, " {", inside, "}\n\n");
 }
 
 /// The namespaces and `extern "C"` blocks that are open at some place in a file.
@@ -63,12 +80,8 @@ class Blocks {
   void follow(llvm::StringRef text) {
     for (const llvm::StringRef line : llvm::split(text, '\n')) {
       const llvm::StringRef code = line.split("//").first.trim();
-      if (code.empty() || code.starts_with("#")) continue;
-      const bool opens = code.ends_with("{");
-      if (opens && llvm::Regex("^(inline )?(namespace|extern)").match(cat(lead_, code)))
-        open_.push_back(cat(lead_, code));
-      if (code.starts_with("}") && open_.size() > 2) open_.pop_back();
-      lead_ = !opens && llvm::Regex("^(namespace[^;]*|extern \"C\")$").match(code) ? cat(code, " ") : "";
+      if (code.starts_with("#")) continue;
+      for (const char c : cat(code, " ")) take(c);
     }
   }
 
@@ -82,8 +95,20 @@ class Blocks {
   }
 
  private:
-  std::vector<std::string> open_;
-  std::string lead_;  // What stood on the line before a brace of its own.
+  void take(char c) {
+    if (c == '{') {
+      llvm::SmallVector<llvm::StringRef> head;
+      const bool is_block =
+          llvm::Regex("((inline )?namespace [A-Za-z0-9_: ]*|namespace|extern \"C\" *)$").match(lead_, &head);
+      open_.push_back(is_block ? cat(head[0].rtrim(), " {") : "");
+    }
+    if (c == '}' && open_.size() > 2) open_.pop_back();
+    lead_ += c;
+    if (llvm::StringRef("{};").contains(c)) lead_.clear();
+  }
+
+  std::vector<std::string> open_;  // Empty for any other brace, as in a branch of `#if` that Clang did not take.
+  std::string lead_;               // Since the last statement or brace.
 };
 
 class Copier {
@@ -110,7 +135,7 @@ class Copier {
 
   std::string print() const {
     Blocks blocks(cat(options_.name, "_ops::", source_.space));
-    std::string text = blocks.opening(), undoing;
+    std::string text = blocks.opening();
     for (const Snippet& snippet : source_.snippets) {
       if (!needed_.contains(&snippet)) continue;
       if (!snippet.is_include) {
@@ -119,16 +144,25 @@ class Copier {
       } else if (options_.target.is_gpu() || !llvm::Regex("[<\"](cuda|cooperative_|mma\\.h)").match(snippet.text)) {
         text += blocks.around(for_host(snippet.text));
       }
-      llvm::SmallVector<llvm::StringRef> macro;
-      if (llvm::Regex("^[ \t]*#[ \t]*define[ \t]+([A-Za-z0-9_]+)").match(snippet.text, &macro))
-        undoing += cat("#undef ", macro[1], "\n");
     }
     for (size_t gap = 0; (gap = text.find("\n\n\n", gap)) != std::string::npos;) text.erase(gap, 1);
-    return cat("\n// From ", quote(source_.file_name), ".\n", llvm::StringRef(text).rtrim(), "\n}}\n", undoing);
+    return cat("\n// From ", quote(source_.file_name), ".\n",
+               with_own_macros(cat(llvm::StringRef(text).rtrim(), "\n}}\n")));
   }
 
  private:
-  // NVRTC takes neither the standard headers nor functions for the host.
+  // The macros that the text defines end with it, and any standard ones of the same names come back.
+  std::string with_own_macros(const std::string& text) const {
+    const Names macros = macros_changed(text);
+    const auto lines = [&](const char* before, const char* after) {
+      return join(macros, "", [&](const std::string& name) { return cat(before, name, after); });
+    };
+    if (macros.empty()) return text;
+    return cat(for_host(lines("#pragma push_macro(\"", "\")\n")), text, lines("#undef ", "\n"),
+               for_host(lines("#pragma pop_macro(\"", "\")\n")));
+  }
+
+  // NVRTC takes no standard headers, functions for the host or `push_macro`.
   std::string for_host(llvm::StringRef text) const {
     return options_.target.is_gpu() ? cat("\n#if !defined(__CUDACC_RTC__)\n", text.rtrim(), "\n#endif\n")
                                     : cat(text.rtrim(), "\n");
@@ -170,11 +204,11 @@ std::optional<SourceFile> user_code(const Program& program, const EmitOptions& o
     }
   }
   if (callees.empty()) return {};
-  const auto [macros, types] =
-      llvm::StringRef(embedded::op::op_h).split("#pragma once\n").second.split("namespace ingot {");
-  std::string text = cat(banner, "#pragma once\n", macros, "namespace {\nnamespace ", options.name, "_ops::ingot {",
-                         types, "}\n\n", options.target.is_gpu() ? kStandardNames : "", kQuiet);
-  for (const UserSource* source : sources) text += Copier(*source, callees, options).print();
+  std::string copies;
+  for (const UserSource* source : sources) copies += Copier(*source, callees, options).print();
+  const bool needs_std = options.target.is_gpu() && has_word({copies}, "std");
+  const std::string text = cat(banner, "#pragma once\n", nested(embedded::op::op_h, "ingot", options.name),
+                               needs_std ? nested(embedded::op::op_std_h, "std", options.name) : "", kQuiet, copies);
   const std::string alias = cat("namespace ", space, " {\nnamespace ops = ", options.name, "_ops;\n}\n");
   return SourceFile{options.name + "_ops.h",
                     cat(text, "\n", kLoud, "\n", options.target.is_gpu() ? alias : cat("namespace {\n", alias, "}\n"))};

@@ -29,6 +29,26 @@ namespace ingot {
 using Index = ptrdiff_t;
 constexpr int kMostAxes = 8;
 
+/// Has a `Yes` if the types hold the same numbers, as `int` and `long` do on some processors.
+template <class T, class U,
+          bool = sizeof(T) == sizeof(U) && (T(0.5F) > T(0)) == (U(0.5F) > U(0)) && (T(-1) > T(0)) == (U(-1) > U(0)) &&
+                 (T(2) > T(1)) == (U(2) > U(1))>
+struct Alike {};
+template <class T, class U>
+struct Alike<T, U, true> {
+  using Yes = void;
+};
+
+/// Becomes a pointer to whichever such type the function takes.
+template <class T, class Bytes>
+struct Pointer {
+  Bytes* elements;
+  template <class U, class = typename Alike<T, U>::Yes>
+  INGOT_ANYWHERE operator U*() const {  // NOLINT(google-explicit-constructor): calls do not name the type.
+    return static_cast<U*>(elements);
+  }
+};
+
 /// Dense and row-major. An optional input that the node leaves out has no data.
 template <class T, class Bytes>
 struct Span {
@@ -37,9 +57,11 @@ struct Span {
   Index shape[kMostAxes] = {};
 
   Span() = default;
-  template <class... Sizes>
-  INGOT_ANYWHERE Span(Bytes* elements, Sizes... sizes)  // NOLINT(google-explicit-constructor): calls use braces.
-      : data(static_cast<T*>(elements)), rank(sizeof...(sizes)), shape{static_cast<Index>(sizes)...} {}
+  template <class U, class... Sizes, class = typename Alike<T, U>::Yes>
+  INGOT_ANYWHERE Span(U* elements, Sizes... sizes)  // NOLINT(google-explicit-constructor): calls use braces.
+      : data(static_cast<T*>(static_cast<Bytes*>(elements))),
+        rank(sizeof...(sizes)),
+        shape{static_cast<Index>(sizes)...} {}
 
   INGOT_ANYWHERE explicit operator bool() const { return data != nullptr; }
   /// A negative axis counts from the end.

@@ -19,8 +19,8 @@ namespace {
 using namespace llvm;
 
 constexpr const char* kLibrary =
-    "^(mem(cpy|move|set)|(a?(sin|cos|tan)h?|atan2|sincos|exp|exp2|exp10|expm1|log|log2|log10|log1p|i?logb|pow|sqrt|"
-    "cbrt|"
+    "^(mem(cpy|move|set)|(c?(a?(sin|cos|tan)h?|exp|log|pow|sqrt)|cabs|carg|atan2|sincos|exp2|exp10|expm1|log2|log10|"
+    "log1p|i?logb|cbrt|"
     "hypot|erfc?|[lt]gamma|ceil|floor|trunc|l?l?round|roundeven|l?l?rint|nearbyint|fabs|fmod|remainder|remquo|copysign|"
     "nextafter|fdim|fmax|fmin|fma|frexp|ldexp|modf|scalbl?n|nan)[fl]?|l?l?abs|__(mul|div)[sd]c3)$";
 constexpr const char* kHeap =
@@ -29,6 +29,8 @@ constexpr const char* kExceptions = "^(__cxa_(re)?throw|__cxa_.*_(catch|exceptio
 // tooling/include/ declares the functions of a GPU in that namespace.
 constexpr const char* kCuda =
     "^(ingot_gpu::.*|cuda(Launch.*|Mem(cpy|set)Async|GetDevice|DeviceGetAttribute|Func.*|Occupancy.*|.*LastError))$";
+// A `noexcept` function calls it, but only for an exception from elsewhere.
+constexpr const char* kTerminate = "__clang_call_terminate";
 constexpr const char* kCallingAssembly = "(^|[\n;:])[ \t]*(blx?|callq?|jalr?|svc|syscall|ecall)([ \t\n]|$)";
 
 /// Without parameters and template arguments.
@@ -46,8 +48,11 @@ class Auditor {
   Auditor(const std::vector<std::unique_ptr<Module>>& modules, StringRef folder, const std::set<StringRef>& allowed)
       : folder_(folder), allowed_(allowed) {
     for (const auto& module : modules) {
-      for (const Function& function : *module) {
-        if (!function.isDeclaration() && !function.hasLocalLinkage()) definitions_[function.getName()] = &function;
+      for (const GlobalValue& value : module->global_values()) {
+        const auto* body = dyn_cast_or_null<Function>(value.getAliaseeObject());  // A constructor has two names.
+        if (!body || body->isDeclaration() || value.hasLocalLinkage()) continue;
+        const Function*& chosen = definitions_[value.getName()];
+        if (!chosen || value.isStrongDefinitionForLinker()) chosen = body;
       }
     }
   }
@@ -58,6 +63,13 @@ class Auditor {
       const DISubprogram* source = function.getSubprogram();
       if (source && !function.isDeclaration() && !place(source->getFile(), 0).empty())
         visit(function, place(source->getFile(), source->getLine()));
+    }
+  }
+
+  /// What only a pointer or another program reaches, in a header from elsewhere or after a `#line`.
+  void check_remainder(const Module& module) {
+    for (const Function& function : module) {
+      if (!function.isDeclaration() && function.getName() != kTerminate) visit(function, module.getSourceFileName());
     }
   }
 
@@ -97,7 +109,8 @@ class Auditor {
     if (heap_.match(name)) return report(where, "heap: calls " + name);
     if (exceptions_.match(name)) return report(where, "exceptions: throws or catches");
     const bool starts_variable = callee.getName().starts_with("_ZTH");
-    if (!library_.match(name) && !cuda_.match(name) && !allowed_.contains(name) && !starts_variable)
+    // By its symbol, since a `log` of the user's own is not libm's.
+    if (!library_.match(callee.getName()) && !cuda_.match(name) && !allowed_.contains(name) && !starts_variable)
       report(where, "outside call: " + name + "; if that is meant, add --allow " + name);
   }
 
@@ -109,8 +122,7 @@ class Auditor {
     }
     const auto* callee = dyn_cast<Function>(target);
     if (!callee) return report(where, "indirect call: what it reaches cannot be proved");
-    // A `noexcept` function has the second, which only an exception from elsewhere would reach.
-    if (callee->isIntrinsic() || callee->getName() == "__clang_call_terminate") return;
+    if (callee->isIntrinsic() || callee->getName() == kTerminate) return;
     if (!callee->hasLocalLinkage() && definitions_.contains(callee->getName()))
       callee = definitions_[callee->getName()];
     if (callee->isDeclaration()) return check_outside(*callee, where);
@@ -124,7 +136,7 @@ class Auditor {
     callers_.insert(&function);
     for (const Instruction& step : instructions(function)) {
       const auto* room = dyn_cast<AllocaInst>(&step);
-      const bool grows = room && !isa<Constant>(room->getArraySize());
+      const bool grows = room && !room->isStaticAlloca();
       if (!grows && !isa<CallBase>(step)) continue;
       std::string where = step.getDebugLoc() ? place(step.getDebugLoc()->getFile(), step.getDebugLoc().getLine()) : "";
       if (where.empty()) where = entered;
@@ -152,6 +164,7 @@ std::vector<std::string> audit(const std::vector<std::unique_ptr<Module>>& modul
                                const std::set<StringRef>& allowed) {
   Auditor auditor(modules, folder, allowed);
   for (const auto& module : modules) auditor.check(*module);
+  for (const auto& module : modules) auditor.check_remainder(*module);
   return auditor.findings();
 }
 

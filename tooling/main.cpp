@@ -8,6 +8,7 @@
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/Regex.h>
@@ -63,19 +64,60 @@ Invocation invocation_for(const std::string& path, Words flags) {
   return invocation;
 }
 
-bool print_outline(const std::string& path, std::vector<std::string> flags) {
+std::optional<llvm::json::Array> outline_of(const std::string& path, std::vector<std::string> flags) {
   flags.emplace_back("-DINGOT_NOTE(text)=__attribute__((annotate(text)))");
-  std::optional<llvm::json::Array> found = outline(invocation_for(path, flags));
+  return outline(invocation_for(path, flags));
+}
+
+bool print_outline(const std::string& path, Words flags) {
+  std::optional<llvm::json::Array> found = outline_of(path, flags);
   if (found) llvm::outs() << llvm::json::Value(std::move(*found));
   return found.has_value();
 }
 
+using Modules = std::vector<std::unique_ptr<llvm::Module>>;
+
+// A template has no code until it is given types. It is read with each of these that it accepts.
+void add_instances(const llvm::json::Object& function, Invocation invocation, llvm::LLVMContext& context,
+                   Modules& modules) {
+  const std::string path = invocation.command.back(), name = function.getString("name").value_or("").str();
+  const std::string text = invocation.files.try_emplace(path, text_of(path)).first->second;
+  const size_t before = modules.size();
+  invocation.is_quiet = true;
+  for (const char* type : {"float", "int32_t"}) {
+    const std::string types = llvm::join(std::vector<std::string>(function.getArray("types")->size(), type), ", ");
+    invocation.files[path] = llvm::formatv("{0}\nvoid ingot_instance() {{ (void)&{1}<{2}>; }", text, name, types);
+    if (auto module = compile(invocation, context)) modules.push_back(std::move(module));
+  }
+  if (modules.size() == before) {
+    llvm::outs() << path << ":" << function.getInteger("line").value_or(0) << ": template: " << name
+                 << " takes neither float nor int32_t; audit what `ingot compile` writes\n";
+  }
+}
+
+bool add_source(const std::string& path, Words flags, llvm::LLVMContext& context, Modules& modules) {
+  // Nothing in its own file calls an operator, so one that is static or inline would have no code.
+  Invocation invocation = invocation_for(path, flags);
+  invocation.command.insert(invocation.command.end() - 1, "-DINGOT_NOTE(text)=__attribute__((used))");
+  if (!modules.emplace_back(compile(invocation, context))) return false;
+  if (!llvm::StringRef(text_of(path)).contains("ingot/op.h")) return true;
+  for (const llvm::json::Value& entry : outline_of(path, flags).value_or(llvm::json::Array())) {
+    const llvm::json::Object* function = entry.getAsObject()->getObject("function");
+    const auto is_operator = [](const llvm::json::Value& note) {
+      return note.getAsObject()->getString("text").value_or("").starts_with("op ");
+    };
+    if (function && !function->getArray("types")->empty() && llvm::any_of(*function->getArray("notes"), is_operator))
+      add_instances(*function, invocation, context, modules);
+  }
+  return true;
+}
+
 bool print_audit(const std::string& folder, llvm::StringRef allowed, Words paths, std::vector<std::string> flags) {
-  llvm::append_range(flags, Words{"-g", "-w", "-fno-stack-protector", "-fdebug-compilation-dir=/"});
+  llvm::append_range(flags, Words{"-g", "-w", "-fno-stack-protector", "-fdebug-compilation-dir=/", "-iquote", folder});
   llvm::LLVMContext context;
-  std::vector<std::unique_ptr<llvm::Module>> modules;
+  Modules modules;
   for (const std::string& path : paths) {
-    if (!modules.emplace_back(compile(invocation_for(path, flags), context))) return false;
+    if (!add_source(path, flags, context, modules)) return false;
   }
   const auto names = llvm::split(allowed, ',');
   for (const std::string& finding : audit(modules, folder, {names.begin(), names.end()}))

@@ -158,6 +158,52 @@ class Outliner : public ASTConsumer {
     return names;
   }
 
+  std::vector<const FunctionDecl*> standard_overloads(const DeclContext& scope, const FunctionDecl& function) const {
+    std::vector<const FunctionDecl*> found;
+    for (const NamedDecl* decl : scope.lookup(function.getDeclName())) {
+      const FunctionDecl* other = decl->getUnderlyingDecl()->getAsFunction();
+      if (other && sources().isInSystemHeader(other->getLocation())) found.push_back(other);
+    }
+    return found;
+  }
+
+  // Emitted code includes <math.h>, which makes those of `std` global too.
+  bool replaces_standard(const FunctionDecl& function) const {
+    const auto is_same = [&](const ParmVarDecl* a, const ParmVarDecl* b) {
+      return context_->hasSameUnqualifiedType(a->getType(), b->getType());
+    };
+    const auto is_twin = [&](const FunctionDecl* other) {
+      return std::ranges::equal(function.parameters(), other->parameters(), is_same);
+    };
+    const auto* space =
+        context_->getTranslationUnitDecl()->lookup(&context_->Idents.get("std")).find_first<NamespaceDecl>();
+    return space && llvm::any_of(standard_overloads(*space, function), is_twin);
+  }
+
+  // The functions of standard headers that a global one overloads. Within a namespace it would hide them.
+  json::Array overloaded_by(const Decl& decl) const {
+    json::Array names;
+    const auto* function = dyn_cast<FunctionDecl>(&decl);
+    if (!function || !function->getIdentifier() || !function->isFirstDecl()) return names;
+    const DeclContext* around = function->getDeclContext()->getRedeclContext();
+    const auto* space = dyn_cast<NamespaceDecl>(around);
+    const bool is_unnamed = space && space->isAnonymousNamespace();
+    if (!(is_unnamed ? around->getParent() : around)->isTranslationUnit()) return names;
+    const bool is_replacement = replaces_standard(*function);
+    const auto look_in = [&](const DeclContext& scope, const std::string& prefix) {
+      const auto is_needed = [&](const FunctionDecl* other) {
+        return !is_replacement || (!is_unnamed && other->isReferenced());
+      };
+      if (llvm::any_of(standard_overloads(scope, *function), is_needed))
+        names.push_back(prefix + "::" + function->getNameAsString());
+    };
+    look_in(*context_->getTranslationUnitDecl(), "");
+    for (const UsingDirectiveDecl* directive : context_->getTranslationUnitDecl()->using_directives()) {
+      if (directive->getNominatedNamespace()->isStdNamespace()) look_in(*directive->getNominatedNamespace(), "std");
+    }
+    return names;
+  }
+
   void add(const Decl& outer, SourceRange range) {
     const Decl& decl = *untemplated(&outer);
     unsigned begin = offset(range.getBegin());
@@ -171,6 +217,7 @@ class Outliner : public ASTConsumer {
                        {"begin", begin},
                        {"end", offset(last) + Lexer::MeasureTokenLength(last, sources(), context_->getLangOpts())},
                        {"names", names_of(decl)},
+                       {"overloaded", overloaded_by(decl)},
                        {"specifiers", std::move(specifiers)}};
     const auto* function = dyn_cast<FunctionDecl>(&decl);
     if (function && function == (function->isDefined() ? function->getDefinition() : function->getMostRecentDecl()) &&
@@ -231,7 +278,12 @@ bool run(const Invocation& invocation, std::unique_ptr<FrontendAction> action) {
   all->pushOverlay(memory);
   for (const auto& [path, text] : invocation.files) memory->addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text));
   const auto files = llvm::makeIntrusiveRefCnt<FileManager>(FileSystemOptions(), all);
-  return clang::tooling::ToolInvocation(invocation.command, std::move(action), files.get()).run();
+  std::vector<std::string> command = invocation.command;
+  if (invocation.is_quiet) command.emplace_back("-fno-caret-diagnostics");  // Or it prints the count of errors.
+  clang::tooling::ToolInvocation tool(command, std::move(action), files.get());
+  DiagnosticConsumer counter;
+  if (invocation.is_quiet) tool.setDiagnosticConsumer(&counter);
+  return tool.run();
 }
 
 }  // namespace

@@ -13,10 +13,10 @@ class Module;
 
 namespace ingot::tooling {
 
-/// Clang prints its diagnostics to standard error.
 struct Invocation {
   std::vector<std::string> command;
   std::map<std::string, std::string> files;  ///< By path. They hide what is on disk.
+  bool is_quiet = false;                     ///< Otherwise Clang prints its diagnostics to standard error.
 };
 
 /// What is declared at namespace scope outside system headers, in order. Nothing if the source has errors.

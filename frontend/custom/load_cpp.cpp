@@ -20,6 +20,7 @@ struct Declaration {
   size_t begin = 0, end = 0;
   Names names;
   std::set<size_t> specifiers;
+  Names overloaded;  ///< Standard functions, qualified.
 };
 
 std::string real_path(llvm::StringRef path) {
@@ -27,12 +28,36 @@ std::string real_path(llvm::StringRef path) {
   return llvm::sys::fs::real_path(path, real) ? path.str() : real.str().str();
 }
 
+size_t mark_size(llvm::StringRef text) { return text.starts_with("\xEF\xBB\xBF") ? 3 : 0; }
+
 // Clang's offsets still hold afterwards.
 std::string without_lone_returns(std::string text) {
   for (size_t k = 0; k < text.size(); ++k) {
     if (text[k] == '\r' && text[k + 1] != '\n') text[k] = '\n';
   }
   return text;
+}
+
+std::string with_plain_line_ends(llvm::StringRef text) { return join(llvm::split(text, "\r\n"), "\n"); }
+
+/// The path of what an #include in quotes names, if that lies beside the file. It is then the user's own, and is
+/// copied.
+std::optional<std::string> own_header(llvm::StringRef line, const std::string& path) {
+  llvm::SmallVector<llvm::StringRef> parts;
+  if (!llvm::Regex("^[ \t]*#[ \t]*include[ \t]*\"([^\"]+)").match(line, &parts)) return {};
+  llvm::SmallString<128> beside = llvm::sys::path::is_absolute(parts[1]) ? "" : llvm::sys::path::parent_path(path);
+  llvm::sys::path::append(beside, parts[1]);
+  return llvm::sys::fs::is_regular_file(beside) ? std::optional(beside.str().str()) : std::nullopt;
+}
+
+// Clang starts a declaration after its `[[attributes]]`, or within them.
+void take_attributes(Declaration& declaration, llvm::StringRef text, size_t earliest) {
+  for (llvm::StringRef before = text.slice(earliest, declaration.begin).rtrim();
+       before.ends_with("[[") || (before.ends_with("]]") && before.contains("[["));) {
+    if (before.substr(before.rfind('\n') + 1).contains("//")) return;
+    declaration.begin = earliest + before.rfind("[[");
+    before = text.slice(earliest, declaration.begin).rtrim();
+  }
 }
 
 // Takes in the comment above it, and the rest of its last line if that holds no more code.
@@ -58,6 +83,8 @@ class Cutter {
       Declaration made{static_cast<size_t>(entry.getInteger("begin").value_or(0)),
                        static_cast<size_t>(entry.getInteger("end").value_or(0))};
       for (const json::Value& name : *entry.getArray("names")) made.names.emplace(name.getAsString().value_or(""));
+      for (const json::Value& name : *entry.getArray("overloaded"))
+        made.overloaded.emplace(name.getAsString().value_or(""));
       for (const json::Value& place : *entry.getArray("specifiers"))
         made.specifiers.insert(place.getAsInteger().value_or(0));
       declarations_[real_path(entry.getString("file").value_or(""))].push_back(made);
@@ -67,18 +94,16 @@ class Cutter {
   std::vector<Snippet> snippets;
 
   void cut(const std::string& path) {
-    auto file = llvm::MemoryBuffer::getFile(path);
-    if (!file) fail(path, ": cannot read the file: ", file.getError().message());
     if (!seen_.insert(real_path(path)).second) return;
-    if (seen_.size() > 1) library_.contents += (*file)->getBuffer();
-    const std::string bytes = without_lone_returns((*file)->getBuffer().str());
+    const std::string bytes = read(path);
     const llvm::StringRef text = bytes;
-    size_t done = text.starts_with("\xEF\xBB\xBF") ? 3 : 0;
+    size_t done = mark_size(text);
     for (Declaration& declaration : merged(declarations_[real_path(path)])) {
       declaration.begin = std::max(declaration.begin, done);
+      take_attributes(declaration, text, done);
       widen(declaration, text, done);
       add_between(text.slice(done, declaration.begin), path);
-      add_declaration(declaration, text);
+      add_declaration(declaration, text, path);
       done = declaration.end;
     }
     add_between(text.substr(done), path);
@@ -97,40 +122,60 @@ class Cutter {
       kept.back().end = std::max(kept.back().end, next.end);
       kept.back().names.merge(next.names);
       kept.back().specifiers.merge(next.specifiers);
+      kept.back().overloaded.merge(next.overloaded);
     }
     return kept;
   }
 
-  static std::string with_plain_line_ends(llvm::StringRef text) { return join(llvm::split(text, "\r\n"), "\n"); }
+  std::string read(const std::string& path) {
+    const auto file = llvm::MemoryBuffer::getFile(path);
+    if (!file) fail(path, ": cannot read the file: ", file.getError().message());
+    const std::string bytes = (*file)->getBuffer().str();
+    if (seen_.size() + open_.size() > 1) library_.contents += bytes;  // It has the first file already.
+    return without_lone_returns(bytes);
+  }
 
-  void add_declaration(const Declaration& declaration, llvm::StringRef text) {
-    Snippet snippet{with_plain_line_ends(text.slice(declaration.begin, declaration.end)), declaration.names};
-    for (const size_t place : declaration.specifiers)
-      snippet.specifiers.push_back(with_plain_line_ends(text.slice(declaration.begin, place)).size());
+  // Within a declaration, an #include mostly brings the numbers of a table.
+  std::string with_includes(llvm::StringRef text, const std::string& path) {
+    const std::string plain = with_plain_line_ends(text);
+    return join(llvm::split(plain, '\n'), "\n", [&](llvm::StringRef line) {
+      const std::optional<std::string> header = line.contains("include") ? own_header(line, path) : std::nullopt;
+      if (!header || !open_.insert(real_path(*header)).second) return line.str();
+      const std::string bytes = read(*header);
+      std::string whole = with_includes(llvm::StringRef(bytes).substr(mark_size(bytes)), *header);
+      open_.erase(real_path(*header));
+      return whole;
+    });
+  }
+
+  void add_declaration(const Declaration& declaration, llvm::StringRef text, const std::string& path) {
+    for (const std::string& name : declaration.overloaded)
+      snippets.push_back({cat("using ", name, ";\n"), declaration.names});
+    Snippet snippet{"", declaration.names};
+    size_t done = declaration.begin;
+    for (const size_t place : declaration.specifiers) {
+      snippet.text += with_includes(text.slice(std::exchange(done, place), place), path);
+      snippet.specifiers.push_back(snippet.text.size());
+    }
+    snippet.text += with_includes(text.slice(done, declaration.end), path);
     snippets.push_back(snippet);
   }
 
-  // A header in quotes that lies beside the file is the user's own, and is copied. Any other stays an #include.
-  void add_include(llvm::StringRef line, llvm::StringRef opening, llvm::StringRef name, const std::string& path) {
-    llvm::SmallString<128> beside = llvm::sys::path::is_absolute(name) ? "" : llvm::sys::path::parent_path(path);
-    llvm::sys::path::append(beside, name);
-    if (opening == "\"" && llvm::sys::fs::is_regular_file(beside)) {
-      cut(beside.str().str());
-      snippets.push_back({"\n"});
-    } else if (name != "ingot/op.h") {
-      snippets.push_back({.text = line.str(), .is_include = true});
-    }
+  void add_include(llvm::StringRef line, const std::string& path) {
+    if (line.contains("<ingot/op.h>") || line.contains("\"ingot/op.h\"")) return;
+    const std::optional<std::string> header = own_header(line, path);
+    if (header) cut(*header);
+    snippets.push_back(header ? Snippet{"\n"} : Snippet{.text = line.str(), .is_include = true});
   }
 
   void add_between(llvm::StringRef given, const std::string& path) {
     const std::string text = with_plain_line_ends(given);
-    const llvm::Regex include("^[ \t]*#[ \t]*include[ \t]*([<\"])([^>\"]+)"), once("^[ \t]*#[ \t]*pragma[ \t]+once");
+    const llvm::Regex include("^[ \t]*#[ \t]*include[ \t]*[<\"]"), once("^[ \t]*#[ \t]*pragma[ \t]+once");
     for (llvm::StringRef rest = text; !rest.empty();) {
       const llvm::StringRef line = rest.take_front(std::min(rest.find('\n'), rest.size() - 1) + 1);
       rest = rest.drop_front(line.size());
-      llvm::SmallVector<llvm::StringRef> parts;
-      if (!in_comment_ && include.match(line, &parts)) {
-        add_include(line, parts[1], parts[2], path);
+      if (!in_comment_ && include.match(line)) {
+        add_include(line, path);
       } else if (!once.match(line)) {
         snippets.push_back({line.str()});
       }
@@ -141,7 +186,7 @@ class Cutter {
 
   Library& library_;
   std::map<std::string, std::vector<Declaration>> declarations_;
-  Names seen_;
+  Names seen_, open_;
   bool in_comment_ = false;
 };
 

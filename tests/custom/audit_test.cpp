@@ -36,6 +36,32 @@ const int kEarly = roll();
   }
 }
 
+TEST_F(Audit, ReadsOperatorsThatNothingCalls) {
+  const Outcome outcome = audit({{"ops.cpp", R"(#include <ingot/op.h>
+INGOT_OP("A") static float a(float x) { return *new float(x); }
+template <class T> INGOT_OP("B") T b(T x) { if (x < 0) throw 1; return x; }
+template <class T> INGOT_OP("C") T c(T x) { return x & 1 ? c(x / 2) : x; }
+template <class T> INGOT_OP("D") T d(T x) { static_assert(sizeof(T) == 1); return x; }
+INGOT_OP("E") inline float e(float x) { thread_local float last; return last += x; })"}});
+  for (const char* finding :
+       {":2: heap", ":3: exceptions", ":4: recursion", ":5: template: d", ":6: mutable global: last"})
+    EXPECT_THAT(outcome, Ends(1, finding));
+  EXPECT_EQ(outcome.errors, "");
+}
+
+TEST_F(Audit, IsNotMisledByNames) {
+  const Outcome outcome = audit({{"a.cpp", R"(void log(const char* message);
+void say() { log("!"); }
+void pile(int n) { while (n--) __builtin_alloca(8); }
+#line 1 "/elsewhere.y"
+int* fresh() { return new int; })"},
+                                 {"b.cpp", "struct Gain { Gain(); };\nGain::Gain() {}"},
+                                 {"c.cpp", "struct Gain { Gain(); };\nvoid make() { Gain gain; }"}});
+  for (const char* finding : {":2: outside call: log", ":3: stack", "a.cpp: heap"})
+    EXPECT_THAT(outcome, Ends(1, finding));
+  EXPECT_THAT(outcome.output, testing::Not(testing::HasSubstr("Gain")));
+}
+
 TEST_F(Audit, AllowsLibmAndWhatIsNamed) {
   const char* source =
       "#include <math.h>\nvoid vendor(void);\nint ticks;\nfloat f(float x) { vendor(); return sinf(x); }";

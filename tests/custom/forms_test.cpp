@@ -20,6 +20,12 @@ class Forms : public CustomOperators {
                   settings);
   }
 
+  // For a model from "x" to "y" that doubles.
+  Outcome verify_doubling(const std::string& path, llvm::StringRef text, const std::string& target) const {
+    return verify({path, "--ops", ops(text), "--target", target}, {{"x", floats({1, 2, 3, 4, 5, 6}).reshaped({2, 3})}},
+                  {{"y", floats({2, 4, 6, 8, 10, 12}).reshaped({2, 3})}}, target == "cuda" ? Words{} : Words{kStrict});
+  }
+
   const std::string forms = custom_data("forms.ir");
 };
 
@@ -91,6 +97,66 @@ TEST_F(Forms, OnlyWhatIsUsedIsCopied) {
   for (const char* absent : {"never_used", "No operator calls", "helpers.h", "<ingot/"})
     EXPECT_THAT(copy, Not(HasSubstr(absent)));
   EXPECT_THAT(ingot({"audit", out}), succeeds());
+}
+
+TEST_F(Forms, TheCopyMeansWhatTheFileDoes) {
+  file("gains.inc", "1, 2");
+  EXPECT_THAT(verify_doubling(model(), R"(#include <math.h>
+    namespace outer {
+    namespace inner {
+    [[maybe_unused]] [[nodiscard]] static float unused(float x) { return x; }
+    }}
+    #include <algorithm>
+    using namespace std;
+    const float kGains[] = {
+    #include "gains.inc"
+    };
+    static float gain_1() { return kGains[1]; }
+    #define GAIN(k) gain_##k()
+    inline float round(float x, float step, int = 0) { return round(x / step) * step; }
+    inline int ceil(int x, int step = 4) { return (x + step - 1) / step * step; }
+    inline float max(float a, float b, float c) { return max(max(a, b), c); }
+    INGOT_OP("Op") float op(float x) {
+    #define Index 0.25F
+      return max(0, Index, round(GAIN(1) * ceil(x - Index), 2));
+    })",
+                              "portable"),
+              succeeds());
+}
+
+TEST_F(Forms, OverloadsAndIntegerTypesAreToldApart) {
+  const std::string path = file("types.ir", R"(ingot-ir 1
+    input %x: f32[2, 3] "x"
+    %a: i32[2, 3] = cast %x
+    %b: i32[2, 3] = extern "Twice" (%a) from "twice"
+    %c: i32[2, 3] = extern "Copy" (%b) from "integers"
+    %d: f32[2, 3] = cast %c
+    %y: f32[2, 3] = extern "Copy" (%d) from "reals"
+    output %y "y")");
+  EXPECT_THAT(verify_doubling(path, R"(
+    INGOT_OP("Twice") void twice(const int* x, int* y) { for (int k = 0; k < 6; ++k) y[k] = 2 * x[k]; }
+    INGOT_OP("Copy") int copy(In<int> x, At<2> at) { return x(at[0], at[1]); }
+    INGOT_OP("Copy") float copy(In<float> x, At<2> at) { return x(at[0], at[1]); })",
+                              "cortex-m4"),
+              succeeds());
+}
+
+TEST_F(Forms, CudaHasTheCommonPartOfStd) {
+  const char* text = R"(#include <algorithm>
+    #include <array>
+    #include <cmath>
+    #include <limits>
+    constexpr std::array kGains = {1.0F, 2.0F};
+    static_assert(std::numeric_limits<int8_t>::min() == -128 && std::numeric_limits<uint16_t>::max() == 65535);
+    #define ZERO 0.0F
+    INGOT_OP("Op") float op(float x) {
+      float low = std::numeric_limits<float>::infinity(), high = std::min(std::abs(x), ZERO);
+      std::swap(low, high);
+      return std::clamp(kGains[x > 0] * std::max(x, std::numeric_limits<float>::lowest()), low, high);
+    })";
+  EXPECT_THAT(verify_doubling(model(), text, "cuda"), succeeds());
+  if (!is_on_path("nvcc")) return;
+  EXPECT_THAT(ingot({"compile", model(), "--ops", ops(text), "--target", "cuda", "--check", "-o", out}), succeeds());
 }
 
 TEST_F(Forms, ALibraryIsCalledThroughItsHeader) {

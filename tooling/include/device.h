@@ -15,13 +15,11 @@
 #undef __forceinline__
 #undef __launch_bounds__
 
-#ifndef INGOT_NOTE
-#define INGOT_NOTE(text)
-#endif
-#define __global__ INGOT_NOTE("cuda global")
-#define __device__ INGOT_NOTE("cuda device")
-#define __host__ INGOT_NOTE("cuda host")
-#define __constant__ INGOT_NOTE("cuda constant")
+#define INGOT_PLACE(place) __attribute__((annotate("cuda " place)))
+#define __global__ INGOT_PLACE("global")
+#define __device__ INGOT_PLACE("device")
+#define __host__ INGOT_PLACE("host")
+#define __constant__ INGOT_PLACE("constant")
 #define __shared__ thread_local __attribute__((tls_model("local-exec")))
 #define __forceinline__ inline
 #define __launch_bounds__(...)
