@@ -24,7 +24,7 @@ class Matcher {
     if (!is(found.largest, Max, Kind::Reduce) || !is(found.total, Add, Kind::Reduce)) return {};
     if (follows_keys(found.largest, mix) || follows_keys(found.total, mix)) return {};
     const std::optional<Dot> match = only_dot(found.score);
-    if (!match) return {};
+    if (!match || kernel_.terms[match->sum].dtype != DType::F32) return {};
     found.match = follows_keys(match->left, mix) ? match->swapped() : *match;
     return follows_keys(found.match.left, mix) ? std::nullopt : std::optional(found);
   }

@@ -9,6 +9,7 @@
 
 #include "ir/arithmetic.h"
 #include "passes/byte_tables.h"
+#include "passes/loops.h"
 #include "passes/narrow_weights.h"
 #include "passes/padded_copy.h"
 #include "passes/passes.h"
@@ -25,6 +26,8 @@ using Kind = Term::Kind;
 using Axes = std::vector<Axis>;
 
 constexpr int64_t kFlip = 128;
+// Fewer take a fraction of a microsecond anyway, which is not worth the kernels and the memory of a copy.
+constexpr double kLeastProductsForCopy = 1 << 14;
 
 struct Product {
   int sums;
@@ -46,8 +49,10 @@ std::optional<Product> find_product(const Kernel& kernel, const Program& program
   std::optional<Axes> axes = constant_axes(kernel, {w->load, w->zero < 0 ? w->load : w->zero}, program);
   if (!axes || std::erase_if(*axes, [&](auto& axis) { return std::ranges::count(reduced, axis) > 0; }) < reduced.size())
     return {};
-  const Names moving = x->zero < 0 ? Names{} : kernel.dependencies()[x->zero];
-  if (std::ranges::any_of(reduced, [&](const Axis& axis) { return moving.contains(axis.name); })) return {};
+  // Each zero point must hold for a whole sum.
+  for (const int zero : {x->zero, w->zero}) {
+    if (zero >= 0 && axes_outside(reduced, kernel.dependencies()[zero]) != reduced) return {};
+  }
   const IndexExpr address = program.buffers[input.buffer].address(input.access.index);
   const auto has_own_input = [&](const Axis& axis) { return address.stride(axis.name).value_or(0) != 0; };
   return Product{sums, *x, *w, *axes, !axes->empty() && std::ranges::all_of(*axes, has_own_input)};
@@ -122,7 +127,8 @@ std::vector<Kernel> copy_input(Kernel& kernel, const Product& product, Program& 
   const int64_t run = longest_run(input, reduced);
   const bool short_runs = run < 4 || (run < 8 && run != 4 && !input.access.guard.empty());
   const bool wanted = input.dtype == DType::I8 || short_runs || !has_no_padding_to_sum(kernel, product);
-  if (product.depthwise || max_points(reduced) <= 4 || !wanted) return {};
+  const bool pays = max_points(reduced) > 4 && max_points(kernel.axes) * max_points(reduced) >= kLeastProductsForCopy;
+  if (product.depthwise || !wanted || !pays) return {};
   return read_padded_copy(kernel, product.x.load, run < 4 ? 3 : 0, program);
 }
 

@@ -31,6 +31,16 @@ int64_t even_size(int64_t extent, int64_t wanted) {
   return size_for(std::ranges::min(std::views::iota(count, std::min(count + count / 2 + 1, extent) + 1), {}, covered));
 }
 
+// The model's own sizes may have any name.
+std::string block_symbol(size_t depth, const Program& program) {
+  std::string name = cat("$block", depth);
+  while (std::ranges::count(program.sizes, name, &Size::symbol) +
+             std::ranges::count(program.steps, name, &Step::symbol) >
+         0)
+    name += 'x';
+  return name;
+}
+
 }  // namespace
 
 Term Area::at(const Bindings& positions) const {
@@ -58,7 +68,7 @@ Stager::Stager(Program& program, const PipelineOptions& options)
 Stager::~Stager() { program_.buffers.resize(kept_buffers_); }
 
 Cut Stager::cut(const Axis& axis, int64_t size) {
-  const Axis block{cat("$block", blocks_.size()), ceil_div(axis.extent, size)};
+  const Axis block{block_symbol(blocks_.size(), program_), ceil_div(axis.extent, size)};
   if (block.extent != 1) blocks_.push_back(block);
   return {axis, size, block.variable() * size};
 }
@@ -109,7 +119,9 @@ const Area& Stager::keep(Kernel kernel, int term, const Area& result) {
 
 void Stager::finish(Kernel kernel) {
   kernel.compact(static_cast<int>(kernel.terms.size()) - 1);
-  kernel.kind = dot_at(kernel, kernel.anchor()) ? KernelKind::Matmul : kernel.anchor() < 0 ? KernelKind::Map : KernelKind::Reduce;
+  kernel.kind = dot_at(kernel, kernel.anchor()) ? KernelKind::Matmul
+                : kernel.anchor() < 0           ? KernelKind::Map
+                                                : KernelKind::Reduce;
   kernel.sources.clear();
   stages_.push_back(std::move(kernel));
 }

@@ -121,13 +121,14 @@ TEST(Stages, AttentionKeepsNanAndInfinity) {
   EXPECT_EQ(check_staged({0, 1}, [](uint32_t seed) { return masked_attention(900, seed == 1); }, extreme_masks), 1);
 }
 
+// The size has the name that the outermost loop over blocks would get.
 TEST(Stages, PanelsCoverRunTimeSizes) {
   const auto product = [](uint32_t) {
     return parse_graph(R"(ingot-ir 1
-size $n in 500..640 "n"
+size $block0 in 500..640 "block0"
 input %a: f32[2, 480, 520] "a"
-input %b: f32[2, 520, $n] "b"
-%y: f32[2, 480, $n] = contract over [520] %a[i0, i1, r0], %b[i0, r0, i2]
+input %b: f32[2, 520, $block0] "b"
+%y: f32[2, 480, $block0] = contract over [520] %a[i0, i1, r0], %b[i0, r0, i2]
 output %y "y"
 )",
                        "product");
