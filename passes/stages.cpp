@@ -110,7 +110,7 @@ void Stager::contract(const Area& result, const Term& a, const Term& b, const st
   keep(stage, max_points(reduced) > 1 ? sum : product, result);
 }
 
-const Area& Stager::keep(Kernel kernel, int term, const Area& result) {
+Area Stager::keep(Kernel kernel, int term, const Area& result) {
   kernel.axes = without_ones(result.axes);
   kernel.add({.kind = Kind::Store, .operands = {term}, .buffer = scratch_, .access = result.load.access});
   finish(std::move(kernel));

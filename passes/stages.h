@@ -48,7 +48,7 @@ class Stager {
   /// Adds a stage that fills `result` with the sums of products over `reduced`.
   void contract(const Area& result, const Term& a, const Term& b, const std::vector<Axis>& reduced);
   /// Adds a stage that fills `result` with one of a kernel's terms.
-  const Area& keep(Kernel kernel, int term, const Area& result);
+  Area keep(Kernel kernel, int term, const Area& result);
   /// Adds the last stage, which is what is left of the kernel.
   void finish(Kernel kernel);
 

@@ -74,8 +74,11 @@
 #define INGOT_THUMB_1 0
 #endif
 
+// Clang warns of a function that is called only by templates which a file does not use.
 #if defined(__GNUC__) && defined(__OPTIMIZE__)
-#define INGOT_INLINE inline __attribute__((always_inline))
+#define INGOT_INLINE inline __attribute__((always_inline, unused))
+#elif defined(__GNUC__)
+#define INGOT_INLINE inline __attribute__((unused))
 #else
 #define INGOT_INLINE inline
 #endif
