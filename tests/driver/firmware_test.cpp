@@ -208,6 +208,11 @@ TEST_F(ForFirmware, HooksSurroundEachKernelAndNeedNotBeDefined) {
             "");
 }
 
+TEST_F(ForFirmware, ClangBuildsTheSelfTestWithoutWarnings) {
+  compile(kDigits, {"--self-test", "--target", "portable"});
+  succeed({{"clang++-19", "-std=c++17", "-fsyntax-only", path_in(out, "m_self_test.cpp")}, kStrict});
+}
+
 TEST_F(ForFirmware, TheSelfTestSeesAWrongWeightAndLostState) {
   Words sources = compile(kDigits, {"--self-test", "--target", "portable"});
   EXPECT_EQ(run_on_host(kSelfTestMain, sources), "0");
