@@ -16,6 +16,7 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 include(cmake/Component.cmake)
 include(cmake/Embed.cmake)
+include(cmake/Precompile.cmake)
 
 add_subdirectory(ir)
 add_subdirectory(frontend)

@@ -1,6 +1,8 @@
 add_library(ingot_options INTERFACE)
 target_compile_options(ingot_options INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${INGOT_WERROR}>:-Werror>)
+# The library of GCC 12 sets this off in stable_sort.
+target_compile_options(ingot_options INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 target_compile_definitions(ingot_options INTERFACE INGOT_VERSION="${PROJECT_VERSION}")
 target_include_directories(ingot_options SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(ingot_options INTERFACE LLVMSupport)
@@ -22,4 +24,5 @@ function(ingot_component folder)
   add_library(ingot_${folder} STATIC ${sources})
   ingot_expose(ingot_${folder} ${folder})
   target_link_libraries(ingot_${folder} PUBLIC ingot_options ${ARGN})
+  ingot_use_precompiled(ingot_${folder} ingot_headers)
 endfunction()

@@ -8,7 +8,7 @@ ingot_embed(ingot_driver board harness/board/main.cpp harness/board/board.ld har
   harness/board/riscv.S)
 target_link_libraries(ingot_driver PRIVATE CLI11::CLI11)
 # Optimizing CLI11 would double the time to build it, for code that runs once.
-set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+ingot_optimize(-O0 arguments.cpp)
 
 add_executable(ingot main.cpp)
 target_link_libraries(ingot PRIVATE ingot_driver)

@@ -24,7 +24,9 @@ target_sources(ingot_frontend PRIVATE tflite_generated.h reflected/tflite_bfbs_g
 target_link_libraries(ingot_frontend PRIVATE flatbuffers::flatbuffers)
 
 # Decompositions run once per node, so optimizing them would only lengthen the build.
-file(GLOB decompositions grad/*.cpp ops/*.cpp onnx/operators/*.cpp tflite/*.cpp tflite/operators/*.cpp
-  custom/*.cpp nnabla/*.cpp nnabla/functions/*.cpp)
-set_source_files_properties(${decompositions} ${CMAKE_CURRENT_BINARY_DIR}/nnabla.pb.cc PROPERTIES COMPILE_OPTIONS -O0)
+target_compile_options(ingot_frontend PRIVATE -O0)
+ingot_use_precompiled(ingot_frontend ingot_unoptimized_headers)
+file(GLOB optimized *.cpp onnx/*.cpp stream/*.cpp)
+ingot_optimize($<$<CONFIG:Release>:-O2> ${optimized})
+ingot_optimize(-O0 ${CMAKE_CURRENT_BINARY_DIR}/nnabla.pb.cc)
 set_property(SOURCE nnabla/hdf5.cpp APPEND PROPERTY COMPILE_OPTIONS -isystem${HDF5_INCLUDE_DIR})

@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+ingot_precompile(ingot_test_headers OPTIONS -O0 HEADERS <gmock/gmock.h> LIBRARIES GTest::gmock)
 
 # Makes the test program <folder>_tests of every source in that folder. The other arguments are libraries to link.
 function(ingot_tests folder)
@@ -7,6 +8,7 @@ function(ingot_tests folder)
   target_include_directories(${folder}_tests PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${folder}_tests PRIVATE GTest::gmock_main ${ARGN})
   target_compile_options(${folder}_tests PRIVATE -O0) # They take longer to build than to run.
+  ingot_use_precompiled(${folder}_tests ingot_test_headers)
   add_test(NAME ${folder} COMMAND ${folder}_tests)
 endfunction()
 
@@ -22,6 +24,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(random_graphs STATIC ${support_sources})
 target_include_directories(random_graphs PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(random_graphs PUBLIC ingot_driver)
+ingot_use_precompiled(random_graphs ingot_headers)
 ingot_tests(passes random_graphs LLVMFileCheck)
 ingot_tests(emitted random_graphs)
 ingot_tests(stream random_graphs)
@@ -42,6 +45,7 @@ add_dependencies(cuda_tests ingot ingot-cuda-sim)
 # Widths that this processor has run as its instructions, and the others as plain arrays.
 ingot_tests(runtime ingot_options)
 target_compile_options(runtime_tests PRIVATE -O1 -march=native)
+set_target_properties(runtime_tests PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 
 find_package(CLI11 2.1 REQUIRED)
 find_package(Threads REQUIRED)
