@@ -61,11 +61,14 @@ bool Interface::has_wide_indices() const {
   return needs_wide_indices(program_) || (backward_ && backward_->has_wide_indices());
 }
 
-int64_t Interface::arena_bytes() const { return std::max(program_.arena_bytes, backward_ ? backward_->arena_bytes() : 0); }
+int64_t Interface::arena_bytes() const {
+  return std::max(program_.arena_bytes, backward_ ? backward_->arena_bytes() : 0);
+}
 
 std::vector<int> Interface::trained() const {
   std::vector<int> ids = program_.inputs;
-  std::erase_if(ids, [&](int id) { return !options_.gradients || !options_.gradients->weight_named(program_.buffers[id].name); });
+  std::erase_if(
+      ids, [&](int id) { return !options_.gradients || !options_.gradients->weight_named(program_.buffers[id].name); });
   return ids;
 }
 
@@ -76,7 +79,8 @@ std::string Interface::start_signature() const {
 
 std::string Interface::example_of_start() const {
   if (trained().empty()) return "";
-  return cat("//   ", options_.name, "_initial_weights(", join(trained(), ", ", [&](int id) { return ports_.at(id); }), ");\n");
+  return cat("//   ", options_.name, "_initial_weights(", join(trained(), ", ", [&](int id) { return ports_.at(id); }),
+             ");\n");
 }
 
 std::string Interface::example_of_backward() const {
@@ -88,23 +92,29 @@ std::string Interface::example_of_backward() const {
     const Type& type = backward_->program_.buffers[id].type;
     call += ", " + name;
     if (k < program_.inputs.size()) continue;
-    text += cat("//   static ", c_name_of(type.dtype), " ", name, "[", constant(name.substr(kPrefix.size())), "_ELEMENTS",
-                max_elements(type.shape) == 0 ? " + 1" : "", "];\n");
+    text += cat("//   static ", c_name_of(type.dtype), " ", name, "[", constant(name.substr(kPrefix.size())),
+                "_ELEMENTS", max_elements(type.shape) == 0 ? " + 1" : "", "];\n");
   }
+  if (!program_.shared.empty()) text += "//   /* Put back the inputs that the outputs have overwritten. */\n";
   call += join(backward_->shapes_, "", [](const auto&) { return ", 0"; });
-  return cat(text, "//   /* Fill the gradients of the outputs. */\n//   if (", call, ") != ", constant("OK"), ") return 1;\n");
+  return cat(text, "//   /* Fill the gradients of the outputs. */\n//   if (", call, ") != ", constant("OK"),
+             ") return 1;\n");
 }
 
 std::string Interface::describe_gradients() const {
   Code code;
   if (!trained().empty()) {
-    code.line("// Writes the model's own values of the weights that you hold", options_.target.is_gpu() ? " to host memory" : "",
-              ". Change them as you like between calls.");
+    code.line("// Writes the model's own values of the weights that you hold",
+              options_.target.is_gpu() ? " to host memory" : "", ". Change them as you like between calls.");
     code.line(start_signature(), ";\n");
   }
-  code.line("// From the gradient of a loss with respect to each output, gives that with respect to each input or weight");
-  code.line("// that --grad named. A gradient has the type and shape of its tensor, and is overwritten rather than added to.");
-  code.line("// It takes the inputs of ", options_.name, "_run, needs no earlier call of that, and may use the same arena.");
+  code.line(
+      "// From the gradient of a loss with respect to each output, gives that with respect to each input or weight");
+  code.line(
+      "// that --grad named. A gradient has the type and shape of its tensor, and is overwritten rather than added "
+      "to.");
+  code.line("// It takes the inputs of ", options_.name,
+            "_run, needs no earlier call of that, and may use the same arena.");
   code.line(backward_->signature(), ";");
   return code.text();
 }

@@ -110,9 +110,7 @@ Model bind_parsed_graph(Graph graph, ReadOptions options) {
   });
 }
 
-}  // namespace
-
-Model read_model(const std::string& path, const ReadOptions& options) {
+Model read_any_format(const std::string& path, const ReadOptions& options) {
   std::unique_ptr<llvm::MemoryBuffer> file = open_file(path);
   llvm::SHA256 hash;
   hash.update(file->getBuffer());
@@ -136,6 +134,12 @@ Model read_model(const std::string& path, const ReadOptions& options) {
   }
   model.hash = llvm::toHex(hash.final(), /*LowerCase=*/true);
   return model;
+}
+
+}  // namespace
+
+Model read_model(const std::string& path, const ReadOptions& options) {
+  return read_trainable(options, [&](const ReadOptions& narrowed) { return read_any_format(path, narrowed); });
 }
 
 std::string print_shape(const GivenShape& shape) {

@@ -1,10 +1,10 @@
 #include "frontend/weights.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/GlobPattern.h>
 
 #include <algorithm>
 
+#include "frontend/grad/paths.h"
 #include "frontend/stream/copier.h"
 #include "ir/text.h"
 
@@ -13,14 +13,27 @@ namespace {
 
 constexpr size_t kMaxListed = 60;
 
+/// Only `*` is special, since nnabla's names hold brackets.
+bool matches(llvm::StringRef pattern, llvm::StringRef name) {
+  if (!pattern.contains('*')) return pattern == name;
+  const auto [head, rest] = pattern.split('*');
+  if (!name.consume_front(head)) return false;
+  llvm::SmallVector<llvm::StringRef> pieces;
+  rest.split(pieces, '*');
+  if (!name.consume_back(pieces.pop_back_val())) return false;
+  for (const llvm::StringRef piece : pieces) {
+    if (!name.contains(piece)) return false;
+    name = name.substr(name.find(piece) + piece.size());
+  }
+  return true;
+}
+
+bool excludes(llvm::StringRef grad, const std::string& name) { return grad.consume_front("!") && matches(grad, name); }
+
 /// A pattern passes over integers and single numbers, which are settings rather than trained values.
 bool names_weight(const std::string& grad, const NamedTensor& weight) {
-  if (grad == weight.name) return true;
-  if (!llvm::StringRef(grad).contains('*') || !is_float(weight.tensor.dtype()) || weight.tensor.shape().empty())
-    return false;
-  llvm::Expected<llvm::GlobPattern> pattern = llvm::GlobPattern::create(grad);
-  if (!pattern) fail("--grad ", quote(grad), ": ", llvm::toString(pattern.takeError()));
-  return pattern->match(weight.name);
+  return grad == weight.name ||
+         (is_float(weight.tensor.dtype()) && !weight.tensor.shape().empty() && matches(grad, weight.name));
 }
 
 std::string listed(const Names& names) {
@@ -40,6 +53,8 @@ Value NamedWeights::input_for(const std::string& name, const Tensor& data) {
   const NamedTensor weight{name, data};
   if (is_float(data.dtype())) floats_.insert(name);
   if (llvm::none_of(grads_, [&](const std::string& grad) { return names_weight(grad, weight); })) return nullptr;
+  if (!is_spelled_out(name) && llvm::any_of(grads_, [&](const std::string& grad) { return excludes(grad, name); }))
+    return nullptr;
   require(is_float(data.dtype()), "--grad names the weight ", quote(name), ", which is ", data.type(),
           "; only floats have gradients");
   for (const Taken& taken : taken_) {
@@ -53,10 +68,43 @@ Value NamedWeights::input_for(const std::string& name, const Tensor& data) {
 
 bool NamedWeights::is_spelled_out(const std::string& name) const { return llvm::is_contained(grads_, name); }
 
+std::optional<std::string> NamedWeights::match_of(Value value) const {
+  for (const auto& [stored, input] : taken_) {
+    if (input.get() == value && !is_spelled_out(stored.name)) return stored.name;
+  }
+  return std::nullopt;
+}
+
+void NamedWeights::refuse_settings(const Names& needed) const {
+  Names settings;
+  for (const auto& [stored, input] : taken_) {
+    if (needed.contains(stored.name)) settings.insert(stored.name);
+  }
+  if (!settings.empty()) throw Untrainable(settings);
+}
+
+// A pattern none of whose weights has a gradient keeps them, for the error that says why.
+void NamedWeights::refuse_idle_matches(const Graph& graph) const {
+  Names moving;
+  for (const NamedTensor& weight : graph.weights) {
+    if (is_spelled_out(weight.name) || has_gradient(graph, weight.name)) moving.insert(weight.name);
+  }
+  Names idle;
+  for (const std::string& grad : grads_) {
+    Names matched;
+    for (const NamedTensor& weight : graph.weights) {
+      if (names_weight(grad, weight)) matched.insert(weight.name);
+    }
+    if (std::erase_if(matched, [&](const std::string& name) { return moving.contains(name); }) > 0) idle.merge(matched);
+  }
+  if (!idle.empty()) throw Untrainable(idle);
+}
+
 void NamedWeights::add_to(Graph& graph) {
   const Names inputs(graph.input_names.begin(), graph.input_names.end());
   for (const std::string& grad : grads_) {
-    bool found = inputs.contains(grad);
+    bool found =
+        inputs.contains(grad) || llvm::any_of(floats_, [&](const std::string& name) { return excludes(grad, name); });
     for (auto& [stored, input] : taken_) {
       if (!names_weight(grad, stored)) continue;
       require(!inputs.contains(stored.name), "--grad names ", quote(stored.name), ", both an input and a weight");
@@ -68,6 +116,23 @@ void NamedWeights::add_to(Graph& graph) {
     }
     require(found, "--grad names ", quote(grad), ", which is no input or weight; the inputs are ", listed(inputs),
             ", and the weights of floats are ", listed(floats_));
+  }
+  require(grads_.empty() || !named_by(grads_, graph).empty(), "--grad only excludes weights; add --grad '*'");
+  refuse_idle_matches(graph);
+}
+
+Model read_trainable(ReadOptions options, const std::function<Model(const ReadOptions&)>& read) {
+  Names passed_over;
+  while (true) {
+    try {
+      Model model = read(options);
+      if (!passed_over.empty())
+        model.notes.push_back("--grad passes over what has no gradient: " + listed(passed_over));
+      return model;
+    } catch (const Untrainable& found) {
+      for (const std::string& name : found.weights) options.grads.push_back("!" + name);
+      passed_over.insert(found.weights.begin(), found.weights.end());
+    }
   }
 }
 

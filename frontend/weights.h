@@ -6,6 +6,12 @@
 
 namespace ingot::frontend {
 
+/// A pattern has matched weights that cannot be trained. It is no Error, so that only `read_trainable` catches it.
+struct Untrainable : std::exception {
+  explicit Untrainable(Names names) : weights(std::move(names)) {}
+  Names weights;
+};
+
 /// Serves one graph. A named weight is an input from the start, so no operator can build its values in.
 class NamedWeights {
  public:
@@ -17,7 +23,11 @@ class NamedWeights {
   Value input_for(const std::string& name, const Tensor& data);
   /// Whether a --grad has this very name, rather than a pattern.
   bool is_spelled_out(const std::string& name) const;
-  /// Appends those inputs to all others. Throws if a --grad names nothing.
+  /// The name of the weight that this input stands for, if only a pattern has asked for it.
+  std::optional<std::string> match_of(Value value) const;
+  /// Throws Untrainable if such names are among those that must be known at compile time.
+  void refuse_settings(const Names& needed) const;
+  /// Appends those inputs to all others, once the graph is complete. Throws if a --grad names nothing.
   void add_to(Graph& graph);
 
  private:
@@ -26,10 +36,15 @@ class NamedWeights {
     std::unique_ptr<ValueDef> input;
   };
 
+  void refuse_idle_matches(const Graph& graph) const;
+
   std::vector<std::string> grads_;
   std::vector<Taken> taken_;
   Names floats_;
 };
+
+/// Calls `read`, and again without the weights that turn out to be Untrainable.
+Model read_trainable(ReadOptions options, const std::function<Model(const ReadOptions&)>& read);
 
 /// The inputs and weights that the --grad options name, each once and in their order.
 std::vector<std::string> named_by(const std::vector<std::string>& grads, const Graph& graph);

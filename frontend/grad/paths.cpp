@@ -69,12 +69,17 @@ ValueSet varying_with(const Graph& graph, ValueSet sources) {
   return sources;
 }
 
+bool has_gradient(const Graph& graph, const std::string& input) {
+  const Value source = graph.input(input);
+  return is_float(source->dtype) && any_in(graph.body.results, varying_with(graph, {source}));
+}
+
 void require_gradient(const Graph& graph, const std::string& input) {
   const Value source = graph.input(input);
   require(is_float(source->dtype), "--grad names the input ", quote(input), ", which is ", *source,
           "; only floats have gradients");
+  if (has_gradient(graph, input)) return;
   const ValueSet varying = varying_with(graph, {source});
-  if (any_in(graph.body.results, varying)) return;
   const std::unordered_set<const Node*> dead = dead_nodes(graph);
   const Node* obstacle = nullptr;
   for_each_node(graph.body, [&](const Node& node) {

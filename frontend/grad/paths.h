@@ -12,7 +12,9 @@ using ValueSet = std::unordered_set<Value>;
 /// The floats that change smoothly with the sources, and the sources themselves.
 ValueSet varying_with(const Graph& graph, ValueSet sources);
 
-/// Throws, naming the node that is in the way, unless some output has a gradient with respect to this input.
+/// Whether some output has a gradient with respect to this input.
+bool has_gradient(const Graph& graph, const std::string& input);
+/// Throws otherwise, naming the node that is in the way.
 void require_gradient(const Graph& graph, const std::string& input);
 
 /// The values that are needed only for one side of one select.

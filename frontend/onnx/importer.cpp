@@ -82,7 +82,13 @@ Graph make_graph(const ModelDef& model, const ReadOptions& options, const InputL
     importer.input_names[argument] = input.name;
   }
 
-  const Data outputs = importer.import_graph(model.graph, layout.group(arguments), {.opsets = &model.opsets});
+  Data outputs;
+  try {
+    outputs = importer.import_graph(model.graph, layout.group(arguments), {.opsets = &model.opsets});
+  } catch (const NeedsConstant& need) {
+    weights.refuse_settings(need.inputs);
+    throw;
+  }
   if (importer.seed_value != nullptr && !inputs.back().constant) graph.input_names.push_back(inputs.back().name);
   for (const auto& [port, output] : llvm::zip(model.output_ports, outputs)) add_outputs(graph, port, output);
   graph.quantization = port_quantization(model.graph);
@@ -171,6 +177,7 @@ void Importer::needs_constant(const std::string& message, const Values& values, 
   const Integers::Origins origins = integers.origins(values, symbols);
   Names inputs;
   for (const Value argument : origins.arguments) {
+    if (const auto match = weights->match_of(argument); match && may_hold_sizes(argument)) inputs.insert(*match);
     const auto name = input_names.find(argument);
     if (name == input_names.end()) continue;
     if (!may_hold_sizes(argument)) {

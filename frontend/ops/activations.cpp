@@ -49,9 +49,13 @@ Array angle(const Array& y, const Array& x) {
   const auto is_negative = [](const Array& z) {
     return less(z.with(z.builder().bit_cast(z.cast(DType::F32).value(), DType::I32)), 0);
   };
-  const Array rise = y.map(ScalarOp::Abs), run = x.map(ScalarOp::Abs);
+  // For the gradient's sake, nothing here has a kink or an infinity on an axis or a diagonal.
+  const Array rise = where(is_negative(y), -y, y), run = where(is_negative(x), -x, x), steep = less(run, rise);
+  const Array shorter = where(steep, run, rise), longer = where(steep, rise, run);
   // Two zeros or two infinities have no quotient.
-  const Array acute = where(equal(rise, run), less(0, rise).cast(y.dtype()), rise / run).map(ScalarOp::Atan);
+  const Array degenerate = equal(rise, run) & (equal(rise, 0) | equal(rise, kInfinity));
+  const Array least = where(degenerate, less(0, rise).cast(y.dtype()), shorter / longer).map(ScalarOp::Atan);
+  const Array acute = where(steep, std::numbers::pi / 2 - least, least);
   const Array upper = where(is_negative(x), std::numbers::pi - acute, acute);
   return where(is_negative(y), -upper, upper);
 }

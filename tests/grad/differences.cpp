@@ -56,11 +56,7 @@ struct Sum {
 
 std::vector<std::string> differentiable_inputs(const Graph& graph) {
   std::vector<std::string> names = graph.input_names;
-  std::erase_if(names, [&](const std::string& name) {
-    const frontend::ValueSet varying = frontend::varying_with(graph, {graph.input(name)});
-    return !is_float(graph.input(name)->dtype) ||
-           llvm::none_of(graph.body.results, [&](Value output) { return varying.contains(output); });
-  });
+  std::erase_if(names, [&](const std::string& name) { return !frontend::has_gradient(graph, name); });
   return names;
 }
 

@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "frontend/grad/backward.h"
+#include "frontend/ops/activations.h"
+#include "ir/evaluate.h"
 #include "ir/text.h"
 #include "tests/grad/differences.h"
 #include "tests/support/random_graph.h"
@@ -31,15 +33,33 @@ TEST(Gradients, OfEveryScalarOperationMatchFiniteDifferences) {
 }
 
 TEST(Gradients, OfProductsMatchFiniteDifferences) {
-  for (const char* product : {"%y: f64[6, 2] = reduce mul over [3] %a[i0, 2 * i1 + r0 - 1 if 2 * i1 + r0 >= 1]",
-                              "%y: f64[6, 4] = cumulate mul %a along 1",
-                              "%y: f64[6, 4] = scatter mul over [] %a[div(i0, 2), i1], %a"}) {
+  for (const char* product :
+       {"%y: f64[6, 2] = reduce mul over [3] %a[i0, 2 * i1 + r0 - 1 if 2 * i1 + r0 >= 1]",
+        "%y: f64[6, 4] = cumulate mul %a along 1", "%y: f64[6, 4] = scatter mul over [] %a[div(i0, 2), i1], %a"}) {
     // Some factors are 0.
     expect_right_slopes(cat(R"(
       input %x: f64[6, 4] "x"
       %mask: f64[6, 4] = iota mod(i0 * i1 + i0, 3)
       %a: f64[6, 4] = mul %x, %mask
-      )", product, R"( output %y "y")"));
+      )",
+                            product, R"( output %y "y")"));
+  }
+}
+
+TEST(Gradients, OfAnAngleHoldOnAxesAndDiagonals) {
+  Graph graph{.input_names = {"y", "x"}, .output_names = {"angle"}};
+  Builder b(graph.body);
+  const frontend::Array y(b, graph.body.add_argument({DType::F64})), x(b, graph.body.add_argument({DType::F64}));
+  graph.body.results = {frontend::angle(y, x).value()};
+  const Graph backward = frontend::differentiate(graph, graph.input_names).graph;
+  const auto number = [](double value) { return Tensor::scalar(DType::F64, value); };
+  for (const double rise : {-2, 0, 1, 2}) {
+    for (const double run : {-2, 0, 2}) {
+      const double square = rise == 0 && run == 0 ? 1 : rise * rise + run * run;
+      const std::vector<Tensor> slopes = evaluate(backward, {number(rise), number(run), number(1)});
+      EXPECT_NEAR(slopes[0].as_double(), run / square, 1e-12) << rise << ", " << run;
+      EXPECT_NEAR(slopes[1].as_double(), -rise / square, 1e-12) << rise << ", " << run;
+    }
   }
 }
 
