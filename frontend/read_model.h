@@ -52,7 +52,7 @@ struct Model {
   std::map<std::string, Reach> reach;  ///< With `whole_signals`, by the output's name.
 };
 
-/// Reads ONNX, TFLite or IR text. Errors name the file, the node or size, and the flag that mends the fault.
+/// Reads ONNX, TFLite, nnabla or IR text. Errors name the file, the node or size, and the flag that mends the fault.
 Model read_model(const std::string& path, const ReadOptions& options);
 
 /// As the user would type it: `1x576`.

@@ -12,12 +12,6 @@ namespace {
 
 using Tensors = std::vector<Tensor>;
 
-template <class T>
-std::vector<T> joined(std::vector<T> first, const std::vector<T>& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 void check_position(int64_t position, const Tensor& x) {
   require(position >= 0 && position < x.size(), "an index is out of range for ", x.type());
 }
@@ -31,7 +25,7 @@ Tensor spread(const Tensor& x, const Access& access, const Ints& shape, const In
               const Tensor& fill) {
   Ints domain;
   for (const int64_t axis : chosen) domain.push_back(shape[axis]);
-  domain = joined(domain, extents);
+  domain = joined({domain, extents});
   const Shape axes = axes_of(to_shape(domain));
   Bindings bindings = bind('r', Shape(axes.end() - std::ssize(extents), axes.end()));
   for (size_t k = 0; k < chosen.size(); ++k) bindings[cat('i', chosen[k])] = axes[k];
@@ -50,13 +44,13 @@ Tensor contract(const Tensors& in, const std::vector<Access>& accesses, const In
     return product;
   };
   const auto matrices = [&](int operand, const Ints& own) {
-    return spread(in[operand], accesses[operand], shape, joined(batch, own), extents, Tensor(in[0].dtype(), {}))
+    return spread(in[operand], accesses[operand], shape, joined({batch, own}), extents, Tensor(in[0].dtype(), {}))
         .reshaped({count(batch), count(own), max_elements(to_shape(extents))});
   };
   const Shape axes = axes_of(to_shape(shape));
   Ints product_shape;
   Access back;
-  for (const int64_t axis : joined(joined(batch, rows), columns)) {
+  for (const int64_t axis : joined({batch, rows, columns})) {
     product_shape.push_back(shape[axis]);
     back.index.push_back(axes[axis]);
   }

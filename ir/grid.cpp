@@ -15,11 +15,7 @@ std::vector<Axis> Grid::inner_axes(const Kernel& kernel) const {
   return axes;
 }
 
-std::vector<Axis> Grid::outer_axes(const Kernel& kernel) const {
-  std::vector<Axis> axes = kernel.axes;
-  std::erase_if(axes, [&](const Axis& axis) { return inner.contains(axis.name); });
-  return axes;
-}
+std::vector<Axis> Grid::outer_axes(const Kernel& kernel) const { return axes_outside(kernel.axes, inner); }
 
 IndexExpr point_count(const std::vector<Axis>& axes) {
   IndexExpr points = 1;

@@ -156,6 +156,11 @@ std::vector<Axis> without_ones(std::vector<Axis> axes) {
   return axes;
 }
 
+std::vector<Axis> axes_outside(std::vector<Axis> axes, const Names& names) {
+  std::erase_if(axes, [&](const Axis& axis) { return names.contains(axis.name); });
+  return axes;
+}
+
 Shape extents_of(const std::vector<Axis>& axes) {
   Shape extents;
   for (const Axis& axis : axes) extents.push_back(axis.extent);

@@ -41,7 +41,7 @@ struct Term {
   bool padded = false;                   ///< A load that may read a whole vector past the end of an axis.
   bool checked = true;                   ///< A subscript that is not known to be in range.
   std::shared_ptr<const Extern> callee;  ///< Of a `Call`.
-  Idiom idiom{};  ///< If set, it says what the term does. See ir/idiom.h.
+  Idiom idiom{};                         ///< If set, it says what the term does. See ir/idiom.h.
 
   bool touches_memory() const { return kind == Kind::Load || kind == Kind::Store; }
   bool operator==(const Term&) const = default;
@@ -159,6 +159,8 @@ const char* name_of(KernelKind kind);
 /// The axes `<prefix>0`, `<prefix>1`, ... of these extents, leaving out those of 1.
 std::vector<Axis> make_axes(char prefix, const Shape& extents);
 std::vector<Axis> without_ones(std::vector<Axis> axes);
+/// Those of the axes that are not named.
+std::vector<Axis> axes_outside(std::vector<Axis> axes, const Names& names);
 Shape extents_of(const std::vector<Axis>& axes);
 Shape variables_of(const std::vector<Axis>& axes);
 /// Whether vectors of this type exist. Integers are widened to 32 bits in them.

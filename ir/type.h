@@ -58,6 +58,14 @@ std::optional<DType> dtype_named(llvm::StringRef name);
 using Shape = std::vector<IndexExpr>;
 using Ints = std::vector<int64_t>;
 
+/// The lists, one after another.
+template <class T = IndexExpr>
+std::vector<T> joined(std::initializer_list<std::vector<T>> parts) {
+  std::vector<T> all;
+  for (const std::vector<T>& each : parts) all.insert(all.end(), each.begin(), each.end());
+  return all;
+}
+
 /// Past these, a model is refused.
 constexpr int kMaxRank = 32;
 constexpr int64_t kMaxElements = int64_t{1} << 40;

@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "ir/attention.h"
+#include "passes/copy_operands.h"
 #include "passes/layers.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
-#include "passes/stage_operands.h"
 #include "passes/recipes.h"
 #include "passes/words.h"
 

@@ -1,11 +1,11 @@
-// A large factor that is not constant cannot be packed beforehand, and its rows lie so far apart that they compete for a
-// few sets of the cache. So each panel of it is copied into the order in which tiles read it.
+// A large factor that is not constant cannot be packed beforehand, and its rows lie so far apart that they compete for
+// a few sets of the cache. So each panel of it is copied into the order in which tiles read it.
 #include <algorithm>
 
 #include "ir/attention.h"
+#include "passes/copy_operands.h"
 #include "passes/loops.h"
 #include "passes/recipes.h"
-#include "passes/stage_operands.h"
 
 namespace ingot {
 namespace {

@@ -7,7 +7,6 @@
 
 #include "ir/attention.h"
 #include "passes/inlining.h"
-#include "passes/loops.h"
 #include "passes/passes.h"
 #include "passes/recipes.h"
 
@@ -168,6 +167,7 @@ class Fuser {
 }  // namespace
 
 void fuse_attention(Program& program, const PipelineOptions& options) {
-if (options.target.is_gpu() || suits_stages(options)) Fuser(program, options.target).run(); }
+  if (options.target.is_gpu() || suits_stages(options)) Fuser(program, options.target).run();
+}
 
 }  // namespace ingot

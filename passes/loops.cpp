@@ -223,11 +223,6 @@ void skip_padding(Kernel& kernel, Term& reduction, const Program& program) {
   }
 }
 
-Axes axes_outside(Axes axes, const Names& names) {
-  std::erase_if(axes, [&](const Axis& axis) { return names.contains(axis.name); });
-  return axes;
-}
-
 Names row_axes(const Kernel& kernel) {
   const std::vector<Names> needs = kernel.dependencies();
   Names rows;
@@ -240,8 +235,7 @@ Names row_axes(const Kernel& kernel) {
 
 bool reads_own_row(const Kernel& kernel, const Term& reduction, const Term& load) {
   const Names rows = row_axes(kernel);
-  std::vector<Axis> inner = kernel.axes;
-  std::erase_if(inner, [&](const Axis& axis) { return rows.contains(axis.name); });
+  const Axes inner = axes_outside(kernel.axes, rows);
   if (kernel.anchor() >= 0 || inner.size() != reduction.axes.size()) return false;
   Bindings same;
   for (size_t k = 0; k < inner.size(); ++k) {

@@ -25,9 +25,6 @@ Kernel with_addresses(Kernel kernel, const Program& program);
 /// infinity would.
 void skip_padding(Kernel& kernel, Term& reduction, const Program& program);
 
-/// Those of the axes that are not named.
-std::vector<Axis> axes_outside(std::vector<Axis> axes, const Names& names);
-
 /// The axes that the reductions other than the anchor depend on. Their loops must be outermost.
 Names row_axes(const Kernel& kernel);
 

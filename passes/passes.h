@@ -34,6 +34,7 @@ void fuse_attention(Program& program, const PipelineOptions& options);
 void place_concat(Program& program, const PipelineOptions& options);
 void mirror_rings(Program& program, const PipelineOptions& options);
 void choose_layout(Program& program, const PipelineOptions& options);
+void copy_operands(Program& program, const PipelineOptions& options);
 void order_kernels(Program& program, const PipelineOptions& options);
 void row_bands(Program& program, const PipelineOptions& options);
 void simplify_requantization(Program& program, const PipelineOptions& options);

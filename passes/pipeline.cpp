@@ -10,7 +10,6 @@
 #include "passes/gpu/passes.h"
 #include "passes/passes.h"
 #include "passes/ram.h"
-#include "passes/stage_operands.h"
 
 namespace ingot {
 namespace {
@@ -63,8 +62,7 @@ constexpr auto kProgramPasses = std::to_array<ProgramPass>({
     {"byte-products", byte_products, "Multiplies 8-bit layers four bytes at a time, without their zero points"},
     {"simplify-requantization", simplify_requantization, "Takes quantized sums to bytes in fewer steps"},
     {"choose-layout", choose_layout, "Picks the innermost axis of each buffer by estimated time"},
-    {"stage-operands", stage_operands,
-     "Copies an operand of a product of two run-time tensors, if it then lies better"},
+    {"copy-operands", copy_operands, "Copies an operand of a product of two run-time tensors, if it then lies better"},
     {"order-kernels", order_kernels, "Orders the branches of a graph so that less is alive at once"},
     {"row-bands", row_bands, "Takes consecutive layers through their rows together, to hold only a few of each"},
     {"stage-attention", stage_attention},

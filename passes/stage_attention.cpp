@@ -15,11 +15,6 @@ using enum ScalarOp;
 using Kind = Term::Kind;
 using Axes = std::vector<Axis>;
 
-Axes joined(Axes first, const Axes& second) {
-  llvm::append_range(first, second);
-  return first;
-}
-
 class Attender {
  public:
   Attender(Stager& stager, const Kernel& kernel, const Attention& terms, int64_t block)
@@ -37,9 +32,10 @@ class Attender {
   /// Vectors run along the queries, or else along the keys, as suits a mask that has both.
   void run(bool along_queries) {
     const Axes &lines = along_queries ? queries_ : keys_, depth = kernel_.terms[terms_.match.sum].axes;
-    keep(along_queries ? terms_.match.left : terms_.match.right, stager_.allocate(joined(depth, lines), depth.size()));
-    const Area scores = along_queries ? stager_.allocate(joined(keys_, queries_))
-                                      : stager_.allocate(joined(queries_, keys_), queries_.size());
+    keep(along_queries ? terms_.match.left : terms_.match.right,
+         stager_.allocate(joined({depth, lines}), depth.size()));
+    const Area scores = along_queries ? stager_.allocate(joined({keys_, queries_}))
+                                      : stager_.allocate(joined({queries_, keys_}), queries_.size());
     keep(terms_.score, scores);
     keep_reduction(terms_.largest, scores);
     const int weight = terms_.zeroes_nan ? nan_as_zero(terms_.exponential) : terms_.exponential;

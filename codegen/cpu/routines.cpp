@@ -12,8 +12,7 @@ std::string sort_call(const Kernel& kernel, const Shape& shape) {
 
 // The last axis that moves takes in those inside it, and is counted in bytes.
 std::string roll_call(const Kernel& kernel) {
-  Shape extents, shifts = kernel.schedule.roll_shifts;
-  for (const Axis& axis : kernel.axes) extents.push_back(axis.extent);
+  Shape extents = extents_of(kernel.axes), shifts = kernel.schedule.roll_shifts;
   IndexExpr unit = size_of(kernel.store().dtype);
   for (; shifts.back() == 0; shifts.pop_back(), extents.pop_back()) unit = unit * extents.back();
   extents.back() = extents.back() * unit;

@@ -192,12 +192,6 @@ Shape part(const Shape& shape, int first, std::optional<int> end) {
   return {shape.begin() + first, shape.begin() + last};
 }
 
-Shape joined(std::initializer_list<Shape> parts) {
-  Shape all;
-  for (const Shape& each : parts) all.insert(all.end(), each.begin(), each.end());
-  return all;
-}
-
 Shape replaced(Shape shape, int axis, const IndexExpr& entry) {
   shape[resolve_axis(axis, static_cast<int>(shape.size()))] = entry;
   return shape;

@@ -102,7 +102,6 @@ Values values_of(const Arrays& arrays);
 Ints axis_range(int64_t first, int64_t end);
 /// The entries from `first` up to `end`, or to the last.
 Shape part(const Shape& shape, int first, std::optional<int> end = {});
-Shape joined(std::initializer_list<Shape> parts);
 Shape replaced(Shape shape, int axis, const IndexExpr& entry);
 /// Counts a negative axis from the end, and throws if it is out of range.
 int resolve_axis(int64_t axis, int rank);

@@ -1,6 +1,6 @@
 // Constant weights are packed at compile time, and their padding is skipped. A product of two tensors that are both
 // known only at run time has neither, so an operand that it reads many times may be worth a copy that lies better.
-#include "passes/stage_operands.h"
+#include "passes/copy_operands.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -181,7 +181,7 @@ std::vector<int> factors_of(const Kernel& kernel, const Program& program) {
 
 std::set<int> filters_among_inputs(const Program& program, const PipelineOptions& options) {
   std::set<int> filters;
-  if (options.target.core != Core::Large || !options.runs("stage-operands")) return filters;
+  if (options.target.core != Core::Large || !options.runs("copy-operands")) return filters;
   const auto is_plain = [](const IndexExpr& index) { return index.is_variable() || index.is_constant(); };
   for (const Kernel* kernel : program.kernels()) {
     for (const int factor : kernel->kind == KernelKind::Matmul ? std::vector<int>{} : factors_of(*kernel, program)) {
@@ -193,7 +193,7 @@ std::set<int> filters_among_inputs(const Program& program, const PipelineOptions
   return filters;
 }
 
-void stage_operands(Program& program, const PipelineOptions& options) {
+void copy_operands(Program& program, const PipelineOptions& options) {
   if (options.target.core == Core::Large) OperandCopier(program, options).run();
 }
 

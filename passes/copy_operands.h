@@ -1,11 +1,9 @@
-// A pass; pipeline.cpp says what it does.
+// What other passes need to know of the products that `copy-operands` serves.
 #pragma once
 
 #include "passes/pipeline.h"
 
 namespace ingot {
-
-void stage_operands(Program& program, const PipelineOptions& options);
 
 /// The loads that a contraction multiplies, unless it has a constant or anything but floats.
 std::vector<int> factors_of(const Kernel& kernel, const Program& program);
