@@ -102,7 +102,11 @@ std::string Interface::describe_port(int id) const {
   const Buffer& buffer = program_.buffers[id];
   const std::string prefix = constant(ports_.at(id));
   Code code;
-  code.line("// ", buffer.is_output() ? "Output " : llvm::is_contained(trained(), id) ? "Weight " : "Input ", quote(buffer.name), ": ", buffer.type,
+  code.line("// ",
+            buffer.is_output()                  ? "Output "
+            : llvm::is_contained(trained(), id) ? "Weight "
+                                                : "Input ",
+            quote(buffer.name), ": ", buffer.type,
             buffer.over >= 0 && !program_.ports_in_arena ? cat(", written over ", parameter(id)) : "", ".");
   if (is_narrow(buffer.type.dtype)) code.line("// Each element holds ", describe_storage(buffer.type.dtype), ".");
   const bool fixed = is_static(buffer.type.shape);
@@ -156,7 +160,8 @@ std::string Interface::example() const {
     text += cat("//   int64_t ", name, "[", constant(ports_.at(id)), "_RANK];\n");
     call += ", " + name;
   }
-  return cat(text, example_of_start(), "//   /* Fill the inputs. */\n//   if (", call, ") != ", constant("OK"), ") return 1;\n", example_of_backward());
+  return cat(text, example_of_start(), "//   /* Fill the inputs. */\n//   if (", call, ") != ", constant("OK"),
+             ") return 1;\n", example_of_backward());
 }
 
 std::string Interface::describe_build() const {

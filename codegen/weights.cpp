@@ -86,8 +86,7 @@ SourceFile Interface::weight_definitions() const {
 }
 
 std::string Interface::arena_array() const {
-  return cat("unsigned char ", options_.name, "_arena[", constant("ARENA_BYTES"),
-             arena_bytes() == 0 ? " + 1]" : "]");
+  return cat("unsigned char ", options_.name, "_arena[", constant("ARENA_BYTES"), arena_bytes() == 0 ? " + 1]" : "]");
 }
 
 SourceFile Interface::arena_definition() const {

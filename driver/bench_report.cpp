@@ -65,7 +65,9 @@ std::string BenchReport::describe(const std::vector<double>& samples) const {
     return print_with_kernels(std::move(figures), *this);
   }
   return cat(llvm::format("median %.3f us, p99 %.3f us", median, p99), " (", samples.size(), " samples, ", target.name,
-             start ? cat(llvm::format(", in a graph); first result %.1f ms after the context\n", 1e3 * *start)) : ", one thread)\n", kernels_as_text(*this));
+             start ? cat(llvm::format(", in a graph); first result %.1f ms after the context\n", 1e3 * *start))
+                   : ", one thread)\n",
+             kernels_as_text(*this));
 }
 
 std::string BenchReport::describe(const BoardCost& cost) const {

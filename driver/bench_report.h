@@ -10,7 +10,7 @@ struct BenchReport {
   const Target& target;
   bool json;
   std::vector<KernelCost> kernels;  ///< Empty without --profile.
-  std::optional<double> start;  ///< On a GPU, the seconds from a new context to the first result.
+  std::optional<double> start;      ///< On a GPU, the seconds from a new context to the first result.
 
   /// `samples` are sorted, in seconds.
   std::string describe(const std::vector<double>& samples) const;

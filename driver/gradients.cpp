@@ -65,7 +65,8 @@ std::shared_ptr<const Gradients> plan_gradients(const Graph& graph, const ReadOp
   frontend::Backward backward = backward_of(graph, read, options);
   PipelineOptions own = options;
   own.in_place.clear();
-  if (options.dump) own.dump = [&](const std::string& file, const std::string& text) { options.dump("backward-" + file, text); };
+  if (options.dump)
+    own.dump = [&](const std::string& file, const std::string& text) { options.dump("backward-" + file, text); };
   Gradients gradients{.of_outputs = backward.outputs, .weights = graph.weights};
   for (const std::string& name : frontend::named_by(read.grads, graph))
     gradients.of_inputs.push_back(llvm::find(graph.input_names, name) - graph.input_names.begin());
@@ -78,7 +79,8 @@ std::shared_ptr<const Gradients> plan_gradients(const Graph& graph, const ReadOp
 }
 
 EmittedModel backward_model(const EmittedModel& forward, const Gradients& gradients) {
-  return {forward.name, gradients.backward, forward.files, forward.profile, "backward", forward.program.kernels().size()};
+  return {forward.name,    gradients.backward, forward.files,
+          forward.profile, "backward",         forward.program.kernels().size()};
 }
 
 std::vector<NamedTensor> arrays_left_over(const Model& model, std::vector<NamedTensor> arrays) {
@@ -104,7 +106,8 @@ std::vector<Tensor> output_gradients(const Gradients& gradients, const std::vect
   for (const int id : ports) names.push_back(backward.buffers[id].name);
   for (const NamedTensor& array : arrays) {
     require(llvm::is_contained(names, array.name), "the array ", quote(array.name),
-            " matches no input, and no weight that --grad names; the outputs' gradients are ", join(names, ", ", quote));
+            " matches no input, and no weight that --grad names; the outputs' gradients are ",
+            join(names, ", ", quote));
   }
   std::vector<Tensor> values;
   for (const auto& [id, name, k] : llvm::zip(ports, names, gradients.of_outputs)) {
@@ -120,9 +123,12 @@ std::vector<Tensor> output_gradients(const Gradients& gradients, const std::vect
 
 std::string join_reports(const std::string& forward, const std::string& backward, int64_t shared_bytes, bool json) {
   if (!json) {
-    return cat(forward, llvm::formatv("\nBackward, with {0:N} bytes of its weights stored for both functions:\n", shared_bytes), backward);
+    return cat(forward,
+               llvm::formatv("\nBackward, with {0:N} bytes of its weights stored for both functions:\n", shared_bytes),
+               backward);
   }
-  llvm::json::Value both = llvm::cantFail(llvm::json::parse(forward)), own = llvm::cantFail(llvm::json::parse(backward));
+  llvm::json::Value both = llvm::cantFail(llvm::json::parse(forward)),
+                    own = llvm::cantFail(llvm::json::parse(backward));
   (*own.getAsObject())["shared_weight_bytes"] = shared_bytes;
   (*both.getAsObject())["backward"] = std::move(own);
   return print_json(both);

@@ -29,7 +29,8 @@ std::string output_of(Outcome outcome, llvm::StringRef failure);
 Words find_compiler(const char* language, const char* variable, const char* usual);
 /// $CXX, or `c++`.
 Words host_compiler();
-/// The compiler, then the flags that emitted code is built with, `flags`, and the variable's, which so has the last word.
+/// The compiler, then the flags that emitted code is built with, `flags`, and the variable's, which so has the last
+/// word.
 Words compiler_command(Words compiler, const Words& flags, const char* variable = "CXXFLAGS");
 /// Runs a compiler on emitted code.
 void build_with(const Words& command);

@@ -16,7 +16,8 @@ std::vector<Interval> launches_of(const std::vector<Step>& steps);
 bool checks_subscripts(const Step& step);
 /// Whether a step is the user's own kernel, or a function that is given the stream.
 bool needs_host(const Step& step);
-/// Whether one more launch must follow to write the status: it is not known until every thread that checks subscripts ends.
+/// Whether one more launch must follow to write the status: it is not known until every thread that checks subscripts
+/// ends.
 bool needs_last_report(const Program& program);
 /// In one call.
 int64_t launch_count(const Program& program);

@@ -31,7 +31,8 @@ Tensor every_code(DType dtype) {
 Tensor take(const Tensor& table, const Ints& positions) {
   const int64_t size = size_of(table.dtype());
   std::string bytes;
-  for (const int64_t position : positions) bytes += table.bytes().substr(std::clamp<int64_t>(position, 0, table.size() - 1) * size, size);
+  for (const int64_t position : positions)
+    bytes += table.bytes().substr(std::clamp<int64_t>(position, 0, table.size() - 1) * size, size);
   return Tensor::from_bytes(table.dtype(), {std::ssize(positions)}, bytes);
 }
 

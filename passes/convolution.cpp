@@ -69,9 +69,7 @@ Bindings Slide::reading(const IndexExpr& position) const {
 }
 
 std::optional<Convolution> find_convolution(const Kernel& kernel, const Program& program) {
-  if (kernel.kind != KernelKind::Conv || 
-      std::ranges::count(kernel.terms, Kind::Reduce, &Term::kind) != 1)
-    return {};
+  if (kernel.kind != KernelKind::Conv || std::ranges::count(kernel.terms, Kind::Reduce, &Term::kind) != 1) return {};
   Convolution found{kernel};
   split_axes(found.kernel);
   found.sums = found.kernel.anchor();

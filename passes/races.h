@@ -23,7 +23,8 @@ struct Uses {
 bool conflict(const Uses& a, const Uses& b, const Program& program, const std::function<bool(int, int)>& overlap);
 
 /// Whether whatever passes between two kernels stays within one thread, if each thread does its part of both in turn.
-bool stay_in_thread(const Kernel& a, const Kernel& b, const Program& program, const std::function<bool(int, int)>& overlap);
+bool stay_in_thread(const Kernel& a, const Kernel& b, const Program& program,
+                    const std::function<bool(int, int)>& overlap);
 
 /// Whether two buffers of a planned program have bytes in common.
 bool share_memory(const Program& program, int a, int b);

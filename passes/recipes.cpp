@@ -31,7 +31,8 @@ Choice choose(const std::vector<Recipe>& recipes, double to_beat, Program& progr
   return best;
 }
 
-std::vector<Recipe> offers(Recipes* source, const Kernel& kernel, const Program& program, const PipelineOptions& options) {
+std::vector<Recipe> offers(Recipes* source, const Kernel& kernel, const Program& program,
+                           const PipelineOptions& options) {
   const bool suits = suits_stages(options) && kernel.contracts() && !kernel.footprint && !kernel.can_fail();
   return suits ? source(kernel, program, options.target) : std::vector<Recipe>{};
 }
@@ -59,7 +60,9 @@ double best_cycles(const Kernel& kernel, Program& program, const PipelineOptions
   return cycles;
 }
 
-void stage_attention(Program& program, const PipelineOptions& options) { stage_kernels(attention_recipes, program, options); }
+void stage_attention(Program& program, const PipelineOptions& options) {
+  stage_kernels(attention_recipes, program, options);
+}
 
 void winograd(Program& program, const PipelineOptions& options) { stage_kernels(winograd_recipes, program, options); }
 

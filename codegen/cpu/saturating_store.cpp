@@ -7,7 +7,9 @@ namespace ingot {
 std::string saturating_store(const Kernel& kernel, const Scope& scope, int64_t rows, int64_t vectors,
                              TermPrinter& terms) {
   const Term& store = kernel.store();
-  if (scope.lanes == 1 || store.operands.size() > 1 || saturated_term(kernel) < 0 || scope.values.contains(store.operands[0])) return "";
+  if (scope.lanes == 1 || store.operands.size() > 1 || saturated_term(kernel) < 0 ||
+      scope.values.contains(store.operands[0]))
+    return "";
   const IndexExpr address = store.access.index[0].substitute(scope.axes);
   const std::optional<int64_t> pitch = address.stride("m");
   if (address.stride("lane") != 1 || (vectors > 1 && address.stride("n") != scope.lanes) || !pitch) return "";

@@ -42,9 +42,9 @@ struct Memory {
   void (*print)(const void* memory, size_t count);
 };
 
-inline constexpr Memory kOwnMemory = {
-    allocate, release, [](void* memory, int byte, size_t count) { memset(memory, byte, count); }, read_request,
-    print_bytes};
+inline constexpr Memory kOwnMemory = {allocate, release,
+                                      [](void* memory, int byte, size_t count) { memset(memory, byte, count); },
+                                      read_request, print_bytes};
 
 template <class T>
 class Array {
@@ -80,7 +80,8 @@ struct Request {
 class Call {
  public:
   /// Moves `offset` past this call's part of the request.
-  Call(const Model& model, size_t& offset, const Memory& memory = kOwnMemory) : model_(model), memory_(memory), bytes_(model.buffer_count), buffers_(model.buffer_count) {
+  Call(const Model& model, size_t& offset, const Memory& memory = kOwnMemory)
+      : model_(model), memory_(memory), bytes_(model.buffer_count), buffers_(model.buffer_count) {
     read_request(offset, bytes_.data(), model.buffer_count * sizeof(uint64_t));
     start_ = offset + model.buffer_count * sizeof(uint64_t);
     for (size_t i = 0; i < model.buffer_count; ++i) {
@@ -100,7 +101,8 @@ class Call {
   /// Gives the offset at which they end.
   size_t read_inputs() const {
     size_t offset = start_;
-    for (size_t i = 0; i < model_.input_count; offset += length(i++)) memory_of(i).read_request(offset, buffers_[i], length(i));
+    for (size_t i = 0; i < model_.input_count; offset += length(i++))
+      memory_of(i).read_request(offset, buffers_[i], length(i));
     return offset;
   }
 

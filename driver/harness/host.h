@@ -1,4 +1,5 @@
-// What calls.h needs of a main program, for those that run on the host. It keeps to C headers, which are quick to parse.
+// What calls.h needs of a main program, for those that run on the host. It keeps to C headers, which are quick to
+// parse.
 #pragma once
 
 #include <malloc.h>

@@ -108,7 +108,11 @@ class Importer {
  public:
   /// The variables in `kept` become state.
   Importer(const Plan& plan, const ReadOptions& options, const Names& kept, Graph& graph, Names& notes)
-      : plan_(plan), kept_(kept), scope_(plan.network, graph, notes), weights_(options), library_(options.library.get()) {}
+      : plan_(plan),
+        kept_(kept),
+        scope_(plan.network, graph, notes),
+        weights_(options),
+        library_(options.library.get()) {}
 
   /// Gives the parameters and generated variables that a function has changed.
   Names run(const std::vector<Input>& inputs) {

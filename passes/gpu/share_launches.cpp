@@ -16,7 +16,8 @@ constexpr int64_t kMaxSharedBlocks = 8 * kProcessors;
 
 bool may_share(const Step& step) { return step.kernel.kind != KernelKind::Extern; }
 
-// Lets a step join the phase that starts at `first`, if it needs nothing of those steps, or only what its own thread did.
+// Lets a step join the phase that starts at `first`, if it needs nothing of those steps, or only what its own thread
+// did.
 bool join_phase(Program& program, int64_t first, int64_t now) {
   const auto overlap = [&](int a, int b) { return program.owner(a) == program.owner(b); };
   Step& step = program.steps[now];

@@ -1,4 +1,5 @@
-// The 8-bit code of microcontrollers and of large processors against the evaluator, on layers of random shapes, scales and zero points.
+// The 8-bit code of microcontrollers and of large processors against the evaluator, on layers of random shapes, scales
+// and zero points.
 #include <gtest/gtest.h>
 
 #include <cmath>

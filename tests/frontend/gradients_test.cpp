@@ -17,7 +17,9 @@ Tensors gradients(const OnnxGraph& graph, const Texts& names, Tensors inputs) {
 TEST(Gradients, LeaveOutWhatIsNotSelected) {
   OnnxGraph graph;
   graph.input("x", {"3"}).weight("zero", floats({0})).weight("scale", floats({2}));
-  graph.node("Sqrt", {"x"}, {"root"}).node("Mul", {"root", "scale"}, {"scaled"}).node("Greater", {"x", "zero"}, {"positive"});
+  graph.node("Sqrt", {"x"}, {"root"})
+      .node("Mul", {"root", "scale"}, {"scaled"})
+      .node("Greater", {"x", "zero"}, {"positive"});
   graph.node("Where", {"positive", "scaled", "x"}, {"y"}).outputs({"y"});
   EXPECT_THAT(gradients(graph, {"x", "scale"}, {floats({-1, 0, 4}), floats({1, 1, 1})}),
               testing::ElementsAre(is(floats({1, 1, 0.5})), is(floats({2}))));
@@ -29,7 +31,8 @@ TEST(Gradients, LeaveOutTheRowsOfAProductThatAreNotSelected) {
   graph.node("Constant", {}, {"w"}, {{"value", floats({2, 1}, {3, 5})}}).node("MatMul", {"x", "w"}, {"product"});
   graph.node("Where", {"real", "product", "zero"}, {"y"}).outputs({"y"});
   const auto of_weights = [&](const Numbers& real) {
-    return gradients(graph, {"w"}, {floats({2, 2}, {1, 2, kNaN, 4}), tensor(DType::Bool, {2, 1}, real), floats({2, 1}, {10, 10})})[0];
+    return gradients(graph, {"w"},
+                     {floats({2, 2}, {1, 2, kNaN, 4}), tensor(DType::Bool, {2, 1}, real), floats({2, 1}, {10, 10})})[0];
   };
   EXPECT_THAT(of_weights({1, 0}), is(floats({2, 1}, {10, 20})));
   EXPECT_THAT(of_weights({1, 1}), is(floats({2, 1}, {kNaN, 60})));
@@ -44,7 +47,10 @@ TEST(Gradients, OfAProductWithZerosAreThoseOfTheOtherFactors) {
 
 TEST(Gradients, OfHalfPrecisionWeightsHaveTheirType) {
   OnnxGraph graph;
-  graph.input("x", {"2"}, DType::F16).weight("w", tensor(DType::F16, {1}, {3})).node("Mul", {"x", "w"}, {"y"}).outputs({"y"});
+  graph.input("x", {"2"}, DType::F16)
+      .weight("w", tensor(DType::F16, {1}, {3}))
+      .node("Mul", {"x", "w"}, {"y"})
+      .outputs({"y"});
   EXPECT_EQ(gradients(graph, {"w"}, {tensor(DType::F16, {2}, {1, 2}), tensor(DType::F16, {2}, {4, 8})})[0],
             tensor(DType::F16, {1}, {20}));
 }
@@ -53,7 +59,8 @@ TEST(Gradients, KeepTheirKinksInText) {
   OnnxGraph graph;
   graph.input("x", {"2"}).node("Relu", {"x"}, {"y"}).outputs({"y"});
   const Graph parsed = parse_graph(print_graph(read(graph.model()).graph), "");
-  EXPECT_THAT(evaluate(frontend::differentiate(parsed, {"x"}).graph, {floats({0, 1}), floats({5, 5})})[0], is(floats({0, 5})));
+  EXPECT_THAT(evaluate(frontend::differentiate(parsed, {"x"}).graph, {floats({0, 1}), floats({5, 5})})[0],
+              is(floats({0, 5})));
 }
 
 }  // namespace

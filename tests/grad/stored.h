@@ -13,9 +13,11 @@ inline std::string stored_model(const std::string& name) {
 /// The arguments with which `ingot` checks every gradient that PyTorch gave.
 inline Words verifying(const std::string& name) {
   const std::string folder = INGOT_SOURCE_DIR "/tests/grad/data/" + name;
-  Words words = {"verify", stored_model(name), "--inputs", folder + "/inputs.npz", "--expected", folder + "/expected.npz"};
+  Words words = {"verify",     stored_model(name),      "--inputs", folder + "/inputs.npz",
+                 "--expected", folder + "/expected.npz"};
   for (const NamedTensor& array : read_npz(words.back())) {
-    if (llvm::StringRef gradient = array.name; gradient.consume_front("grad_")) words.push_back(cat("--grad=", gradient));
+    if (llvm::StringRef gradient = array.name; gradient.consume_front("grad_"))
+      words.push_back(cat("--grad=", gradient));
   }
   return words;
 }

@@ -1,4 +1,5 @@
-// ingot-cuda-sim: Ingot's command line, with the stand-in in the place of nvcc and a GPU, and `cuda` as the usual target.
+// ingot-cuda-sim: Ingot's command line, with the stand-in in the place of nvcc and a GPU, and `cuda` as the usual
+// target.
 #include <llvm/ADT/STLExtras.h>
 
 #include "driver/commands.h"

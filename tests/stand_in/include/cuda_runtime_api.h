@@ -35,7 +35,8 @@ struct uint3 {
 };
 
 struct dim3 {
-  constexpr dim3(unsigned width = 1, unsigned height = 1, unsigned depth = 1) noexcept : x(width), y(height), z(depth) {}
+  constexpr dim3(unsigned width = 1, unsigned height = 1, unsigned depth = 1) noexcept
+      : x(width), y(height), z(depth) {}
 
   unsigned x, y, z;
 };
