@@ -23,6 +23,18 @@ Term load_of(int buffer, const IndexExpr& address) {
   return {.kind = Kind::Load, .buffer = buffer, .access = {{address}}};
 }
 
+// An element's address, and the floats in all, which fill whole cache lines.
+std::pair<IndexExpr, int64_t> lay_out(const std::vector<Axis>& axes, size_t planes) {
+  IndexExpr address;
+  int64_t stride = 1;
+  for (size_t k = axes.size(); k-- > 0;) {
+    if (k + 1 == planes) stride = (llvm::divideCeilSigned(stride, kLineFloats) | 1) * kLineFloats;
+    address = address + axes[k].variable() * stride;
+    stride *= axes[k].max_extent();
+  }
+  return {address, llvm::divideCeilSigned(stride, kLineFloats) * kLineFloats};
+}
+
 // The size near `wanted` that wastes the least of its last block.
 int64_t even_size(int64_t extent, int64_t wanted) {
   const int64_t count = std::max<int64_t>((extent + wanted / 2) / wanted, 1);
@@ -84,17 +96,22 @@ std::vector<Cut> Stager::cut_evenly(const std::vector<Axis>& axes, int64_t point
   return cuts;
 }
 
-Area Stager::allocate(const std::vector<Axis>& axes, size_t planes) {
-  IndexExpr address = scratch_floats_;
-  int64_t stride = 1;
-  for (size_t k = axes.size(); k-- > 0;) {
-    if (k + 1 == planes) stride = (llvm::divideCeilSigned(stride, kLineFloats) | 1) * kLineFloats;
-    address = address + axes[k].variable() * stride;
-    stride *= axes[k].max_extent();
-  }
-  scratch_floats_ += llvm::divideCeilSigned(stride, kLineFloats) * kLineFloats;
-  program_.buffers[scratch_].type.shape = {scratch_floats_};
+Area Stager::place(const std::vector<Axis>& axes, const IndexExpr& address) {
+  program_.buffers[scratch_].type.shape = {floats_below_ + floats_above_};
   return {axes, load_of(scratch_, address)};
+}
+
+Area Stager::allocate(const std::vector<Axis>& axes, size_t planes) {
+  const auto [address, floats] = lay_out(axes, planes);
+  return place(axes, address + std::exchange(floats_above_, floats_above_ + floats));
+}
+
+Area Stager::allocate_in_turn(const std::vector<Axis>& axes, size_t planes) {
+  const auto [address, floats] = lay_out(axes, planes);
+  const bool below = std::exchange(next_is_below_, !next_is_below_);
+  int64_t& side = below ? floats_below_ : floats_above_;
+  side = std::max(side, floats);
+  return place(axes, below ? address - floats : address);
 }
 
 Area Stager::constant(const std::vector<Axis>& axes, std::function<Tensor()> make) {
@@ -127,7 +144,7 @@ void Stager::finish(Kernel kernel) {
 }
 
 double Stager::cycles() const {
-  double each = 2 * static_cast<double>(program_.buffers[scratch_].bytes()) / kNearSpeed;
+  double each = 0;
   for (const auto& [id, make] : constants_) {
     const int64_t bytes = program_.buffers[id].bytes();
     if (bytes > 2 * kBlockBytes) each += static_cast<double>(bytes) / kFarSpeed;
@@ -135,6 +152,7 @@ double Stager::cycles() const {
   for (const Kernel& stage : stages_) {
     Kernel normal = normalize_loops(stage, program_);
     each += choose_tiling(normal, program_, options_);
+    if (stage.store().buffer == scratch_) each += 2 * sizeof(float) * max_points(stage.axes) / kNearSpeed;
   }
   return (each * max_points(blocks_) + charged_) / share_;
 }
@@ -144,7 +162,12 @@ void Stager::adopt(Kernel& kernel) {
     const Tensor data = make();
     program_.buffers[id].data = data.reshaped({data.size()});
   }
-  for (Kernel& stage : stages_) schedule_kernel(stage, program_, options_);
+  for (Kernel& stage : stages_) {
+    for (Term& term : stage.terms) {
+      if (term.buffer == scratch_) term.access.index[0] = term.access.index[0] + floats_below_;
+    }
+    schedule_kernel(stage, program_, options_);
+  }
   kernel.stages = std::move(stages_);
   kernel.blocks = blocks_;
   kernel.footprint = {.scratch = scratch_};

@@ -42,6 +42,8 @@ class Stager {
   std::vector<Cut> cut_evenly(const std::vector<Axis>& axes, int64_t points);
   /// Room in the scratch. Each position of the first `planes` axes starts in another cache set.
   Area allocate(const std::vector<Axis>& axes, size_t planes = 0);
+  /// The same, for a chain in which each stage reads only the one before: it takes the place of the last but one.
+  Area allocate_in_turn(const std::vector<Axis>& axes, size_t planes);
   /// A constant whose elements are made only on adoption.
   Area constant(const std::vector<Axis>& axes, std::function<Tensor()> make);
 
@@ -63,11 +65,15 @@ class Stager {
   void adopt(Kernel& kernel);
 
  private:
+  Area place(const std::vector<Axis>& axes, const IndexExpr& address);
+
   Program& program_;
   const PipelineOptions& options_;
   size_t kept_buffers_;
   const int scratch_;
-  int64_t scratch_floats_ = 0;
+  /// The scratch reaches to both sides of address 0 until the stages are adopted.
+  int64_t floats_below_ = 0, floats_above_ = 0;
+  bool next_is_below_ = false;
   double charged_ = 0, share_ = 1;
   std::vector<Axis> blocks_;
   std::vector<Kernel> stages_;

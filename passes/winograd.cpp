@@ -185,7 +185,7 @@ class Winograd {
     const bool phases_outside = tiling.stride > 1 && axes.back().name == positions;
     replace(axes, positions, phases_outside ? Axes{tiling.phase(), tiles} : Axes{tiles, tiling.phase()});
     axes.insert(axes.begin() + planes_++, tiling.point());
-    const Area to = stager_.allocate(axes, planes_);
+    const Area to = stager_.allocate_in_turn(axes, planes_);
     const IndexExpr position =
         (tiles.variable() * tiling.outputs + element.variable()) * tiling.phases() + tiling.phase().variable();
     stager_.contract(to, from.at({{positions, position}}),
@@ -227,7 +227,7 @@ class Winograd {
       read[positions_read(tiling).name] = tiles.variable() * tiling.stride + tiling.tap.variable() * tiling.dilation;
     }
     axes.insert(axes.begin(), points.begin(), points.end());
-    const Area sums = stager_.allocate(axes, planes_);
+    const Area sums = stager_.allocate_in_turn(axes, planes_);
     stager_.contract(sums, transformed.at(read), weights(reduced), reduced);
     return sums;
   }
@@ -238,7 +238,7 @@ class Winograd {
     Axes axes = from.axes;
     replace(axes, tiling.point().name, {});
     replace(axes, tiles.name, {tiles, element});
-    const Area to = stager_.allocate(axes, --planes_);
+    const Area to = stager_.allocate_in_turn(axes, --planes_);
     stager_.contract(to, from.load, matrix(toom_cook(tiling.outputs, tiling.taps).outputs, tiling.point(), element),
                      {tiling.point()});
     return to;
