@@ -60,7 +60,7 @@ std::optional<Read> hot_positions(const Read& factor, int64_t depth) {
   const Read test = factor.operand(0);
   if (!made_by(test.value, Equal) || !is_integer(test.operand(0).value->dtype)) return {};
   for (const size_t side : {0, 1}) {
-    const Read positions = test.operand(side);
+    Read positions = test.operand(side);
     if (!positions.access.uses("r0") && positions.access.guard.empty() && counts(test.operand(1 - side), depth))
       return positions;
   }

@@ -70,6 +70,7 @@ Tensor from_numbers(DType dtype, const Ints& shape, const Field& numbers) {
   return tensor;
 }
 
+// NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): every type is part of the model.
 const proto::Type& inside_optional(const proto::Type& type) { return type.has_maybe() ? type.maybe().content() : type; }
 
 /// The type itself, or that of what a sequence or optional holds.

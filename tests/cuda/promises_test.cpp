@@ -135,10 +135,11 @@ TEST(Races, AreCaughtByTheValidator) {
 }
 
 TEST(Options, ForFirmwareAreRefused) {
+  const std::string model = INGOT_SOURCE_DIR "/samples/digits/model.onnx";
   const TemporaryFolder folder;
   for (const char* flag : {"--max-ram=1000", "--io-in-arena", "--self-test", "--profile", "--arena-section=.a"}) {
-    const Outcome outcome = run_process({INGOT_PROGRAM, "compile", INGOT_SOURCE_DIR "/samples/digits/model.onnx", "-o",
-                                         folder.path(), "--target", "cuda", flag});
+    const Outcome outcome =
+        run_process({INGOT_PROGRAM, "compile", model, "-o", folder.path(), "--target", "cuda", flag});
     EXPECT_EQ(outcome.status, 2) << flag;
     EXPECT_THAT(outcome.errors, HasSubstr("cannot go with --target cuda"));
   }

@@ -102,8 +102,8 @@ TEST_F(GradCommands, PatternsPassOverSettingsInNodes) {
 }
 
 TEST_F(GradCommands, FrozenWeightsAreStoredOnce) {
-  ASSERT_THAT(ingot({"compile", INGOT_SOURCE_DIR "/samples/digits/model.onnx", "--grad=output_weight", "-o", out}),
-              succeeds());
+  const std::string digits = INGOT_SOURCE_DIR "/samples/digits/model.onnx";
+  ASSERT_THAT(ingot({"compile", digits, "--grad=output_weight", "-o", out}), succeeds());
   const std::string source = read_file(out + "/model.cpp");
   EXPECT_EQ(llvm::StringRef(source).count("extern const unsigned char"), 3);  // Those of the other three weights.
   EXPECT_EQ(llvm::StringRef(source).count("weights<float>("), 6);
