@@ -52,7 +52,8 @@ Values call_function(ModelDef model, NodeDef node, Builder& b, const Use& use, L
   Data inputs;
   for (const Value input : use.inputs) {
     node.inputs.push_back(cat("input", inputs.size()));
-    inputs.push_back(input != nullptr ? Datum(input) : Datum());
+    Datum& datum = inputs.emplace_back();
+    if (input != nullptr) datum = input;
   }
   for (size_t k = 0; k < use.outputs; ++k) node.outputs.push_back(cat("output", k));
   node.name = b.sources.empty() ? node.op_type : b.sources.back();

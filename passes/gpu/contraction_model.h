@@ -45,8 +45,8 @@ constexpr int kRun = 4;
 
 class ContractionModel {
  public:
-  ContractionModel(const Kernel& kernel, const Program& program, const PipelineOptions& options, int processors)
-      : kernel(kernel), program_(program), options_(options), processors_(processors), needs_(kernel.dependencies()) {}
+  ContractionModel(const Kernel& planned, const Program& program, const PipelineOptions& options, int processors)
+      : kernel(planned), program_(program), options_(options), processors_(processors), needs_(kernel.dependencies()) {}
 
   bool follows(int term, const Axis& axis) const { return needs_[term].contains(axis.name); }
   const std::vector<Axis>& depth_of(int sum) const { return kernel.terms[sum].axes; }
