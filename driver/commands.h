@@ -8,4 +8,10 @@ namespace ingot {
 /// Does what a command line asks. Results go to standard output, and notes and refusals to standard error.
 Exit run_program(int argc, const char* const* argv);
 
+// Each is in the file of its name.
+void compile(const Arguments& arguments);
+void inspect(const Arguments& arguments);
+bool verify(const Arguments& arguments);
+void bench(const Arguments& arguments);
+
 }  // namespace ingot

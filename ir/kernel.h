@@ -105,6 +105,7 @@ struct Footprint {
 
 struct Grid;
 struct Layer;
+struct Sharing;
 
 struct Kernel {
   KernelKind kind = KernelKind::Copy;
@@ -115,8 +116,9 @@ struct Kernel {
   bool in_place = false;  ///< It writes over something that it reads.
   std::optional<Band> band;
   std::optional<Footprint> footprint;
-  std::shared_ptr<const Layer> layer;  ///< Set if the 8-bit routines of a microcontroller compute its sums.
-  std::shared_ptr<const Grid> grid;    ///< Set if a GPU's threads share its work.
+  std::shared_ptr<const Layer> layer;      ///< Set if the 8-bit routines of a microcontroller compute its sums.
+  std::shared_ptr<const Grid> grid;        ///< Set if a GPU's threads share its work.
+  std::shared_ptr<const Sharing> sharing;  ///< Set if a processor's threads share its work.
   /// If there are any, they do the work, once for each value of the symbols `blocks`. The terms only say what it is.
   std::vector<Kernel> stages;
   std::vector<Axis> blocks;

@@ -28,6 +28,9 @@ struct Target {
   std::vector<std::string> flags;  ///< What GCC and Clang need to use its instructions.
   Core core = Core::Large;
   Precision precision = Precision::F32;
+  Precision stored_weights = Precision::F32;  ///< What the float weights of contractions are kept as.
+  int threads = 1;                            ///< The most that share a kernel's work.
+  std::vector<std::string> fallbacks;         ///< The targets to try in turn on a processor that lacks this one.
 
   /// One has 32-bit addresses and no cache to tune for, and its RAM and flash are scarce.
   bool is_microcontroller() const { return core != Core::Large && !is_gpu(); }

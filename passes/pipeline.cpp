@@ -91,9 +91,11 @@ class Dumper {
   explicit Dumper(const PipelineOptions& options) : options_(options) {}
 
   void operator()(const char* name, const Graph& graph) {
+    if (options_.watch) options_.watch(name, &graph, nullptr);
     if (options_.dump) options_.dump(cat(llvm::format("%02d-", count_++), name, ".ir"), print_graph(graph));
   }
   void operator()(const char* name, const Program& program) {
+    if (options_.watch) options_.watch(name, nullptr, &program);
     if (options_.dump) options_.dump(cat(llvm::format("%02d-", count_++), name, ".txt"), print_program(program));
   }
 

@@ -7,6 +7,8 @@
 
 namespace ingot {
 
+class Decisions;
+
 struct PipelineOptions {
   Target target;
   /// Off, only the passes that are needed to get a program run.
@@ -23,6 +25,10 @@ struct PipelineOptions {
   bool ports_in_arena = false;
   /// Gives up speed for the least scratch in a microcontroller's layers.
   bool smallest_tiles = false;
+  /// If set, sees the IR as read and after every pass. One of the two pointers is null.
+  std::function<void(const char* pass, const Graph* graph, const Program* program)> watch;
+  /// If set, passes say here why they left something as it was.
+  Decisions* decisions = nullptr;
 
   bool runs(const std::string& pass) const { return optimize && !disabled.contains(pass); }
 };

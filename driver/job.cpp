@@ -1,0 +1,111 @@
+#include "driver/job.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "driver/custom.h"
+#include "driver/dumps.h"
+#include "driver/gpu.h"
+#include "driver/gradients.h"
+#include "driver/npz.h"
+#include "driver/steps.h"
+#include "driver/test_data.h"
+#include "frontend/weights.h"
+#include "ir/text.h"
+
+namespace ingot {
+namespace {
+
+/// Parts IN=OUT at the `=` that leaves an input before it and an output after it.
+std::pair<std::string, std::string> in_place_pair(const Graph& graph, const std::string& text) {
+  for (size_t at = text.find('='); at != std::string::npos; at = text.find('=', at + 1)) {
+    std::pair pair{text.substr(0, at), text.substr(at + 1)};
+    if (llvm::is_contained(graph.input_names, pair.first) && llvm::is_contained(graph.output_names, pair.second)) {
+      return pair;
+    }
+  }
+  fail("--in-place ", text, " does not name an input and an output; the inputs are ",
+       join(graph.input_names, ", ", quote), " and the outputs ", join(graph.output_names, ", ", quote));
+}
+
+}  // namespace
+
+Model read(const Arguments& arguments, std::optional<std::vector<NamedTensor>> examples) {
+  ReadOptions options = arguments.read;
+  options.examples = std::move(examples);
+  options.whole_signals = options.examples && !options.hops.empty() && !arguments.steps;
+  Model model = read_model(arguments.model, options);
+  if (options.library && options.library->needs.evaluation) return model;  // It has been read and noted before.
+  if (options.library && arguments.command != Command::Inspect)
+    llvm::append_range(model.notes, unused_definitions(*options.library));
+  for (const std::string& text : model.notes) note(text);
+  return model;
+}
+
+PipelineOptions pipeline_options(const Arguments& arguments, const Graph& graph) {
+  PipelineOptions options{.target = arguments.target, .optimize = arguments.optimize, .disabled = arguments.disabled};
+  options.max_ram = arguments.max_ram;
+  options.ports_in_arena = arguments.io_in_arena;
+  for (const std::string& text : arguments.in_place) options.in_place.push_back(in_place_pair(graph, text));
+  if (!arguments.dump_folder.empty()) options.dump = DumpWriter(arguments.dump_folder);
+  return options;
+}
+
+Program plan(const Arguments& arguments, Job& job) {
+  const PipelineOptions options = pipeline_options(arguments, job.model.graph);
+  job.gradients = plan_gradients(job.model.graph, arguments.read, options);
+  return run_pipeline(std::move(job.model.graph), options);
+}
+
+EmitOptions emit_options(const Arguments& arguments, const Job& job, const std::string& name) {
+  return {name, arguments.target, print_options(arguments), job.model.hash, arguments.firmware, job.gradients};
+}
+
+EmittedModel emit(const Arguments& arguments, Job& job, const std::string& name) {
+  Program program = plan(arguments, job);
+  std::vector<SourceFile> files = emit_cpp(program, emit_options(arguments, job, name));
+  return {name, std::move(program), std::move(files), arguments.firmware.profile};
+}
+
+Harness build(const Arguments& arguments, Job& job) {
+  const Board* board = board_for(arguments.target);
+  if (arguments.target.is_gpu()) cuda_toolkit().require_ready(arguments.command == Command::Bench);
+  const bool runs = board != nullptr || arguments.target.is_gpu() || runs_here(arguments.target);
+  if (!runs) note("this processor lacks ", arguments.target.name, ", so the code is built through its portable path");
+  std::vector<EmittedModel> models;
+  models.push_back(emit(arguments, job, "model"));
+  if (job.gradients) models.push_back(backward_model(models[0], *job.gradients));
+  return {std::move(models), runs ? arguments.target.flags : Words{}, board,
+          arguments.time_limit.value_or(kBoardTimeLimit)};
+}
+
+Job read_job(const Arguments& arguments, const std::vector<NamedTensor>& arrays) {
+  Job job{read(arguments, arguments.steps ? first_step(arrays) : arrays)};
+  job.output_gradients = arrays_left_over(job.model, arrays);
+  llvm::append_range(job.model.inputs, take_weights(job.model.graph, job.output_gradients));
+  job.steps = arguments.steps ? all_steps(job.model, arrays) : Steps{job.model.inputs};
+  if (arguments.steps || arguments.read.hops.empty()) return job;
+  job.steps = job.signals.emplace(job.model).steps();
+  for (const std::string& text : job.signals->notes()) note(text);
+  return job;
+}
+
+Job read_any_job(const Arguments& arguments) {
+  return arguments.inputs.empty() ? Job{read(arguments)} : read_job(arguments, read_npz(arguments.inputs));
+}
+
+std::vector<Tensor> backward_inputs(const Job& job, const std::vector<NamedTensor>& outputs) {
+  std::vector<std::string> notes;
+  std::vector<Tensor> inputs = job.steps[0];
+  llvm::append_range(inputs, output_gradients(*job.gradients, outputs, job.output_gradients, notes));
+  for (const std::string& text : notes) note(text);
+  return inputs;
+}
+
+std::vector<NamedTensor> run_job(const Arguments& arguments, Job& job) {
+  const Harness harness = build(arguments, job);
+  auto outputs = harness.run_steps(0, job.steps);
+  if (job.gradients) llvm::append_range(outputs[0], harness.run(1, backward_inputs(job, outputs[0])));
+  return job.signals ? job.signals->join(outputs) : arguments.steps ? stack_steps(outputs) : outputs[0];
+}
+
+}  // namespace ingot

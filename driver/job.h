@@ -1,0 +1,42 @@
+// The steps that commands share: from the arguments to a model, a program, source and a built harness.
+#pragma once
+
+#include "driver/arguments.h"
+#include "driver/harness.h"
+#include "driver/whole_signals.h"
+#include "passes/pipeline.h"
+
+namespace ingot {
+
+template <class... Parts>
+void note(const Parts&... parts) {
+  llvm::errs() << cat("ingot: note: ", parts..., '\n');
+}
+
+/// A model, and the inputs of each call that is to be made.
+struct Job {
+  Model model;
+  Steps steps;
+  std::optional<WholeSignals> signals;
+  std::vector<NamedTensor> output_gradients;
+  std::shared_ptr<const Gradients> gradients;  ///< Set by `plan`.
+};
+
+Model read(const Arguments& arguments, std::optional<std::vector<NamedTensor>> examples = std::nullopt);
+Job read_job(const Arguments& arguments, const std::vector<NamedTensor>& arrays);
+/// Without --inputs, there are no steps yet.
+Job read_any_job(const Arguments& arguments);
+
+PipelineOptions pipeline_options(const Arguments& arguments, const Graph& graph);
+EmitOptions emit_options(const Arguments& arguments, const Job& job, const std::string& name);
+
+/// Uses up the model's graph, as do those below.
+Program plan(const Arguments& arguments, Job& job);
+EmittedModel emit(const Arguments& arguments, Job& job, const std::string& name);
+/// With --grad, the backward function is model 1.
+Harness build(const Arguments& arguments, Job& job);
+std::vector<NamedTensor> run_job(const Arguments& arguments, Job& job);
+
+std::vector<Tensor> backward_inputs(const Job& job, const std::vector<NamedTensor>& outputs);
+
+}  // namespace ingot
