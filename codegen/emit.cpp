@@ -1,11 +1,15 @@
 #include "codegen/emit.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 
 #include "codegen/code.h"
 #include "codegen/cpu/function.h"
+#include "codegen/cpu/shared_work.h"
 #include "codegen/externs.h"
 #include "codegen/files.h"
+#include "codegen/pool.h"
 
 namespace ingot {
 namespace {
@@ -50,9 +54,10 @@ class SourcePrinter {
 
   void call(const Kernel& kernel, size_t step) {
     if (does_nothing(kernel, program_)) return;
-    const std::string text = functions_.begin_call(print_function(kernel, program_), kernel, step, [&](int id) {
-      return pointer(id);
-    }) + ")";
+    const std::string begun =
+        functions_.begin_call(print_function(kernel, program_), kernel, step, [&](int id) { return pointer(id); });
+    const std::string text = finish_call(begun, kernel, "parallel");
+    if (kernel.sharing) used.insert("parallel");
     if (!kernel.can_fail()) return calls.line(text, ";");
     calls.line("if (!", text, ") return ", interface_.constant("INDEX_OUT_OF_RANGE"), ";");
   }
@@ -113,6 +118,7 @@ std::string print_entries(const Interface& interface, FunctionTable& functions, 
   printer.print_run();
   Names parameters = {"arena"};
   if (!program.states.empty()) parameters.insert("state");
+  if (interface.options().target.threads > 1) parameters.insert("parallel");
   for (const int id : interface.parameters()) parameters.insert(interface.parameter(id));
   for (const std::string& name : parameters) {
     if (!printer.used.contains(name)) printer.calls.line("static_cast<void>(", name, ");");
@@ -156,6 +162,7 @@ std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& opti
            interface.has_wide_indices() ? "#define INGOT_WIDE_INDICES\n" : "", runtime_for(source, space))});
   files.push_back(interface.weight_definitions());
   if (!options.firmware.arena_section.empty()) files.push_back(interface.arena_definition());
+  if (options.target.threads > 1) llvm::append_range(files, emit_pool(interface));
   return files;
 }
 

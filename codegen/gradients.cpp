@@ -97,6 +97,7 @@ std::string Interface::example_of_backward() const {
   }
   if (!program_.shared.empty()) text += "//   /* Put back the inputs that the outputs have overwritten. */\n";
   call += join(backward_->shapes_, "", [](const auto&) { return ", 0"; });
+  if (options_.target.threads > 1) call += ", parallel";
   return cat(text, "//   /* Fill the gradients of the outputs. */\n//   if (", call, ") != ", constant("OK"),
              ") return 1;\n");
 }

@@ -4,6 +4,7 @@
 
 #include "codegen/code.h"
 #include "codegen/files.h"
+#include "codegen/pool.h"
 #include "ir/text.h"
 
 namespace ingot {
@@ -95,6 +96,7 @@ std::string Interface::signature() const {
   for (const Size& size : program_.sizes) text += ", int64_t " + parameter(size);
   for (const int id : parameters()) text += cat(", ", parameter_type(id), " ", ports_.at(id));
   for (const auto& [id, name] : shapes_) text += ", int64_t* " + name;
+  if (options_.target.threads > 1) text += ", const ingot_parallel* parallel";
   return declare("int", function_, options_.target.is_gpu() ? text + ", int32_t* status" : text);
 }
 
@@ -160,6 +162,11 @@ std::string Interface::example() const {
     text += cat("//   int64_t ", name, "[", constant(ports_.at(id)), "_RANK];\n");
     call += ", " + name;
   }
+  if (options_.target.threads > 1) {
+    text += cat("//   ingot_parallel* parallel = 0;  /* Or ", options_.name, "_pool_create(", constant("THREADS"),
+                "). */\n");
+    call += ", parallel";
+  }
   return cat(text, example_of_start(), "//   /* Fill the inputs. */\n//   if (", call, ") != ", constant("OK"),
              ") return 1;\n", example_of_backward());
 }
@@ -192,6 +199,7 @@ std::string Interface::header() const {
   for (const int id : program_.outputs) code.line(describe_port(id));
   if (!program_.states.empty()) code.line(describe_state());
   code.line(describe_statuses());
+  if (options_.target.threads > 1) code.line(describe_threads(*this));
   code.line("#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
   if (on_gpu) code.line(describe_model());
   if (!program_.states.empty())

@@ -111,6 +111,7 @@ class SelfTestPrinter {
       code_.line("int64_t ", name, "[", program_.buffers[id].type.rank(), "];");
       arguments += ", " + name;
     }
+    if (options_.target.threads > 1) arguments += ", nullptr";
     code_.line("const int status = ", options_.name, "_run(", arguments, ");");
     code_.line("if (status != ", interface_.constant("OK"), ") return status;");
   }

@@ -28,11 +28,11 @@ bool has_extension(const std::string& path, const Names& extensions) {
   return extensions.contains(llvm::sys::path::extension(path).str());
 }
 
-// A self-test and an arena are written on request, and are there to hold data that changes.
+// A self-test, an arena and a pool of threads are written on request, and are there to hold data that changes.
 bool is_exempt(const std::string& path) {
   llvm::SmallVector<llvm::StringRef> parts;
   const llvm::StringRef name = llvm::sys::path::filename(path);
-  return llvm::Regex("^(.+)_(self_test|arena)\\.cpp$").match(name, &parts) &&
+  return llvm::Regex("^(.+)_(self_test|arena|pool)\\.cpp$").match(name, &parts) &&
          read_file(path).starts_with(banner_start(parts[1].str()));
 }
 

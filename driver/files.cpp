@@ -75,7 +75,8 @@ void replace_files(const std::string& folder, const std::vector<SourceFile>& fil
 }
 
 void remove_stale_sources(const std::string& folder, const std::string& name, const std::vector<SourceFile>& kept) {
-  for (const char* suffix : {".cpp", ".cu", "_kernels.cuh", "_arena.cpp", "_self_test.h", "_self_test.cpp", "_ops.h"}) {
+  for (const char* suffix : {".cpp", ".cu", "_kernels.cuh", "_arena.cpp", "_self_test.h", "_self_test.cpp", "_ops.h",
+                             "_pool.h", "_pool.cpp"}) {
     const std::string file = name + suffix, path = path_in(folder, file);
     if (std::ranges::count(kept, file, &SourceFile::name) > 0 || !fs::is_regular_file(path)) continue;
     if (read_file(path).starts_with(banner_start(name))) check(fs::remove(path), "remove", path);

@@ -45,6 +45,18 @@ std::string print_hook(const std::string& name, const char* when) {
   return cat("void ", name, "_kernel_", when, "(int kernel) { harness::", when, "_kernel(kernel); }\n");
 }
 
+bool has_pool(const EmittedModel& model) {
+  return std::ranges::count(model.files, model.name + "_pool.h", &SourceFile::name) > 0;
+}
+
+/// The first call starts the pool, and it ends with the program.
+std::string print_pool(const std::string& name) {
+  return cat("#include \"emitted/", name, "_pool.h\"\nstatic const ingot_parallel* pool_of_", name, "() {\n",
+             "  static const struct Owner {\n    ingot_parallel* pool;\n    ~Owner() { ", name,
+             "_pool_destroy(pool); }\n  } owner{", name, "_pool_create(", llvm::StringRef(name).upper(),
+             "_THREADS)};\n  return owner.pool;\n}\n");
+}
+
 bool lies_in_arena(const Parameter& parameter, const Program& program) {
   return program.ports_in_arena && parameter.tensor() != nullptr;
 }
@@ -72,6 +84,7 @@ std::string print_run(const EmittedModel& model, const std::string& state) {
     arguments += cat(parameter.size != nullptr ? ", *" : ", ", "static_cast<", c_name_of(parameter.dtype()),
                      "*>(buffers[", i, "])");
   }
+  if (has_pool(model)) arguments += cat(", pool_of_", model.name, "()");
   return cat("[](void* arena, [[maybe_unused]] void* state, [[maybe_unused]] void* const* buffers) -> int { return ",
              print_call(model, model.function, "arena" + arguments, ", harness::gpu_status"), "; }");
 }
@@ -122,6 +135,7 @@ std::string print_table(const std::vector<EmittedModel>& models) {
     if (model.function != "run") continue;
     text += cat("#include \"emitted/", model.name, ".h\"\n");
     if (model.is_cuda()) text += cat("#include \"gpu.h\"\nstatic ", model.name, "_model loaded_", model.name, ";\n");
+    if (has_pool(model)) text += print_pool(model.name);
     if (model.profile) text += print_hook(model.name, "begin") + print_hook(model.name, "end");
   }
   return cat(text, "\nconst harness::Model harness::kModels[] = {\n", join(models, "", print_row), "};\n");
@@ -256,6 +270,7 @@ Harness::Harness(std::vector<EmittedModel> models, const Words& flags, const Boa
   }
   Words command = compiler_command(host_compiler(), flags);
   llvm::append_range(command, sources);
+  if (llvm::any_of(models_, has_pool)) command.emplace_back("-pthread");
   command.insert(command.end(), {folder_ / "models.cpp", folder_ / "main.cpp", "-o", folder_ / "harness"});
   build_with(command);
 }

@@ -4,6 +4,7 @@
 #include "ir/grid.h"
 #include "ir/idiom.h"
 #include "ir/layer.h"
+#include "ir/sharing.h"
 #include "ir/text.h"
 
 namespace ingot {
@@ -51,6 +52,7 @@ std::string print_kernel(const Kernel& kernel, const std::string& indent) {
     text += cat(" in tiles of ", layer->tile_pixels, "x", layer->tile_channels, " with b", kernel.scratch());
   if (kernel.grid) text += print_grid(*kernel.grid);
   if (!kernel.stages.empty()) text += cat(" in blocks ", print_axes(kernel.blocks), " with b", kernel.scratch());
+  text += print_sharing(kernel);
   if (kernel.in_place) text += " in place";
   if (!kernel.sources.empty()) text += " from " + join(kernel.sources, ", ", quote);
   for (size_t k = 0; k < kernel.terms.size(); ++k) {

@@ -10,6 +10,7 @@
 #include "passes/gpu/passes.h"
 #include "passes/passes.h"
 #include "passes/ram.h"
+#include "passes/share_work.h"
 
 namespace ingot {
 namespace {
@@ -75,6 +76,7 @@ constexpr auto kProgramPasses = std::to_array<ProgramPass>({
     {.name = "stage-rolls", .run = stage_rolls, .gpu_only = true},
     {"share-launches", share_launches, "Runs independent and small kernels of a GPU in one launch", true},
     {"overlap", overlap_buffers, "Lets a result follow behind an operand, over the rows that are finished with"},
+    {"share-work", share_work},
     {"plan-arena", plan_arena},
 });
 

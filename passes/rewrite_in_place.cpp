@@ -4,10 +4,11 @@
 
 #include "passes/overwrite.h"
 #include "passes/passes.h"
+#include "passes/share_work.h"
 
 namespace ingot {
 
-void rewrite_in_place(Program& program, const PipelineOptions&) {
+void rewrite_in_place(Program& program, const PipelineOptions& options) {
   const auto lives = lifetimes(program);
   const auto is_own = [&](int id) {
     return program.buffers[id].storage == Storage::Arena || (program.ports_in_arena && program.in_arena(id));
@@ -30,6 +31,7 @@ void rewrite_in_place(Program& program, const PipelineOptions&) {
                             ? result.bytes() <= operand.bytes()
                             : element_count(result.type.shape) == element_count(operand.type.shape);
       if (!fits || !may_overwrite(kernel, load.buffer, program)) continue;
+      if (overwriting_costs_threads(kernel, load.buffer, options)) continue;
       result.over = load.buffer;
       kernel.in_place = true;
       break;

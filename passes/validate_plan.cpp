@@ -2,6 +2,7 @@
 
 #include "passes/passes.h"
 #include "passes/races.h"
+#include "passes/share_work.h"
 #include "passes/validate_overlap.h"
 
 namespace ingot {
@@ -129,6 +130,7 @@ class Validator {
 void validate_plan(const Program& program) {
   Validator(program).run();
   validate_races(program);
+  validate_sharing(program);
 }
 
 }  // namespace ingot

@@ -7,6 +7,7 @@
 #include "codegen/cpu/layer.h"
 #include "codegen/cpu/routines.h"
 #include "codegen/cpu/saturating_store.h"
+#include "codegen/cpu/shared_work.h"
 #include "codegen/cpu/stages.h"
 #include "codegen/externs.h"
 #include "codegen/segments.h"
@@ -35,6 +36,7 @@ class NestPrinter {
         schedule_(kernel.schedule),
         anchor_(kernel.anchor()),
         code_(code),
+        shared_(kernel),
         terms_(kernel, code, [this](int term, Scope& scope) { return reduce_alone(term, scope); }) {}
 
   const std::vector<int>& print() {
@@ -50,7 +52,9 @@ class NestPrinter {
     for (const Segment& segment : segments_of(kernel_, axis, outer.axes, stepping)) {
       Scope scope = outer;
       const std::string name = cat(prefix, scope.depth++);
-      if (segment.trips == 1) {
+      if (shared_.cuts(axis)) {
+        shared_.open(axis, segment, name, code_);
+      } else if (segment.trips == 1) {
         code_.open();
       } else {
         code_.open(unroll ? "INGOT_UNROLL " : "", "for (Index ", name, " = 0; ", name, " < ", c_index(segment.trips),
@@ -307,6 +311,7 @@ class NestPrinter {
   const Schedule& schedule_;
   const int anchor_;
   Code& code_;
+  SharedLoops shared_;
   TermPrinter terms_;
 };
 
@@ -330,7 +335,8 @@ Function print_function(const Kernel& kernel, const Program& program) {
     const int result = kernel.store().buffer;
     return !kernel.in_place || (program.owner(id) != program.owner(result) && id != program.buffers[result].behind);
   };
-  return make_function(kernel, program, {[&](Code& code) { return print_body(kernel, program, code); }, stands_alone});
+  const auto body = [&](Code& code) { return print_body(kernel, program, code); };
+  return make_function(kernel, program, {body, stands_alone, sharing_parameters(kernel)});
 }
 
 }  // namespace ingot

@@ -5,9 +5,10 @@ namespace {
 
 std::string sort_call(const Kernel& kernel, const Shape& shape) {
   const Term& order = kernel.terms[1];
-  return cat("sort<", order.op == ScalarOp::Max ? "true" : "false", ">(y, x0, ",
-             c_index(element_count({shape.begin(), shape.end() - 1})), ", ", c_index(order.axes[0].extent), ", ",
-             c_index(shape.back()), ");");
+  const std::string length = c_index(order.axes[0].extent), count = c_index(shape.back());
+  const std::string rows = kernel.sharing ? cat("y + first * (", count, "), x0 + first * (", length, "), end - first")
+                                          : "y, x0, " + c_index(element_count({shape.begin(), shape.end() - 1}));
+  return cat("sort<", order.op == ScalarOp::Max ? "true" : "false", ">(", rows, ", ", length, ", ", count, ");");
 }
 
 // The last axis that moves takes in those inside it, and is counted in bytes.
@@ -17,8 +18,10 @@ std::string roll_call(const Kernel& kernel) {
   for (; shifts.back() == 0; shifts.pop_back(), extents.pop_back()) unit = unit * extents.back();
   extents.back() = extents.back() * unit;
   shifts.back() = shifts.back() * unit;
-  return cat(kernel.in_place ? "roll_in_place<" : "roll<", join(extents), kernel.in_place ? ">(y, {" : ">(y, x0, {",
-             join(shifts, ", ", c_index), "});");
+  const std::string scale = extents.size() == 1 ? cat(" * ", unit) : "";
+  return cat(kernel.sharing ? "roll_part" : "roll", kernel.in_place ? "_in_place<" : "<", join(extents),
+             kernel.in_place ? ">(y, {" : ">(y, x0, {", join(shifts, ", ", c_index), "}",
+             kernel.sharing ? cat(", first", scale, ", end", scale) : "", ");");
 }
 
 }  // namespace

@@ -1,0 +1,123 @@
+// Schedules stay as they are, so each element is computed by the same instructions whichever thread has it. Threads
+// get consecutive stretches of the outermost loops, and so tend to read the rows that they wrote in the layer before.
+#include "passes/share_work.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "ir/sharing.h"
+
+namespace ingot {
+namespace {
+
+using Kind = Term::Kind;
+
+constexpr double kGrainCycles = 3000;  // Waking a spinning thread, and fetching what it wrote, takes about half.
+constexpr double kTilesPerThread = 32;
+
+// A lower estimate, which only has to tell small kernels from large ones.
+double cycles_of(const Kernel& kernel) {
+  if (kernel.kind == KernelKind::Roll)
+    return max_points(kernel.axes) * static_cast<double>(size_of(kernel.store().dtype)) / 32;
+  std::vector<Axis> all = kernel.axes;
+  int lanes = kernel.schedule.lanes;
+  for (const Term& term : kernel.terms) {
+    if (term.kind == Kind::Reduce) llvm::append_range(all, term.axes);
+    lanes = std::max(lanes, term.lanes);
+  }
+  if (kernel.kind == KernelKind::Sort) return max_points(all) / max_points({kernel.axes.back()}) * 8;
+  double cycles = 0;
+  for (const auto& [term, needs] : llvm::zip(kernel.terms, kernel.dependencies())) {
+    const double each = term.kind == Kind::Map ? std::max<int>(info(term.op).vector_cycles, 1) : 1;
+    const double times = max_points(all) / max_points(axes_outside(all, needs));
+    cycles += kernel.has_vector_form(term) ? times * each / lanes : times * each;
+  }
+  return cycles;
+}
+
+// Loops are cut no deeper than it takes to even out the threads' shares at the smallest sizes.
+size_t depth_for(const Kernel& kernel, size_t most, int threads) {
+  if (kernel.is_opaque()) return most;
+  double tiles = 1;
+  size_t depth = 0;
+  for (; depth < most && tiles < kTilesPerThread * threads; ++depth) {
+    const Axis& axis = kernel.axes[depth];
+    tiles *=
+        std::ceil(static_cast<double>(axis.extent.range().lo) / static_cast<double>(kernel.schedule.step(axis.name)));
+  }
+  return depth;
+}
+
+bool is_large(const Kernel& kernel, double grain) {
+  return max_points(kernel.axes) > 1 && cycles_of(kernel) >= 2 * grain;
+}
+
+class Dealer {
+ public:
+  Dealer(Program& program, int threads, double grain) : program_(program), threads_(threads), grain_(grain) {}
+
+  void share(Kernel& kernel) {
+    if (!follows_operand(kernel)) kernel.stages.empty() ? share_loops(kernel) : share_stages(kernel);
+  }
+
+ private:
+  // Such a result covers the operand's rows as one thread finishes with them.
+  bool follows_operand(const Kernel& kernel) const {
+    const Buffer& result = program_.buffers[kernel.store().buffer];
+    return result.behind >= 0 || (kernel.band && result.over >= 0);
+  }
+
+  std::function<bool(int)> aliases_of(const Kernel& kernel) const {
+    return [this, owner = program_.owner(kernel.store().buffer)](int id) { return program_.owner(id) == owner; };
+  }
+
+  void share_loops(Kernel& kernel) const {
+    if (!is_large(kernel, grain_)) return;
+    const size_t depth = depth_for(kernel, independent_loops(kernel, aliases_of(kernel)), threads_);
+    if (depth == 0) return;
+    const double points = max_points({kernel.axes.begin(), kernel.axes.begin() + std::ptrdiff_t(depth)});
+    const auto grain = static_cast<int64_t>(std::ceil(points * grain_ / cycles_of(kernel)));
+    kernel.sharing = std::make_shared<Sharing>(Sharing{threads_, depth, grain});
+  }
+
+  // Whole blocks are best, as they stay in one core's cache. Those that are left over are shared stage by stage.
+  void share_stages(Kernel& kernel) {
+    Sharing sharing{threads_};
+    for (Kernel& stage : kernel.stages) share_loops(stage);
+    if (max_points(kernel.blocks) >= threads_ && has_independent_blocks(kernel, aliases_of(kernel))) {
+      Type& scratch = program_.buffers[kernel.scratch()].type;
+      sharing.depth = kernel.blocks.size();
+      sharing.scratch = max_elements(scratch.shape);
+      scratch.shape = {sharing.scratch * threads_};
+    }
+    if (sharing.depth > 0 || llvm::any_of(kernel.stages, [](const Kernel& stage) { return stage.sharing != nullptr; }))
+      kernel.sharing = std::make_shared<Sharing>(sharing);
+  }
+
+  Program& program_;
+  const int threads_;
+  const double grain_;
+};
+
+}  // namespace
+
+void share_kernels(Program& program, int threads, double grain_cycles) {
+  for (Step& step : program.steps) {
+    if (step.kind == Step::Kind::Call) Dealer(program, threads, grain_cycles).share(step.kernel);
+  }
+}
+
+void share_work(Program& program, const PipelineOptions& options) {
+  if (options.target.threads > 1) share_kernels(program, options.target.threads, kGrainCycles);
+}
+
+bool overwriting_costs_threads(const Kernel& kernel, int operand, const PipelineOptions& options) {
+  if (options.target.threads == 1 || options.max_ram || !kernel.stages.empty() || !is_large(kernel, kGrainCycles))
+    return false;
+  return independent_loops(kernel, [&](int id) { return id == operand; }) <
+         independent_loops(kernel, [](int) { return false; });
+}
+
+}  // namespace ingot
