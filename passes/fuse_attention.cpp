@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "ir/attention.h"
+#include "passes/decisions.h"
 #include "passes/inlining.h"
 #include "passes/passes.h"
 #include "passes/recipes.h"
@@ -61,21 +62,26 @@ bool is_softmax(const Kernel& kernel, const Attention& found) {
          Twins(kernel).reduces(found.total, found.exponential, keys);
 }
 
-bool pays(const Kernel& kernel, const Attention& found, const Target& target) {
+// Why fusing would not pay.
+Obstacle loss(const Kernel& kernel, const Attention& found, const Target& target) {
   const std::vector<Names> needs = kernel.dependencies();
   const double features = max_points(axes_outside(kernel.axes, needs[found.score]));
   const double keys = max_points(kernel.terms[found.mix.sum].axes);
   if (target.is_gpu()) {
     const double queries = max_points(axes_outside(kernel.axes, needs[found.mix.right]));
-    return features <= kMostFeatures && (queries >= kFewQueries || keys <= kManyKeys);
+    if (features > kMostFeatures) return "the values are so wide that each score would be computed many times";
+    return queries >= kFewQueries || keys <= kManyKeys ? nullptr : "so few queries are better spread over the keys";
   }
   const std::optional<Axis> queries = query_axis(kernel, found);
-  return queries && queries->max_extent() >= kManyKeys && keys * max_points(kernel.axes) / features >= kCachedScores;
+  if (!queries || queries->max_extent() < kManyKeys) return "there are too few queries to take in blocks";
+  return keys * max_points(kernel.axes) / features >= kCachedScores ? nullptr
+                                                                    : "the scores stay in the cache as they are";
 }
 
 class Fuser {
  public:
-  Fuser(Program& program, const Target& target) : program_(program), target_(target), regions_(program.regions()) {}
+  Fuser(Program& program, const PipelineOptions& options)
+      : program_(program), options_(options), regions_(program.regions()) {}
 
   void run() {
     for (int now = 0; now < std::ssize(program_.steps); ++now) {
@@ -153,21 +159,23 @@ class Fuser {
       if (!absorb(fused, part, last)) return;
     }
     const std::optional<Attention> found = attention_in(fused);
-    if (!found || fused.can_fail() || !is_softmax(fused, *found) || !pays(fused, *found, target_)) return;
+    if (!found || !is_softmax(fused, *found)) return;
+    if (const Obstacle obstacle = fused.can_fail() ? "it checks an index" : loss(fused, *found, options_.target))
+      return explain(options_, fused, [&] { return cat("this attention is not made one kernel: ", obstacle); });
     for (const int part : parts) kernel(part) = {};
     kernel(last) = std::move(fused);
     absorb_scales(last);
   }
 
   Program& program_;
-  const Target& target_;
+  const PipelineOptions& options_;
   const std::vector<int> regions_;
 };
 
 }  // namespace
 
 void fuse_attention(Program& program, const PipelineOptions& options) {
-  if (options.target.is_gpu() || suits_stages(options)) Fuser(program, options.target).run();
+  if (options.target.is_gpu() || suits_stages(options)) Fuser(program, options).run();
 }
 
 }  // namespace ingot

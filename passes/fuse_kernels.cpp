@@ -2,6 +2,7 @@
 // go into every reader. Arithmetic goes into its only reader, unless it would be repeated there.
 #include <algorithm>
 
+#include "passes/decisions.h"
 #include "passes/inlining.h"
 #include "passes/passes.h"
 #include "passes/widening.h"
@@ -11,6 +12,7 @@ namespace {
 
 using Kind = Term::Kind;
 constexpr size_t kMaxTerms = 160;
+constexpr Obstacle kTooLong = "the reader's expression is already as long as it may be";
 
 bool has(const Kernel& kernel, Kind kind) { return std::ranges::count(kernel.terms, kind, &Term::kind) > 0; }
 
@@ -37,9 +39,10 @@ Nest nest_of(const Kernel& kernel, int term) {
 
 class Fuser {
  public:
-  Fuser(Program& program, const Target& target)
+  Fuser(Program& program, const PipelineOptions& options)
       : program_(program),
-        target_(target),
+        options_(options),
+        target_(options.target),
         regions_(program.regions()),
         readers_(program.buffers.size()),
         writers_(program.buffers.size()),
@@ -60,10 +63,17 @@ class Fuser {
 
   void run() {
     for (int now = static_cast<int>(program_.steps.size()); now-- > 0;) {
-      if (!should_inline(now)) continue;
+      if (program_.steps[now].kind != Step::Kind::Call) continue;
+      if (const Refusal refusal = refusal_of(now); refusal.obstacle) {
+        if (options_.decisions) refusals_.emplace(now, refusal);
+        continue;
+      }
       Kernel producer = std::exchange(kernel(now), {});
       // Layers that widen the same tensor have shared that step, but have no part in each other.
-      if (widened_[producer.store().buffer] && !producer.copied() && producer.sources.size() > 1) producer.sources = {};
+      if (widened_[producer.store().buffer] && !producer.copied() && producer.sources.size() > 1) {
+        explain(options_, producer, [] { return "each of its readers widens the numbers as it loads them"; });
+        producer.sources = {};
+      }
       for (const Term& term : producer.terms) {
         if (term.kind == Kind::Load) readers_[term.buffer].erase(now);
       }
@@ -72,10 +82,26 @@ class Fuser {
         note_reads(reader);
       }
     }
+    for (const auto& [step, refusal] : refusals_) explain_refusal(step, refusal);
     program_.drop_empty_steps();
   }
 
  private:
+  struct Refusal {
+    Obstacle obstacle = nullptr;
+    int reader = -1;  ///< If the obstacle lies in one.
+  };
+
+  // Told at the end, when it is known which nodes each kernel has taken in.
+  void explain_refusal(int step, const Refusal& refusal) const {
+    const std::set<int>& readers = readers_[kernel(step).store().buffer];
+    const auto into = [&](int reader) { return " into " + label_of(program_.steps[reader]); };
+    const std::string where = refusal.reader >= 0 ? into(refusal.reader) : readers.empty() ? "" : " into its readers";
+    const auto text = [&] { return cat(label_of(kernel(step)), " is not fused", where, ": ", refusal.obstacle); };
+    explain(options_, kernel(step), text);
+    for (const int reader : readers) explain(options_, kernel(reader), text);
+  }
+
   Kernel& kernel(int step) const { return program_.steps[step].kernel; }
 
   void note_reads(int step) {
@@ -143,25 +169,38 @@ class Fuser {
            });
   }
 
-  bool should_inline(int step) const {
-    if (program_.steps[step].kind != Step::Kind::Call) return false;
+  Refusal refusal_of(int step) const {
     const Kernel& producer = kernel(step);
     const int id = producer.store().buffer;
-    if (!makes_temporary(producer, program_) || writers_[id].size() != 1) return false;
+    if (program_.buffers[id].storage != Storage::Arena) return {"its result is an output or a state, and so is stored"};
+    if (program_.buffers[id].pinned) return {"a sort or a custom operator needs its result whole in memory"};
+    if (!makes_temporary(producer, program_) || writers_[id].size() != 1)
+      return {"it writes into a concat, a scatter, a running sum or what a loop or branch gives, and those are stored"};
     const bool free = producer.copied() || only_feeds_symbols(producer) || unpacked_[id] || readers_widen(id) ||
                       (producer.terms.size() == 2 && !has(producer, Kind::Load));
-    if (!free && readers_[id].size() > 1) return false;
-    return std::ranges::all_of(readers_[id], [&](int reader) {
-      if (!program_.steps[reader].has_kernel() || !operands_last(step, reader)) return false;
-      // Each of a GPU's threads would do all of it.
-      if (target_.is_gpu() && program_.steps[reader].kind == Step::Kind::Symbol && has(producer, Kind::Reduce))
-        return false;
-      if (spoils_roll_in_place(producer, kernel(reader)) || reflects_too_often(producer, kernel(reader))) return false;
-      const std::vector<int> loads = loads_of(kernel(reader), id);
-      return std::ranges::all_of(loads, [&](int load) { return can_replace(kernel(reader).terms[load], producer); }) &&
-             (producer.copied() || kernel(reader).terms.size() < 2 * kMaxTerms) &&
-             (free || (regions_[step] == regions_[reader] && pays(producer, kernel(reader), loads)));
-    });
+    if (!free && readers_[id].size() > 1) return {"several kernels read its result, and each would compute it again"};
+    for (const int reader : readers_[id]) {
+      if (const Obstacle obstacle = obstacle_between(step, reader, free)) return {obstacle, reader};
+    }
+    return {};
+  }
+
+  Obstacle obstacle_between(int step, int reader, bool free) const {
+    const Kernel &producer = kernel(step), &user = kernel(reader);
+    if (!program_.steps[reader].has_kernel()) return "a condition is read from memory";
+    if (!operands_last(step, reader)) return "one of its operands is overwritten before then";
+    if (target_.is_gpu() && program_.steps[reader].kind == Step::Kind::Symbol && has(producer, Kind::Reduce))
+      return "each of the GPU's threads would do the whole reduction";
+    if (spoils_roll_in_place(producer, user)) return "a roll works in the caller's buffer only if it is alone";
+    if (reflects_too_often(producer, user)) return "padding that mirrors or repeats would be worked out for every tap";
+    const std::vector<int> loads = loads_of(user, producer.store().buffer);
+    for (const int load : loads) {
+      if (const Obstacle obstacle = obstacle_in_access(user.terms[load], producer)) return obstacle;
+    }
+    if (!producer.copied() && user.terms.size() >= 2 * kMaxTerms) return kTooLong;
+    if (free) return nullptr;
+    if (regions_[step] != regions_[reader]) return "arithmetic does not move into or out of a loop or a branch";
+    return loss(producer, user, loads);
   }
 
   // Arithmetic on a size or shift is too little to be worth a kernel.
@@ -202,31 +241,53 @@ class Fuser {
            });
   }
 
-  bool can_replace(const Term& load, const Kernel& producer) const {
+  Obstacle obstacle_in_access(const Term& load, const Kernel& producer) const {
     const Term* source = producer.copied();
     if (!source) {
-      return (load.access.guard.empty() || (widened_[load.buffer] && fill_before(producer, load.literal))) &&
-             (load.operands.empty() || unpacked_[load.buffer]);
+      if (!load.access.guard.empty() && !(widened_[load.buffer] && fill_before(producer, load.literal)))
+        return "the reader pads the result, and arithmetic does not go under padding";
+      return load.operands.empty() || unpacked_[load.buffer] ? nullptr
+                                                             : "the reader picks elements by run-time indices";
     }
-    const bool one_fill = load.access.guard.empty() || source->access.guard.empty() || load.literal == source->literal;
-    return one_fill && compose(load.access, source->access).complexity() <= kMaxComplexity;
+    if (!load.access.guard.empty() && !source->access.guard.empty() && load.literal != source->literal)
+      return "the two pad with different values";
+    const bool simple = compose(load.access, source->access).complexity() <= kMaxComplexity;
+    return simple ? nullptr : "the two index expressions together would be too intricate";
   }
 
-  bool pays(const Kernel& producer, const Kernel& reader, const std::vector<int>& loads) const {
+  // Why a fusion that is possible would not pay.
+  Obstacle loss(const Kernel& producer, const Kernel& reader, const std::vector<int>& loads) const {
     // The passes over a row of narrow integers repeat their work rather than store a wider row.
     const bool repeats =
         applies_statistic(producer) ||
         ((producer.store().dtype == DType::I32 || follows_statistic(producer)) && has(reader, Kind::Reduce));
-    if (reader.terms.size() > kMaxTerms || (loads.size() > 1 && (loads.size() > 3 || !repeats))) return false;
-    return std::ranges::all_of(loads, [&](int load) {
-      const Nest nest = nest_of(reader, load);
-      if (max_points(nest.outer) * max_points(nest.reduced) > max_points(producer.axes)) return false;
-      // A quantized layer ends where it narrows. Taking only that end away would leave its wide sums to be stored.
-      const bool reduces = has(producer, Kind::Reduce) || narrows(producer);
-      if (!nest.reduced.empty()) return !reduces && reader.kind <= KernelKind::Pool;
-      if (nest.outer == reader.axes) return !reduces || (!has(reader, Kind::Reduce) && !reader.is_ordered());
-      return statistic_[producer.store().buffer] && shares_rows(reader, nest.outer);
-    });
+    if (reader.terms.size() > kMaxTerms) return kTooLong;
+    if (loads.size() > 1 && (loads.size() > 3 || !repeats))
+      return "the reader loads the result in several places, and would compute it in each";
+    for (const int load : loads) {
+      if (const Obstacle obstacle = loss_in(nest_of(reader, load), producer, reader)) return obstacle;
+    }
+    return nullptr;
+  }
+
+  Obstacle loss_in(const Nest& nest, const Kernel& producer, const Kernel& reader) const {
+    if (max_points(nest.outer) * max_points(nest.reduced) > max_points(producer.axes))
+      return "the reader uses elements more than once, and would compute them each time";
+    // Taking only the narrowing away from a layer would leave its wide sums to be stored.
+    const Obstacle reduces = has(producer, Kind::Reduce) ? "it reduces, and the reader has a reduction of its own"
+                             : narrows(producer)         ? "a quantized layer ends where it narrows"
+                                                         : nullptr;
+    if (!nest.reduced.empty()) {
+      if (reduces) return reduces;
+      return reader.kind <= KernelKind::Pool ? nullptr : "arithmetic does not go into the inner loop of a product";
+    }
+    if (nest.outer == reader.axes) {
+      if (reduces && reader.is_ordered()) return "a scatter or a running sum takes in no reduction or narrowing";
+      return has(reader, Kind::Reduce) ? reduces : nullptr;
+    }
+    if (!statistic_[producer.store().buffer])
+      return "the reader broadcasts the result, which is fused only for a row's statistic, such as its mean";
+    return shares_rows(reader, nest.outer) ? nullptr : "the reader does not go through the same rows";
   }
 
   // Whether the loops can nest so that all of the reader's reductions are done once per row.
@@ -238,15 +299,17 @@ class Fuser {
   }
 
   Program& program_;
+  const PipelineOptions& options_;
   const Target& target_;
   const std::vector<int> regions_;
   std::vector<std::set<int>> readers_;
   std::vector<std::vector<int>> writers_;
   std::vector<bool> statistic_, unpacked_, widened_;
+  std::map<int, Refusal> refusals_;  // By step, if anybody asks.
 };
 
 }  // namespace
 
-void fuse_kernels(Program& program, const PipelineOptions& options) { Fuser(program, options.target).run(); }
+void fuse_kernels(Program& program, const PipelineOptions& options) { Fuser(program, options).run(); }
 
 }  // namespace ingot

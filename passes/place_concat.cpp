@@ -1,6 +1,7 @@
 // A copy of a whole buffer into another need not run if the first buffer simply lives inside the second.
 #include <algorithm>
 
+#include "passes/decisions.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
 
@@ -30,7 +31,8 @@ std::optional<Bindings> invert(const Kernel& copy, const Buffer& source, const I
 
 class Placer {
  public:
-  explicit Placer(Program& program) : program_(program), regions_(program.regions()), uses_(program.buffers.size()) {
+  Placer(Program& program, const PipelineOptions& options)
+      : program_(program), options_(options), regions_(program.regions()), uses_(program.buffers.size()) {
     for (int now = 0; now < std::ssize(program.steps); ++now) {
       const Step& step = program.steps[now];
       if (step.buffer >= 0) conditions_.insert(step.buffer);
@@ -42,7 +44,12 @@ class Placer {
 
   void run() {
     for (int now = static_cast<int>(program_.steps.size()); now-- > 0;) {
-      if (is_candidate(now)) place(now);
+      if (!copies_from_arena(now)) continue;
+      Obstacle obstacle = obstacle_in_buffers(now);
+      if (!obstacle) obstacle = place(now);
+      if (!obstacle) continue;
+      explain(options_, kernel(now),
+              [&] { return cat("its operand is copied rather than made in place: ", obstacle); });
     }
     program_.drop_empty_steps();
   }
@@ -51,35 +58,41 @@ class Placer {
   Kernel& kernel(int step) const { return program_.steps[step].kernel; }
   Term& term(Use use) const { return kernel(use.step).terms[use.term]; }
 
-  bool is_candidate(int step) const {
+  bool copies_from_arena(int step) const {
     const Term* load = program_.steps[step].kind == Step::Kind::Call ? kernel(step).copied() : nullptr;
-    if (!load || !load->access.guard.empty()) return false;
+    return load && load->buffer != kernel(step).store().buffer &&
+           program_.buffers[load->buffer].storage == Storage::Arena;
+  }
+
+  Obstacle obstacle_in_buffers(int step) const {
+    const Term* load = kernel(step).copied();
     const Buffer &from = program_.buffers[load->buffer], &to = program_.buffers[kernel(step).store().buffer];
-    if (&from == &to || from.storage != Storage::Arena || from.rewritten || from.pinned || to.rewritten ||
-        conditions_.contains(load->buffer)) {
-      return false;
-    }
+    if (!load->access.guard.empty()) return "the copy adds padding";
+    if (from.rewritten || to.rewritten) return "one of the two buffers is written more than once";
+    if (from.pinned || conditions_.contains(load->buffer))
+      return "a sort, a custom operator or a condition needs the operand in a buffer of its own";
     // Other symbols may not be known yet where the buffer is written.
     Names symbols = kernel(step).symbols();
     for (const IndexExpr& extent : to.type.shape) extent.collect_variables(symbols);
     for (const Size& size : program_.sizes) symbols.erase(size.symbol);
-    if (!symbols.empty()) return false;
-    return std::ranges::all_of(uses_[load->buffer], [&](Use use) {
+    if (!symbols.empty()) return "its place depends on a size or an index that is computed during the call";
+    const bool one_region = std::ranges::all_of(uses_[load->buffer], [&](Use use) {
       return term(use).kind == Term::Kind::Load || regions_[use.step] == regions_[step];
     });
+    return one_region ? nullptr : "the operand is made outside this loop or branch";
   }
 
-  void place(int step) {
+  Obstacle place(int step) {
     Kernel copy = kernel(step);
     const int from = copy.terms[0].buffer, to = copy.store().buffer;
     const Buffer& source = program_.buffers[from];
     const bool plain =
         copy.axes == make_axes('i', source.type.shape) && copy.terms[0].access.index == axes_of(source.type.shape);
     if (!plain) {
-      // Other readers would be left with the rearranged order.
       split_axes(copy);
       const auto reads = std::ranges::count(uses_[from], Term::Kind::Load, [&](Use use) { return term(use).kind; });
-      if (reads > 1 || !invert(copy, source, 0)) return;
+      if (!invert(copy, source, 0)) return "the copy does not take each element exactly once";
+      if (reads > 1) return "other readers would be left with the rearranged order";
     }
     const auto is_copy = [&](Use use) { return use.step == step; };
     std::erase_if(uses_[from], is_copy);
@@ -94,9 +107,11 @@ class Placer {
       uses_[to].push_back(use);
     }
     kernel(step) = {};
+    return nullptr;
   }
 
   Program& program_;
+  const PipelineOptions& options_;
   const std::vector<int> regions_;
   std::vector<std::vector<Use>> uses_;
   std::set<int> conditions_;
@@ -104,6 +119,6 @@ class Placer {
 
 }  // namespace
 
-void place_concat(Program& program, const PipelineOptions&) { Placer(program).run(); }
+void place_concat(Program& program, const PipelineOptions& options) { Placer(program, options).run(); }
 
 }  // namespace ingot
