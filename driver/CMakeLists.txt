@@ -8,7 +8,8 @@ ingot_embed(ingot_driver board harness/board/main.cpp harness/board/board.ld har
   harness/board/riscv.S)
 target_link_libraries(ingot_driver PRIVATE CLI11::CLI11)
 # Optimizing CLI11 would double the time to build it, for code that runs once.
-ingot_optimize(-O0 arguments.cpp)
+file(GLOB option_sources CONFIGURE_DEPENDS options/*.cpp)
+ingot_optimize(-O0 arguments.cpp ${option_sources})
 
 add_executable(ingot main.cpp)
 target_link_libraries(ingot PRIVATE ingot_driver)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/suggest.h"
 #include "passes/pipeline.h"
 
 namespace ingot {
@@ -22,7 +23,8 @@ Interval parse_range(llvm::StringRef text) {
 std::string checked_pass(const std::string& name) {
   const std::vector<PassInfo> passes = optional_passes();
   require(std::ranges::find(passes, name, &PassInfo::name) != passes.end(), "there is no pass '", name,
-          "'; the passes are ", join(passes, ", ", [](const PassInfo& pass) { return pass.name; }));
+          "'; the passes are ", join(passes, ", ", [](const PassInfo& pass) { return pass.name; }),
+          did_you_mean(name, passes, std::mem_fn(&PassInfo::name)));
   return name;
 }
 

@@ -1,0 +1,93 @@
+// The options of every command that takes a model.
+#include <llvm/Support/Regex.h>
+
+#include "driver/option_values.h"
+#include "driver/options/options.h"
+#include "ir/contraction.h"
+
+namespace ingot::options {
+namespace {
+
+void refuse_for_gpu(const CLI::App& command) {
+  for (const char* flag :
+       {"--max-ram", "--io-in-arena", "--self-test", "--profile", "--weights-section", "--arena-section"}) {
+    const CLI::Option* option = command.get_option_no_throw(flag);
+    if (option != nullptr && option->count() > 0)
+      throw CLI::ValidationError(cat(flag, " is for code that runs on a CPU, and cannot go with --target cuda"));
+  }
+}
+
+void add_pair(CLI::App& app, const std::string& flag, const std::string& help, std::vector<std::string>& pairs) {
+  add_value(app, flag, "IN=OUT", help, [&pairs](const std::string& text) {
+    require(llvm::Regex(".=.").match(text), "'", text, "' is not an input's name, `=` and an output's name");
+    pairs.push_back(text);
+  });
+}
+
+}  // namespace
+
+void add_model_options(CLI::App& app, Arguments& arguments) {
+  app.option_defaults()->group("Model options");
+  add_value(app, "--target", "T",
+            "native (default), portable, avx2, avx2-vnni, avx512, avx512-vnni, cortex-m0, cortex-m4, cortex-m55, "
+            "rv32 or cuda",
+            [&arguments](const std::string& name) { arguments.target = target_named(name); });
+  add_value(app, "--precision", "P", "f32 (default), or for CUDA's tensor cores tf32, f16 or bf16",
+            [&arguments](const std::string& name) { arguments.target.precision = precision_named(name); });
+  add_value(app, "-O", "LEVEL", "-O0 runs only the passes needed to get a program; 1 to 3 are the default",
+            [&arguments](const std::string& level) {
+              require(llvm::Regex("^[0-3]$").match(level), "'", level, "' is not a level from 0 to 3");
+              arguments.optimize = level != "0";
+            });
+  add_value(app, "--signature", "NAME", "Compile this signature of a TFLite model",
+            [&arguments](const std::string& text) { arguments.read.signature = text; });
+  add_value(app, "--network", "NAME", "Compile this network of an nnabla model, rather than the executor's",
+            [&arguments](const std::string& text) { arguments.read.network = text; });
+  add_value(app, "--parameters", "FILE", "Take an nnabla model's parameters from this .h5, .protobuf or .nnp file",
+            [&arguments](const std::string& text) { arguments.read.parameters.push_back(text); });
+  add_value(app, "--max-trips", "N", "Plan memory for N trips of a loop that gathers results and has no bound",
+            [&arguments](const std::string& text) { arguments.read.max_trips = parse_size(text); });
+  add_value(app, "--max-ram", "BYTES", "Trade time for memory until arena, state, inputs, outputs and stack fit",
+            [&arguments](const std::string& text) { arguments.max_ram = parse_size(text); });
+  app.add_flag("--io-in-arena", arguments.io_in_arena,
+               "Keep inputs and outputs in the arena, where a call overwrites the inputs");
+  add_path(app, "--dump-ir", "DIR", "Write the IR as read and after every pass", arguments.dump_folder);
+
+  app.option_defaults()->group("Repeatable model options")->take_all();
+  add_value(app, "--dim", "NAME=N", "Fix a symbolic size, or leave it to run time with NAME=LO..HI",
+            [&arguments](const std::string& text) { add_dim(arguments.read, text); });
+  add_value(app, "--shape", "INPUT=1x576", "Fix one input's shape; an axis may be a name for --dim",
+            [&arguments](const std::string& text) { add_setting(arguments.read.shapes, text, parse_shape); });
+  add_value(app, "--items", "INPUT=N", "How many tensors a sequence or optional input holds; `none` if it is absent",
+            [&arguments](const std::string& text) { add_setting(arguments.read.items, text, parse_items); });
+  add_value(app, "--const", "INPUT=VALUE", "Turn an input into a constant: one value, or several between commas",
+            [&arguments](const std::string& text) {
+              add_setting(arguments.read.constants, text, [](llvm::StringRef value) { return value.str(); });
+            });
+  add_pair(app, "--in-place", "The caller passes one buffer for both", arguments.in_place);
+  add_pair(app, "--state", "OUT is the next call's IN, which starts at zero or, as a cache, empty",
+           arguments.read.states);
+  add_value(app, "--stream", "DIM=HOP", "Make a step function that takes HOP new positions along the size DIM",
+            [&arguments](const std::string& text) { add_setting(arguments.read.hops, text, parse_hop); });
+  CLI::Option* grad = add_value(app, "--grad", "NAME",
+                                "Also emit the gradient with respect to this input or weight; `*` matches many weights",
+                                [&arguments](const std::string& name) { arguments.read.grads.push_back(name); });
+  for (const char* flag : {"--stream", "--io-in-arena", "--steps"}) {
+    if (CLI::Option* other = app.get_option_no_throw(flag)) grad->excludes(other);
+  }
+  add_value(app, "--ops", "FILE", "Load custom operators: C++, IR text, or an .onnx file with functions",
+            [&arguments](const std::string& path) {
+              require(!path.empty(), "the path is empty");
+              arguments.read.ops.push_back(path);
+            });
+  add_value(app, "--disable-pass", "NAME", "Skip a pass",
+            [&arguments](const std::string& name) { arguments.disabled.insert(checked_pass(name)); });
+}
+
+void check_target(const CLI::App& command, const Arguments& arguments) {
+  if (arguments.target.is_gpu()) refuse_for_gpu(command);
+  if (arguments.target.precision != Precision::F32 && !arguments.target.is_gpu())
+    throw CLI::ValidationError("--precision", "only --target cuda has a precision other than f32");
+}
+
+}  // namespace ingot::options
