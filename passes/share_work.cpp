@@ -2,6 +2,7 @@
 // get consecutive stretches of the outermost loops, and so tend to read the rows that they wrote in the layer before.
 #include "passes/share_work.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
@@ -15,7 +16,7 @@ namespace {
 using Kind = Term::Kind;
 
 constexpr double kGrainCycles = 3000;  // Waking a spinning thread, and fetching what it wrote, takes about half.
-constexpr double kTilesPerThread = 32;
+constexpr int64_t kTilesPerThread = 32;
 
 // A lower estimate, which only has to tell small kernels from large ones.
 double cycles_of(const Kernel& kernel) {
@@ -37,16 +38,18 @@ double cycles_of(const Kernel& kernel) {
   return cycles;
 }
 
-// Loops are cut no deeper than it takes to even out the threads' shares at the smallest sizes.
+// Of the outermost loops, at the smallest and the largest sizes.
+Interval tiles_of(const Kernel& kernel, size_t depth) {
+  IndexExpr tiles = 1;
+  for (const Axis& axis : llvm::ArrayRef(kernel.axes).take_front(depth))
+    tiles = tiles * ceil_div(max(axis.extent, 0), kernel.schedule.step(axis.name));
+  return tiles.range();
+}
+
+// Loops are cut no deeper than it takes to even out the threads' shares.
 size_t depth_for(const Kernel& kernel, size_t most, int threads) {
-  if (kernel.is_opaque()) return most;
-  double tiles = 1;
-  size_t depth = 0;
-  for (; depth < most && tiles < kTilesPerThread * threads; ++depth) {
-    const Axis& axis = kernel.axes[depth];
-    tiles *=
-        std::ceil(static_cast<double>(axis.extent.range().lo) / static_cast<double>(kernel.schedule.step(axis.name)));
-  }
+  size_t depth = kernel.is_opaque() ? most : 0;
+  while (depth < most && tiles_of(kernel, depth).lo < kTilesPerThread * threads) ++depth;
   return depth;
 }
 
@@ -76,7 +79,7 @@ class Dealer {
   void share_loops(Kernel& kernel) const {
     if (!is_large(kernel, grain_)) return;
     const size_t depth = depth_for(kernel, independent_loops(kernel, aliases_of(kernel)), threads_);
-    if (depth == 0) return;
+    if (tiles_of(kernel, depth).hi < 2) return;
     const double points = max_points({kernel.axes.begin(), kernel.axes.begin() + std::ptrdiff_t(depth)});
     const auto grain = static_cast<int64_t>(std::ceil(points * grain_ / cycles_of(kernel)));
     kernel.sharing = std::make_shared<Sharing>(Sharing{threads_, depth, grain});

@@ -8,6 +8,8 @@
 namespace ingot::options {
 namespace {
 
+constexpr int kMostThreads = 256;
+
 void refuse_for_gpu(const CLI::App& command) {
   for (const char* flag :
        {"--max-ram", "--io-in-arena", "--self-test", "--profile", "--weights-section", "--arena-section"}) {
@@ -34,6 +36,12 @@ void add_model_options(CLI::App& app, Arguments& arguments) {
             [&arguments](const std::string& name) { arguments.target = target_named(name); });
   add_value(app, "--precision", "P", "f32 (default), or for CUDA's tensor cores tf32, f16 or bf16",
             [&arguments](const std::string& name) { arguments.target.precision = precision_named(name); });
+  add_value(app, "--threads", "N", "Share large kernels among up to N threads of a parallel-for (default 1)",
+            [&arguments](const std::string& text) {
+              const int64_t threads = parse_size(text);
+              require(threads >= 1 && threads <= kMostThreads, "'", text, "' is not from 1 to ", kMostThreads);
+              arguments.target.threads = static_cast<int>(threads);
+            });
   add_value(app, "-O", "LEVEL", "-O0 runs only the passes needed to get a program; 1 to 3 are the default",
             [&arguments](const std::string& level) {
               require(llvm::Regex("^[0-3]$").match(level), "'", level, "' is not a level from 0 to 3");
@@ -86,6 +94,10 @@ void add_model_options(CLI::App& app, Arguments& arguments) {
 
 void check_target(const CLI::App& command, const Arguments& arguments) {
   if (arguments.target.is_gpu()) refuse_for_gpu(command);
+  if (arguments.target.threads > 1 && arguments.target.core != Core::Large) {
+    throw CLI::ValidationError(
+        cat("--threads is for processors with several cores, and cannot go with --target ", arguments.target.name));
+  }
   if (arguments.target.precision != Precision::F32 && !arguments.target.is_gpu())
     throw CLI::ValidationError("--precision", "only --target cuda has a precision other than f32");
 }
