@@ -5,6 +5,7 @@
 #include <array>
 
 #include "ir/extern.h"
+#include "ir/listing.h"
 #include "ir/text.h"
 
 namespace ingot {
@@ -42,6 +43,20 @@ std::string port(const Graph& graph, const std::string& name, bool is_output) {
 
 class Printer {
  public:
+  std::vector<Passage> list(const Graph& graph, const std::function<size_t(Value)>& number) {
+    listing_ = number;
+    const std::string text = print(graph);
+    std::vector<Passage> lines;
+    for (const llvm::StringRef line : llvm::split(llvm::StringRef(text).rtrim(), '\n')) {
+      lines.push_back({line.str()});
+      const auto start = starts_.find(line.data() - text.data());
+      if (start == starts_.end()) continue;
+      lines.back().kind = start->second->op == Op::Const ? Passage::Kind::Constant : Passage::Kind::Node;
+      lines.back().sources = start->second->sources;
+    }
+    return lines;
+  }
+
   std::string print(const Graph& graph) {
     text_ = "ingot-ir 1\n";
     for (const Size& size : graph.sizes) {
@@ -73,7 +88,7 @@ class Printer {
   }
 
   std::string define(Value value) {
-    numbers_.emplace(value, numbers_.size());
+    numbers_.emplace(value, listing_ ? listing_(value) : numbers_.size());
     return cat(name(value), ": ", *value);
   }
 
@@ -97,23 +112,23 @@ class Printer {
       exact = parse_element(tensor.dtype(), parts.emplace_back(print_element(tensor, k))) == tensor.element(k);
     }
     if (exact) return cat("[", join(parts), "]");
+    if (listing_) return "[...]";
     data_.push_back(tensor.bytes());
     return cat("@", data_.size() - 1);
   }
 
   std::string operation(const Node& node) {
-    const std::string op = name_of(node.op), over = cat(" over [", join(node.extents), "] ");
+    const std::string op = keyword_of(node), over = cat(" over [", join(node.extents), "] ");
     switch (node.op) {
       case Op::Const: return cat(op, " ", elements(node.tensor));
       case Op::Iota: return cat(op, " ", node.indices[0]);
       case Op::Symbol:
         return cat(op, " ", node.symbol, " in ", node.range.lo, "..", node.range.hi, " = ", operands(node));
       case Op::View:
-        return cat(view_name(node), " ", operands(node),
+        return cat(op, " ", operands(node),
                    node.accesses[0].guard.empty() ? "" : " else " + print_element(node.tensor));
       case Op::Roll: return cat(op, " ", operands(node), " by [", join(node.indices), "]");
       case Op::Concat: return cat(op, " ", operands(node), " along ", node.axis);
-      case Op::Map: return cat(info(node.scalar).name, " ", operands(node));
       case Op::Reduce:
       case Op::Scatter: return cat(op, " ", info(node.scalar).name, over, operands(node));
       case Op::Contract:
@@ -122,6 +137,7 @@ class Printer {
       case Op::Sort: return cat(op, " ", info(node.scalar).name, " ", operands(node));
       case Op::Extern:
         return cat(op, " ", quote(node.callee->function), " (", operands(node), ")", node.callee->attributes);
+      case Op::Map:
       case Op::If: return cat(op, " ", operands(node));
       case Op::Loop: break;
     }
@@ -146,6 +162,7 @@ class Printer {
 
   void print_nodes(const Region& region, const std::string& indent) {
     for (const auto& node : region.nodes) {
+      if (listing_) starts_[text_.size()] = node.get();
       text_ += indent + (node->results.empty() ? "" : define_all(node->results) + " = ");
       text_ += operation(*node);
       if (node->ties != Ties::Share) text_ += cat(" ties ", name_of(node->ties));
@@ -158,6 +175,8 @@ class Printer {
   std::string text_;
   std::unordered_map<Value, size_t> numbers_;
   std::vector<llvm::StringRef> data_;
+  std::function<size_t(Value)> listing_;  // Gives the numbers, if the text is for `list`.
+  std::unordered_map<size_t, const Node*> starts_;
 };
 
 }  // namespace
@@ -175,6 +194,14 @@ std::string quote(llvm::StringRef name) {
   return text + '"';
 }
 
+std::string keyword_of(const Node& node) {
+  return node.op == Op::View ? view_name(node) : node.op == Op::Map ? info(node.scalar).name : name_of(node.op);
+}
+
 std::string print_graph(const Graph& graph) { return Printer().print(graph); }
+
+std::vector<Passage> list_graph(const Graph& graph, const std::function<size_t(Value)>& number) {
+  return Printer().list(graph, number);
+}
 
 }  // namespace ingot

@@ -4,6 +4,7 @@
 #include "ir/grid.h"
 #include "ir/idiom.h"
 #include "ir/layer.h"
+#include "ir/listing.h"
 #include "ir/sharing.h"
 #include "ir/text.h"
 
@@ -96,31 +97,45 @@ std::string print_buffer(const Program& program, int id, const std::optional<Int
   if (buffer.behind >= 0) text += cat(" behind b", buffer.behind);
   if (buffer.storage == Storage::State && program.state_bytes > 0) text += cat(" at ", buffer.offset);
   if (span && program.in_arena(id)) text += print_place(program, id, buffer.bytes(), *span);
-  return text + "\n";
+  return text;
+}
+
+void list_buffers(const Program& program, std::vector<Passage>& passages) {
+  if (program.arena_bytes > 0)
+    passages.push_back({cat("arena ", program.arena_bytes, " lower bound ", arena_lower_bound(program))});
+  const auto spans = tenancies(program), margins = margin_spans(program);
+  for (int id = 0; id < std::ssize(spans); ++id) {
+    if (spans[id] || !program.buffers[id].name.empty()) passages.push_back({print_buffer(program, id, spans[id])});
+    if (const std::optional<Interval>& span = margins[id])
+      passages.push_back({cat("margin b", id, ":", print_place(program, id, program.buffers[id].margin, *span))});
+  }
+}
+
+std::vector<Passage> passages_of(const Program& program, bool numbered) {
+  constexpr std::array kStarts = {"", "then ", "and "};
+  std::vector<Passage> passages = {{"ingot-program"}};
+  list_buffers(program, passages);
+  std::string indent;
+  for (size_t now = 0; now < program.steps.size(); ++now) {
+    const Step& step = program.steps[now];
+    if (step.kind == Step::Kind::Else || step.kind == Step::Kind::End) indent.resize(indent.size() - 2);
+    const int stored = step.has_kernel() ? step.kernel.store().buffer : -1;
+    passages.push_back({cat(indent, numbered ? cat(now, ": ") : "", kStarts[static_cast<size_t>(step.start)],
+                            print_step(step, indent)),
+                        Passage::Kind::Step, step.kernel.sources, stored,
+                        stored < 0 ? "" : print_buffer(program, stored, std::nullopt)});
+    if (!step.has_kernel() && step.kind != Step::Kind::End) indent += "  ";
+  }
+  for (const Kernel& kernel : program.reset) passages.push_back({"reset: kernel " + print_kernel(kernel, "")});
+  return passages;
 }
 
 }  // namespace
 
 std::string print_program(const Program& program) {
-  std::string text = "ingot-program\n";
-  if (program.arena_bytes > 0)
-    text += cat("arena ", program.arena_bytes, " lower bound ", arena_lower_bound(program), "\n");
-  const auto spans = tenancies(program), margins = margin_spans(program);
-  for (int id = 0; id < std::ssize(spans); ++id) {
-    if (spans[id] || !program.buffers[id].name.empty()) text += print_buffer(program, id, spans[id]);
-    if (const std::optional<Interval>& span = margins[id])
-      text += cat("margin b", id, ":", print_place(program, id, program.buffers[id].margin, *span), "\n");
-  }
-  std::string indent;
-  for (size_t now = 0; now < program.steps.size(); ++now) {
-    const Step& step = program.steps[now];
-    if (step.kind == Step::Kind::Else || step.kind == Step::Kind::End) indent.resize(indent.size() - 2);
-    constexpr std::array kStarts = {"", "then ", "and "};
-    text += cat(indent, now, ": ", kStarts[static_cast<size_t>(step.start)], print_step(step, indent), "\n");
-    if (!step.has_kernel() && step.kind != Step::Kind::End) indent += "  ";
-  }
-  for (const Kernel& kernel : program.reset) text += cat("reset: kernel ", print_kernel(kernel, ""), "\n");
-  return text;
+  return join(passages_of(program, /*numbered=*/true), "\n", std::mem_fn(&Passage::text)) + "\n";
 }
+
+std::vector<Passage> list_program(const Program& program) { return passages_of(program, /*numbered=*/false); }
 
 }  // namespace ingot

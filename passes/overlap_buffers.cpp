@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "passes/decisions.h"
 #include "passes/overlap.h"
 #include "passes/passes.h"
 #include "passes/ram.h"
@@ -37,6 +38,9 @@ void overlap_buffers(Program& program, const PipelineOptions& options) {
     Buffer& result = program.buffers[overlap.result];
     (overlap.same_place ? result.over : result.behind) = overlap.operand;
     result.margin = overlap.margin;
+    explain(options, step.kernel, [&] {
+      return cat("may cover the rows of its operand as it finishes with them, which saves ", overlap.saved, " bytes");
+    });
   }
 }
 

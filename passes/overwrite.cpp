@@ -92,15 +92,17 @@ bool extern_overwrites(const Kernel& kernel, int operand) {
 
 }  // namespace
 
-bool may_overwrite(const Kernel& scheduled, int operand, const Program& program) {
-  if (scheduled.kind == KernelKind::Extern) return extern_overwrites(scheduled, operand);
+Obstacle obstacle_to_overwriting(const Kernel& scheduled, int operand, const Program& program) {
+  constexpr Obstacle kReplaced = "it might read elements that it has already replaced";
+  if (scheduled.kind == KernelKind::Extern)
+    return extern_overwrites(scheduled, operand) ? nullptr : "the custom operator does not allow it";
   const Kernel kernel = with_addresses(scheduled, program);
   const Term& store = kernel.store();
-  if (program.buffers[operand].type.dtype != store.dtype || store.operands.size() > 1 ||
-      kernel.kind == KernelKind::Sort)
-    return false;
-  if (!kernel.schedule.roll_shifts.empty()) return true;
-  if (kernel.grid) return reads_only_its_own(kernel, operand);
+  if (program.buffers[operand].type.dtype != store.dtype) return "the two have different element types";
+  if (store.operands.size() > 1 || kernel.kind == KernelKind::Sort)
+    return "the order of its stores depends on the data";
+  if (!kernel.schedule.roll_shifts.empty()) return nullptr;
+  if (kernel.grid) return reads_only_its_own(kernel, operand) ? nullptr : "one thread would read what another writes";
   const int anchor = kernel.anchor();
   for (int k = 0; k < std::ssize(kernel.terms); ++k) {
     const Term& load = kernel.terms[k];
@@ -110,13 +112,15 @@ bool may_overwrite(const Kernel& scheduled, int operand, const Program& program)
       return term.kind == Kind::Reduce &&
              std::ranges::any_of(term.axes, [&](auto& axis) { return load.access.uses(axis.name); });
     });
-    if (reduction == kernel.terms.end() || !load.operands.empty() || kernel.footprint) return false;
+    if (!load.operands.empty()) return "the order of its loads depends on the data";
+    if (kernel.footprint) return "it works through a scratch buffer, a block at a time";
+    if (reduction == kernel.terms.end()) return kReplaced;
     if (reduction - kernel.terms.begin() == anchor ? !anchor_stays_ahead(kernel, load)
                                                    : !reads_own_row(kernel, *reduction, load)) {
-      return false;
+      return kReplaced;
     }
   }
-  return true;
+  return nullptr;
 }
 
 }  // namespace ingot

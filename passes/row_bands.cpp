@@ -121,8 +121,10 @@ class Chooser {
 
 void row_bands(Program& program, const PipelineOptions& options) {
   if (!options.target.is_microcontroller() && !options.max_ram) return;
-  const Survey survey(program, options);
-  program = survey.with_loops(Chooser(survey, options).choose().loops);
+  PipelineOptions on_trial = options;
+  on_trial.decisions = nullptr;  // What passes decide about a plan that is only tried is of no interest.
+  const Survey survey(program, on_trial);
+  program = survey.with_loops(Chooser(survey, on_trial).choose().loops);
   validate_bands(program);
 }
 

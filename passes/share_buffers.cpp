@@ -44,6 +44,19 @@ std::string may_fail_after(const Program& program, int output) {
              : cat(describe(*failing), " may return an error, which must leave the state as it was");
 }
 
+void explain_sharing(const Program& program, int input, int output, const std::string& why_not,
+                     const PipelineOptions& options) {
+  if (options.decisions == nullptr) return;
+  const std::string memory = "the memory of " + quote(program.buffers[input].name);
+  for (const Kernel* kernel : program.kernels()) {
+    if (kernel->store().buffer != output) continue;
+    explain(options, *kernel, [&] {
+      return why_not.empty() ? "writes straight into " + memory
+                             : cat("writes to the arena, and a copy to ", memory, " follows: ", why_not);
+    });
+  }
+}
+
 Step copy_through_arena(Program& program, int output, const PipelineOptions& options) {
   const Type type = program.buffers[output].type;
   const int made = program.add_buffer({.type = type, .inner_axis = program.buffers[output].inner_axis});
@@ -81,8 +94,9 @@ void pair_up(Program& program, const std::string& input_name, const std::string&
 
 void share_buffers(Program& program, const PipelineOptions& options) {
   for (const auto& [input, output] : program.shared) {
-    if (!share_directly(program, input, output).empty())
-      program.steps.push_back(copy_through_arena(program, output, options));
+    const std::string why = share_directly(program, input, output);
+    explain_sharing(program, input, output, why, options);
+    if (!why.empty()) program.steps.push_back(copy_through_arena(program, output, options));
     program.buffers[output].over = input;
   }
   for (StateBuffers& state : program.states) {
@@ -91,6 +105,7 @@ void share_buffers(Program& program, const PipelineOptions& options) {
                                ? "its next value is more than the old one with rows appended"
                                : may_fail_after(program, state.after);
     if (state.copied_because.empty()) state.copied_because = share_directly(program, state.before, state.after);
+    explain_sharing(program, state.before, state.after, state.copied_because, options);
     if (!state.copied_because.empty()) program.steps.push_back(copy_through_arena(program, state.after, options));
     program.buffers[state.after].over = state.before;
   }
