@@ -8,9 +8,19 @@
 namespace ingot {
 namespace {
 
+Bindings sizes_in(const Program& program, const std::vector<Tensor>& inputs) {
+  std::vector<Type> declared, given;
+  for (const int id : program.inputs) declared.push_back(program.buffers[id].type);
+  for (const Tensor& input : inputs) given.push_back(input.type());
+  return bind_sizes(program.sizes, declared, given);
+}
+
 std::string measure(const Arguments& arguments, const Harness& harness, size_t model, const Steps& steps) {
   BenchReport report{harness.program(model), arguments.target, arguments.json};
-  if (arguments.firmware.profile) report.kernels = harness.profile(model, steps, arguments.seconds);
+  if (arguments.firmware.profile) {
+    report.kernels = harness.profile(model, steps, arguments.seconds);
+    report.sizes = sizes_in(report.program, steps.back());
+  }
   if (arguments.target.is_gpu()) report.start = harness.time_start(model, steps);
   if (!arguments.target.is_microcontroller()) return report.describe(harness.time(model, steps, arguments.seconds));
   const BoardCost cost = harness.count(model, steps);

@@ -19,11 +19,19 @@ double percentile_us(const std::vector<double>& samples, double share) {
   return 1e6 * samples[static_cast<size_t>(std::ceil(share * samples.size())) - 1];
 }
 
+/// In the mean call of the model.
+Work work_in(const BenchReport& report, const Kernel& kernel, const KernelCost& cost) {
+  Work work;
+  work.add(work_of(report.program, kernel, report.sizes), kernel.band ? 1 : cost.calls);
+  return work;
+}
+
 std::string print_with_kernels(json::Object figures, const BenchReport& report) {
   json::Array kernels;
   for (const auto& [kernel, cost] : llvm::zip(report.program.kernels(), report.kernels)) {
     json::Object entry = kernel_as_json(report.program, *kernel);
     entry["calls"] = cost.calls;
+    add_work_as_json(work_in(report, *kernel, cost), entry);
     if (report.target.is_microcontroller()) {
       entry["instructions"] = std::llround(cost.amount);
     } else {
@@ -37,20 +45,25 @@ std::string print_with_kernels(json::Object figures, const BenchReport& report) 
 }
 
 std::string kernels_as_text(const BenchReport& report) {
-  constexpr const char* kRow = "{0,6}  {1,-9}  {2,13}  {3,6}  {4,6}  {5}\n";
+  constexpr const char* kRow = "{0,6}  {1,-9}  {2,13}  {3,6}  {4,6}  {5,14}  {6,13}  {7,8}  {8,8}  {9}\n";
   if (report.kernels.empty()) return "";
   const bool counted = report.target.is_microcontroller();
   double total = 0;
   for (const KernelCost& cost : report.kernels) total += cost.amount;
-  std::string text =
-      cat('\n', llvm::formatv(kRow, "Kernel", "Kind", counted ? "Instructions" : "Mean us", "Share", "Calls", "Nodes"));
+  std::string text = cat(
+      '\n', llvm::formatv(kRow, "Kernel", "Kind", counted ? "Instructions" : "Mean us", "Share", "Calls", "Operations",
+                          "Bytes", counted ? "Op/instr" : "Gop/s", counted ? "B/instr" : "GB/s", "Nodes"));
+  const auto whole = [](double number) { return llvm::formatv("{0:N}", std::llround(number)).str(); };
   const std::vector<const Kernel*> kernels = report.program.kernels();
   for (const auto& [k, kernel, cost] : llvm::enumerate(kernels, report.kernels)) {
-    const std::string amount = counted ? llvm::formatv("{0:N}", std::llround(cost.amount)).str()
-                                       : llvm::formatv("{0:F3}", 1e6 * cost.amount).str();
-    text += llvm::formatv(kRow, k, kind_of(report.program, *kernel), amount,
+    const Work work = work_in(report, *kernel, cost);
+    const double units = counted ? cost.amount : 1e9 * cost.amount;
+    const auto rate = [&](double count) { return units > 0 ? llvm::formatv("{0:F2}", count / units).str() : ""; };
+    text += llvm::formatv(kRow, k, kind_of(report.program, *kernel),
+                          counted ? whole(cost.amount) : llvm::formatv("{0:F3}", 1e6 * cost.amount).str(),
                           llvm::formatv("{0:P1}", total > 0 ? cost.amount / total : 0).str(),
-                          cat(llvm::format("%g", cost.calls)), join(kernel->sources, ", ", quote));
+                          cat(llvm::format("%g", cost.calls)), whole(work.operations), whole(work.bytes),
+                          rate(work.operations), rate(work.bytes), join(kernel->sources, ", ", quote));
   }
   return text;
 }

@@ -10,6 +10,7 @@ struct BenchReport {
   const Target& target;
   bool json;
   std::vector<KernelCost> kernels;  ///< Empty without --profile.
+  Bindings sizes;                   ///< The run-time sizes that were timed.
   std::optional<double> start;      ///< On a GPU, the seconds from a new context to the first result.
 
   /// `samples` are sorted, in seconds.

@@ -82,6 +82,7 @@ json::Object program_as_json(const Program& program, const std::vector<LikelySta
                       {"weight_bytes", program.weight_bytes()},
                       {"kernels", std::move(kernels)}};
   if (target.is_gpu()) report["launches"] = launch_count(program);
+  add_work_as_json(work_of(program), report);
   add_state_as_json(program, likely, report);
   return report;
 }
@@ -151,6 +152,13 @@ json::Object kernel_as_json(const Program& program, const Kernel& kernel) {
                       {"in_place", is_in_place(program, kernel)},
                       {"band_rows", kernel.band ? json::Value(kernel.band->height) : nullptr},
                       {"sources", json::Array(llvm::map_range(kernel.sources, to_utf8))}};
+}
+
+void add_work_as_json(const Work& work, json::Object& entry) {
+  entry["multiply_adds"] = work.multiply_adds;
+  entry["integer_multiply_adds"] = work.integer_multiply_adds;
+  entry["operations"] = work.operations;
+  entry["bytes_moved"] = work.bytes;
 }
 
 std::string describe_program(const Program& program, const std::vector<LikelyState>& likely, const Target& target,

@@ -6,6 +6,7 @@
 #include "driver/custom.h"
 #include "driver/state_report.h"
 #include "ir/target.h"
+#include "ir/work.h"
 
 namespace ingot {
 
@@ -16,5 +17,6 @@ std::string print_json(const llvm::json::Value& value);
 const char* kind_of(const Program& program, const Kernel& kernel);
 bool is_in_place(const Program& program, const Kernel& kernel);
 llvm::json::Object kernel_as_json(const Program& program, const Kernel& kernel);
+void add_work_as_json(const Work& work, llvm::json::Object& entry);
 
 }  // namespace ingot
