@@ -16,6 +16,7 @@ struct Scope {
   int lanes = 1;
   IndexExpr active = 1;   ///< How many lanes hold elements.
   bool one_lane = false;  ///< Inside a function that is called for each lane.
+  bool by_lane = false;   ///< Inside the steps of a sum that one load serves.
   int depth = 0;          ///< Of loops, to name their variables.
 };
 

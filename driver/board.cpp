@@ -39,10 +39,18 @@ const Toolchain kRiscV{.prefix = "riscv64-unknown-elf-",
                        .emulator = {"qemu-system-riscv32", "-bios", "none", "-m", "272M"},
                        .emulator_package = "qemu-system-misc"};
 
+const Toolchain kAArch64{.prefix = "aarch64-linux-gnu-",
+                         .triple = "aarch64-linux-gnu",
+                         .package = "g++-aarch64-linux-gnu",
+                         .emulator = {"qemu-aarch64"},
+                         .emulator_package = "qemu-user"};
+
 const Board kBoards[] = {{"cortex-m0", kArm, "mps2-an385", 0, 0x21000000, 16 << 20},
                          {"cortex-m4", kArm, "mps2-an386", 0, 0x21000000, 16 << 20},
                          {"cortex-m55", kArm, "mps3-an547", 0, 0x60000000, 256 << 20},
-                         {"rv32", kRiscV, "virt", 0x80000000, 0x80100000, 256 << 20}};
+                         {"rv32", kRiscV, "virt", 0x80000000, 0x80100000, 256 << 20},
+{"neon", kAArch64, "cortex-a53"},
+{"neon-dot", kAArch64, "neoverse-n1"}};
 
 Words operator+(Words words, const Words& more) {
   llvm::append_range(words, more);
@@ -57,7 +65,20 @@ void require_installed(bool installed, const std::string& what, const Board& boa
 
 const Board* board_for(const Target& target) {
   const Board* board = std::ranges::find(kBoards, target.name, &Board::target);
-  return board == std::end(kBoards) ? nullptr : board;
+  return board == std::end(kBoards) || runs_here(target) ? nullptr : board;
+}
+
+Words cross_compiler(const Board& board) {
+  const std::string compiler = cat(board.toolchain.prefix, "g++");
+  require_installed(is_on_path(compiler), "the cross compiler " + compiler, board, board.toolchain.package);
+  return {compiler, "-static"};
+}
+
+Words emulator_command(const Board& board) {
+  const Toolchain& toolchain = board.toolchain;
+  require_installed(is_on_path(toolchain.emulator[0]), "the emulator " + toolchain.emulator[0], board,
+                    toolchain.emulator_package);
+  return board.is_hosted() ? toolchain.emulator + Words{"-cpu", board.machine} : toolchain.emulator;
 }
 
 Words clang_flags(const Board& board, const Target& target) {
@@ -78,10 +99,10 @@ Firmware::Firmware(const Board& board, const TemporaryFolder& folder, const Word
     : board_(board), folder_(folder) {
   const Toolchain& toolchain = board.toolchain;
   // This driver compiles C++ as well, but links no C++ library.
-  const std::string gcc = tool("gcc"), emulator = toolchain.emulator[0];
+  const std::string gcc = tool("gcc");
   require_installed(is_on_path(gcc), "the cross compiler " + gcc, board,
                     cat(toolchain.package, " ", toolchain.library_package));
-  require_installed(is_on_path(emulator), "the emulator " + emulator, board, toolchain.emulator_package);
+  emulator_ = emulator_command(board);
   require_installed(
       run_process(Words{gcc, "-E", "-xc", "-include", "string.h", "-"} + toolchain.library_flags).status == 0,
       "a C library for " + gcc, board, toolchain.library_package);
@@ -112,7 +133,7 @@ void Firmware::link(const Words& objects, const std::string& program) const {
 }
 
 Outcome Firmware::run(const std::string& request, bool counting, unsigned time_limit) const {
-  Words command = board_.toolchain.emulator + Words{"-machine", board_.machine, "-nodefaults", "-display",
+  Words command = emulator_ + Words{"-machine", board_.machine, "-nodefaults", "-display",
                                                     "none",     "-semihosting", "-kernel",     folder_ / "harness"};
   if (counting) command = command + Words{"-icount", "shift=0"};
   Outcome outcome = run_process(command, request, time_limit);

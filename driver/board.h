@@ -1,4 +1,4 @@
-// The emulated boards on which code for a microcontroller runs, and the tools that build for them.
+// The emulated boards on which code for another processor runs, and the tools that build for them.
 #pragma once
 
 #include "driver/files.h"
@@ -15,12 +15,20 @@ struct Board {
   const char* machine;  ///< QEMU's name for it.
   /// Where the processor starts, and the board's largest memory, which holds all else.
   uint32_t boot, memory, memory_bytes;
+
+  /// Such a board is a Linux process, with the host's memory and the host's harness.
+  bool is_hosted() const { return memory_bytes == 0; }
 };
 
-/// Null unless the target is a microcontroller.
+/// Null unless the target is a microcontroller, or an Arm processor that this one cannot stand in for.
 const Board* board_for(const Target& target);
 /// What makes Clang read source as the board's compiler does. Nothing if that, and so its C library, is not installed.
 Words clang_flags(const Board& board, const Target& target);
+
+/// For a hosted board, the compiler with its first flags, and the command that runs what it builds. They throw, naming
+/// the package, if that is missing.
+Words cross_compiler(const Board& board);
+Words emulator_command(const Board& board);
 
 /// The harness's program for a board, built in a folder that must outlive it.
 class Firmware {
@@ -43,7 +51,7 @@ class Firmware {
 
   const Board& board_;
   const TemporaryFolder& folder_;
-  Words compiler_, emitted_objects_;
+  Words compiler_, emulator_, emitted_objects_;
 };
 
 }  // namespace ingot

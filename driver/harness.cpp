@@ -256,11 +256,9 @@ bool EmittedModel::is_cuda() const {
 
 Harness::Harness(std::vector<EmittedModel> models, const Words& flags, const Board* board, unsigned time_limit)
     : models_(std::move(models)), time_limit_(time_limit) {
-  for (const EmittedModel& model : models_) {
-    if (board != nullptr) require_room(*board, model.program);
-  }
   const Words sources = write_sources();
-  if (board != nullptr) {
+  if (board != nullptr && !board->is_hosted()) {
+    for (const EmittedModel& model : models_) require_room(*board, model.program);
     firmware_.emplace(*board, folder_, sources, folder_ / "models.cpp", flags);
     return;
   }
@@ -268,7 +266,9 @@ Harness::Harness(std::vector<EmittedModel> models, const Words& flags, const Boa
     cuda_toolkit().build(folder_, sources, flags);
     return;
   }
-  Words command = compiler_command(host_compiler(), flags);
+  if (board != nullptr) launch_ = emulator_command(*board);
+  launch_.push_back(folder_ / "harness");
+  Words command = compiler_command(board != nullptr ? cross_compiler(*board) : host_compiler(), flags);
   llvm::append_range(command, sources);
   if (llvm::any_of(models_, has_pool)) command.emplace_back("-pthread");
   command.insert(command.end(), {folder_ / "models.cpp", folder_ / "main.cpp", "-o", folder_ / "harness"});
@@ -346,7 +346,7 @@ std::string Harness::call(size_t model, int task, const Steps& steps, double sec
   write_file(request, bytes);
   return output_of(firmware_                  ? firmware_->run(request, task != harness::Run, time_limit_)
                    : models_[model].is_cuda() ? cuda_toolkit().run(folder_, buffers)
-                                              : run_process({folder_ / "harness"}, request),
+                                              : run_process(launch_, request),
                    "the model failed on these inputs: ");
 }
 

@@ -66,6 +66,7 @@ class Harness {
   std::vector<EmittedModel> models_;
   TemporaryFolder folder_;
   std::optional<Firmware> firmware_;
+  Words launch_;  // What starts the program, unless it is firmware or CUDA.
   unsigned time_limit_;
 };
 

@@ -6,6 +6,12 @@
 #include <algorithm>
 #include <numeric>
 
+#if defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
+#endif
+
+#include "ir/instruction_sets.h"
+
 namespace ingot {
 namespace {
 
@@ -20,6 +26,8 @@ const std::vector<Target>& targets() {
       {"avx512", 16, 32, true, {"-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mavx2", "-mfma"}},
       {"avx2-vnni", 8, 16, false, {"-mavx2", "-mfma", "-mavxvnni"}},
       {"avx2", 8, 16, false, {"-mavx2", "-mfma"}},
+      {"neon-dot", 4, 32, false, {"-march=armv8.2-a+dotprod"}},
+      {"neon", 4, 32, false, {}},
       {"portable", 4, 16, false, {}},
       {"cortex-m55", 4, 8, false, {"-mcpu=cortex-m55", "-mthumb", "-mfloat-abi=hard"}, Core::Helium},
       {"cortex-m4", 1, 7, false, {"-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"}, Core::Dsp},
@@ -27,6 +35,15 @@ const std::vector<Target>& targets() {
       {"rv32", 1, 12, false, {"-march=rv32imac", "-mabi=ilp32"}, Core::Plain},
       {"cuda", 1, 1, false, {}, Core::Gpu}};
   return all;
+}
+
+// LLVM 19 does not report the dot products.
+bool runs_neon([[maybe_unused]] bool with_dot_products) {
+#if defined(__aarch64__) && defined(__linux__)
+  return !with_dot_products || (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+#else
+  return false;
+#endif
 }
 
 }  // namespace
@@ -42,8 +59,9 @@ int64_t Target::alignment_of(int64_t bytes, int64_t element_bytes) const {
 
 bool runs_here(const Target& target) {
   if (target.core != Core::Large) return false;
+  if (is_neon(target)) return runs_neon(!target.flags.empty());
   static const llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
-  return std::ranges::all_of(target.flags, [](const std::string& flag) { return features.lookup(flag.substr(2)); });
+  return std::ranges::all_of(target.flags, [](const std::string& flag) { return features.lookup(feature_of(flag)); });
 }
 
 const Target& target_named(llvm::StringRef name) {

@@ -1,5 +1,5 @@
-// A processor multiplies unsigned bytes by signed ones, four to a lane, and knows nothing of zero points. So signed
-// activations are stored 128 higher, and
+// x86 multiplies unsigned bytes by signed ones, four to a lane, and Arm signed ones. Neither knows of zero points. So
+// activations of the other sign are stored 128 higher or lower, and
 //
 //   sum (x - z) w  =  sum x (w - k)  +  k sum x  -  z sum w,
 //
@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "ir/arithmetic.h"
+#include "ir/instruction_sets.h"
 #include "passes/byte_tables.h"
 #include "passes/loops.h"
 #include "passes/narrow_weights.h"
@@ -25,7 +26,6 @@ using enum ScalarOp;
 using Kind = Term::Kind;
 using Axes = std::vector<Axis>;
 
-constexpr int64_t kFlip = 128;
 // Fewer take a fraction of a microsecond anyway, which is not worth the kernels and the memory of a copy.
 constexpr double kLeastProductsForCopy = 1 << 14;
 
@@ -64,13 +64,17 @@ bool has_no_padding_to_sum(const Kernel& kernel, const Product& product) {
   return input.access.guard.empty() || (product.x.zero < 0 && input.literal.as_int() == 0);
 }
 
+DType other_byte(DType byte) { return byte == DType::U8 ? DType::I8 : DType::U8; }
+
+int flip_towards(DType byte) { return byte == DType::U8 ? 128 : -128; }
+
 int add_flipped(Kernel& kernel, int byte, DType to) {
   const int wide = add_map(kernel, Cast, DType::I32, {byte});
-  return add_map(kernel, Cast, to, {add_offset(kernel, wide, to == DType::U8 ? kFlip : -kFlip)});
+  return add_map(kernel, Cast, to, {add_offset(kernel, wide, flip_towards(to))});
 }
 
-// The signed buffers that products read. They must be the arena's, and whatever reads them must widen them anyway.
-std::set<int> find_flippable(Program& program) {
+// The buffers of such bytes that products read. They must be the arena's, and whatever reads them must widen them.
+std::set<int> find_flippable(Program& program, DType byte) {
   std::set<int> wanted, fixed;
   for (const Kernel* kernel : program.all_kernels()) {
     if (const std::optional<Product> product = find_product(*kernel, program))
@@ -84,25 +88,25 @@ std::set<int> find_flippable(Program& program) {
   }
   std::erase_if(wanted, [&](int id) {
     const Buffer& buffer = program.buffers[id];
-    return fixed.contains(id) || buffer.storage != Storage::Arena || buffer.type.dtype != DType::I8;
+    return fixed.contains(id) || buffer.storage != Storage::Arena || buffer.type.dtype != byte;
   });
   return wanted;
 }
 
 int flip_access(Kernel& kernel, int k) {
   Term term = kernel.terms[k];
-  term.dtype = DType::U8;
+  term.dtype = other_byte(term.dtype);
   if (term.kind == Kind::Store) {
-    term.operands[0] = add_flipped(kernel, term.operands[0], DType::U8);
+    term.operands[0] = add_flipped(kernel, term.operands[0], term.dtype);
     return kernel.add(term);
   }
-  term.literal = Tensor::scalar(DType::U8, term.access.guard.empty() ? 0 : term.literal.as_double() + kFlip);
-  return add_flipped(kernel, kernel.add(term), DType::I8);
+  term.literal = Tensor::scalar(term.dtype, term.access.guard.empty() ? 0 : term.literal.as_double() + flip_towards(term.dtype));
+  return add_flipped(kernel, kernel.add(term), other_byte(term.dtype));
 }
 
 void flip_buffers(Program& program, const Target& target) {
-  const std::set<int> flipped = find_flippable(program);
-  for (const int id : flipped) program.buffers[id].type.dtype = DType::U8;
+  const std::set<int> flipped = find_flippable(program, other_byte(activation_byte(target)));
+  for (const int id : flipped) program.buffers[id].type.dtype = activation_byte(target);
   for (Kernel* kernel : program.all_kernels()) {
     if (kernel->is_opaque() || std::ranges::none_of(kernel->terms, is_byte, &Term::dtype)) continue;
     rewrite_terms(*kernel,
@@ -121,12 +125,12 @@ int64_t longest_run(const Term& input, const Axes& reduced) {
 }
 
 // A copy can be flipped, has padding that can be summed, and lets a word run on from one pixel to the next.
-std::vector<Kernel> copy_input(Kernel& kernel, const Product& product, Program& program) {
+std::vector<Kernel> copy_input(Kernel& kernel, const Product& product, Program& program, DType byte) {
   const Term& input = kernel.terms[product.x.load];
   const Axes& reduced = kernel.terms[product.sums].axes;
   const int64_t run = longest_run(input, reduced);
   const bool short_runs = run < 4 || (run < 8 && run != 4 && !input.access.guard.empty());
-  const bool wanted = input.dtype == DType::I8 || short_runs || !has_no_padding_to_sum(kernel, product);
+  const bool wanted = input.dtype != byte || short_runs || !has_no_padding_to_sum(kernel, product);
   const bool pays = max_points(reduced) > 4 && max_points(kernel.axes) * max_points(reduced) >= kLeastProductsForCopy;
   if (product.depthwise || !wanted || !pays) return {};
   return read_padded_copy(kernel, product.x.load, run < 4 ? 3 : 0, program);
@@ -225,7 +229,7 @@ std::vector<Kernel> remove_zero_points(Kernel& kernel, const Product& product, P
 }
 
 // `edit` changes a product's kernel, and gives those that must then come before it.
-void edit_products(Program& program, std::vector<Kernel> (*edit)(Kernel&, const Product&, Program&)) {
+void edit_products(Program& program, const std::function<std::vector<Kernel>(Kernel&, const Product&, Program&)>& edit) {
   std::vector<Step> steps;
   for (Step& step : program.steps) {
     const auto product = step.kind == Step::Kind::Call ? find_product(step.kernel, program) : std::nullopt;
@@ -243,7 +247,8 @@ void byte_products(Program& program, const PipelineOptions& options) {
   flip_buffers(program, options.target);
   for (Kernel* kernel : program.all_kernels()) simplify_narrow_weights(*kernel, program);
   const size_t steps = program.steps.size();
-  if (!options.max_ram) edit_products(program, copy_input);
+  const auto copy = [&](auto&... parts) { return copy_input(parts..., activation_byte(options.target)); };
+  if (!options.max_ram) edit_products(program, copy);
   if (program.steps.size() > steps) {
     flip_buffers(program, options.target);
     if (options.runs("place-concat")) place_concat(program, options);

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <utility>
 
 #include "ir/idiom.h"
+#include "passes/by_lane.h"
 #include "passes/loops.h"
 #include "passes/words.h"
 
@@ -93,6 +95,8 @@ class Tiler {
       if (kernel_.terms[k].kind == Kind::Reduce && !needs_[k].contains(best_.vector_axis))
         kernel_.terms[k].lanes = own_lanes(k);
     }
+    if (const int factor = factor_by_lane(kernel_, best_.vector_axis, packed_, target_); factor >= 0)
+      kernel_.terms[factor].lanes = best_.lanes;
     return best_cycles_;
   }
 
@@ -184,6 +188,7 @@ class Tiler {
     const Term& term = kernel_.terms[k];
     const bool varies = lanes > 1 && needs_[k].contains(axis.name);
     if (term.kind == Kind::Literal || term.kind == Kind::Reduce) return {};
+    if (std::cmp_equal(k, by_lane_)) return {slots(lanes) / lanes};
     if (term.touches_memory()) return varies ? memory_work(k, axis, lanes) : Work{slots(lanes)};
     const int cycles = is_dot(term.idiom) && !has_dot_products(target_) ? 3
                        : term.kind == Kind::Map                         ? info(term.op).vector_cycles
@@ -305,6 +310,7 @@ class Tiler {
       for (const Axis& row : kernel_.axes) try_transposing(vector, lanes, row);
       return;
     }
+    by_lane_ = factor_by_lane(kernel_, vector.name, packed_, target_);
     try_row_axis(vector, lanes, {"", 1});
     for (auto row = kernel_.axes.rbegin(); row != kernel_.axes.rend(); ++row) {
       if (row->name != vector.name) try_row_axis(vector, lanes, *row);
@@ -348,7 +354,7 @@ class Tiler {
          ++vectors) {
       for (int rows = row.name.empty() ? 1 : 2; rows <= std::min<int64_t>(row.max_extent(), own ? 8 : kMaxRows);
            ++rows) {
-        if (rows * vectors + (rows > 1 ? vectors : 0) > room) break;
+        if (rows * vectors + (rows > 1 ? vectors : 0) + (by_lane_ >= 0 ? rows - 2 : 0) > room) break;
         double cycles = 0, variants = 0;
         for (const Piece down : pieces(row.max_extent(), rows)) {
           for (const Piece across : pieces(vector.max_extent(), int64_t{lanes} * vectors)) {
@@ -373,6 +379,7 @@ class Tiler {
   const int anchor_;
   std::vector<bool> packed_;
   std::vector<int> owners_;
+  int by_lane_ = -1;  // For the vector axis that is being tried.
   Schedule best_;
   double best_cycles_ = HUGE_VAL;
 };

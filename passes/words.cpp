@@ -124,7 +124,8 @@ Kernel adopt_words(Words words, Program& program) {
 }
 
 bool has_dot_products(const Target& target) {
-  return std::ranges::any_of(target.flags, [](const std::string& flag) { return flag.ends_with("vnni"); });
+  const auto is_dot = [](const std::string& flag) { return flag.ends_with("vnni") || flag.ends_with("dotprod"); };
+  return std::ranges::any_of(target.flags, is_dot);
 }
 
 }  // namespace ingot

@@ -53,6 +53,9 @@ INGOT_INLINE V look_up_bytes(const T* table, V positions) {
     return read<V>(&entries);
   }
 #endif
+#if defined(INGOT_NEON)
+  if constexpr (lanes_of<V> == 4) return neon_look_up(table, positions);
+#endif
   return each_lane<V>([&](int k) {
     const auto entry = [&](int bit) { return uint32_t{static_cast<uint8_t>(table[positions[k] >> bit & 255])} << bit; };
     return static_cast<int32_t>(entry(0) | entry(8) | entry(16) | entry(24));
@@ -124,6 +127,9 @@ INGOT_INLINE V dot_bytes(V x, V w, V sums) {
     return add_pairs(kSigned ? odd(x) : bits_as<V>(bits_as<Unsigned>(x) >> 8), odd(w), sums);
   }
 #endif
+#if defined(INGOT_NEON)
+  if constexpr (lanes_of<V> == 4) return neon_dot<kSigned>(x, w, sums);
+#endif
   return add<V>(sums, field_of<0, 8, kSigned>(x) * field_of<0, 8, true>(w) +
                           field_of<8, 8, kSigned>(x) * field_of<8, 8, true>(w) +
                           field_of<16, 8, kSigned>(x) * field_of<16, 8, true>(w) +
@@ -171,6 +177,9 @@ INGOT_INLINE V mul_add_high(V a, V b, V low, V high) {
     return bits_as<V>(mixed(swapped(even), odd));
   }
 #endif
+#if defined(INGOT_NEON)
+  if constexpr (lanes_of<V> == 4) return neon_mul_add_high(a, b, low, high);
+#endif
   if constexpr (lanes_of<V> > 1) {
     return each_lane<V>([&](int k) { return mul_add_high<int32_t>(a[k], b[k], low[k], high[k]); });
   } else {
@@ -215,6 +224,10 @@ INGOT_INLINE Like<int32_t, V> nearest_int(V x) {
   if constexpr (lanes_of<V> == 4) return bits_as<Like<int32_t, V>>(_mm_cvtps_epi32(x));
   if constexpr (lanes_of<V> == 1) return _mm_cvtss_si32(_mm_set_ss(x));
 #endif
+#if defined(INGOT_NEON)
+  if constexpr (lanes_of<V> == 4) return vcvtnq_s32_f32(x);
+  if constexpr (lanes_of<V> == 1) return vcvtns_s32_f32(x);
+#endif
   return convert<int32_t>(round_even(x));
 }
 
@@ -258,6 +271,9 @@ INGOT_INLINE V pack_saturated(V a, V b, V c, V d) {
     const __m128i cd = _mm_packs_epi32(bits_as<__m128i>(c), bits_as<__m128i>(d));
     return bits_as<V>(is_signed_v<T> ? _mm_packs_epi16(ab, cd) : _mm_packus_epi16(ab, cd));
   }
+#endif
+#if defined(INGOT_NEON)
+  if constexpr (lanes_of<V> == 4) return neon_pack<is_signed_v<T>>(a, b, c, d);
 #endif
   constexpr Index kLanes = lanes_of<V>;
   T bytes[sizeof(V)];

@@ -23,18 +23,24 @@
 #define INGOT_NAN NAN
 #endif
 
-// The widest vector of floats that this build has instructions for. Wider ones are plain arrays.
+// The widest vector of floats that this build has instructions for. Wider ones are plain arrays. Where a pragma
+// turns instructions on, a macro INGOT_WITH_... says so.
 #if !defined(__GNUC__) || defined(INGOT_PLAIN)
 #define INGOT_LANES 1
-#elif defined(__AVX512F__) && defined(__AVX512VL__) && defined(__AVX512DQ__) && defined(__FMA__)
+#elif defined(INGOT_WITH_AVX512F) || \
+    (defined(__AVX512F__) && defined(__AVX512VL__) && defined(__AVX512DQ__) && defined(__FMA__))
 #define INGOT_LANES 16
 #include <immintrin.h>
-#elif defined(__AVX2__) && defined(__FMA__)
+#elif defined(INGOT_WITH_AVX2) || (defined(__AVX2__) && defined(__FMA__))
 #define INGOT_LANES 8
 #include <immintrin.h>
 #elif defined(__SSE2__)
 #define INGOT_LANES 4
 #include <emmintrin.h>
+#elif defined(__aarch64__) && defined(__ARM_NEON)
+#define INGOT_LANES 4
+#define INGOT_NEON
+#include <arm_neon.h>
 #elif defined(__ARM_NEON) || (defined(__ARM_FEATURE_MVE) && __ARM_FEATURE_MVE >= 3)
 #define INGOT_LANES 4
 #else
@@ -45,9 +51,9 @@
 #pragma pop_macro("min")
 
 // x86's sums of products of bytes, which have two encodings.
-#if INGOT_LANES >= 16 && defined(__AVX512VNNI__)
+#if INGOT_LANES >= 16 && (defined(__AVX512VNNI__) || defined(INGOT_WITH_AVX512VNNI))
 #define INGOT_VNNI ""
-#elif INGOT_LANES == 8 && defined(__AVXVNNI__) && !defined(__AVX512F__)
+#elif INGOT_LANES == 8 && (defined(__AVXVNNI__) || defined(INGOT_WITH_AVXVNNI)) && !defined(__AVX512F__)
 #define INGOT_VNNI "%{vex%} "
 #endif
 

@@ -1,7 +1,7 @@
 // Moves vectors to and from memory. Nothing here touches an element outside the lanes that it is asked for.
 #pragma once
 
-#include "runtime-min/vector.h"
+#include "runtime-min/neon.h"
 
 namespace ingot::rt {
 
@@ -83,6 +83,9 @@ INGOT_INLINE V even_lanes(V a, V b) {
 #if INGOT_LANES >= 4 && defined(__SSE2__)
   if constexpr (kHalf == 2) return _mm_shuffle_ps(a, b, 0xD8);
 #endif
+#if defined(INGOT_NEON)
+  if constexpr (kHalf == 2) return vuzp1q_f32(a, vrev64q_f32(b));
+#endif
   return each_lane<V>([&](int k) { return k < kHalf ? a[2 * k] : b[2 * (k - kHalf) + 1]; });
 }
 
@@ -148,6 +151,9 @@ INGOT_INLINE Ints<N> load_ints(const T* from, Index count) {
   copy_memory(elements, from, static_cast<size_t>(lesser(count, N)) * sizeof(T));
   const auto widened = [&]() -> Ints<N> {
     if constexpr (sizeof(T) == 4) return read<Ints<N>>(elements);
+#if defined(INGOT_NEON)
+    if constexpr (N == 4 && sizeof(T) < 4) return neon_widen(elements);
+#endif
 #if INGOT_LANES >= 16
     if constexpr (N == 16 && sizeof(T) == 1) {
       const auto x = read<__m128i>(elements);
@@ -233,6 +239,10 @@ INGOT_INLINE void store_ints(T* to, V x, Index count) {
     const __m256i bytes = _mm256_shuffle_epi8(bits_as<__m256i>(x), _mm256_set1_epi32(0x0C080400));
     return put(_mm_unpacklo_epi32(_mm256_castsi256_si128(bytes), _mm256_extracti128_si256(bytes, 1)));
   }
+#endif
+#if defined(INGOT_NEON)
+  if constexpr (kLanes == 4 && sizeof(T) == 2) return put(vmovn_s32(x));
+  if constexpr (kLanes == 4 && sizeof(T) == 1) return put(vmovn_s16(vmovn_high_s32(vmovn_s32(x), x)));
 #endif
   T elements[static_cast<size_t>(kLanes)];
   for (int k = 0; k < kLanes; ++k) elements[k] = static_cast<T>(x[k]);

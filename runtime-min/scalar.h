@@ -164,12 +164,18 @@ INGOT_INLINE V maximum(V a, V b) {
 #if INGOT_LANES >= 16
   if constexpr (floats_in<V> == 16) return _mm512_mask_max_ps(b, _mm512_cmp_ps_mask(b, b, _CMP_ORD_Q), b, a);
 #endif
+#if defined(INGOT_NEON)
+  if constexpr (floats_in<V> == 4) return vmaxq_f32(a, b);
+#endif
   return select(equal(b, b), at_least(a, b), b);
 }
 
 /// minimum: NaN if either is.
 template <class V>
 INGOT_INLINE V minimum(V a, V b) {
+#if defined(INGOT_NEON)
+  if constexpr (floats_in<V> == 4) return vminq_f32(a, b);
+#endif
   return select(equal(b, b), at_most(a, b), b);
 }
 
@@ -188,6 +194,9 @@ INGOT_INLINE V round_even(V x) {
   } else if constexpr (is_native<lanes_of<V>>) {
     __asm__("vrintn.f32 %q0, %q1" : "=t"(x.raw) : "t"(x.raw));
     return x;
+#elif defined(INGOT_NEON)
+  } else if constexpr (is_native<lanes_of<V>>) {
+    return vrndnq_f32(x);
 #endif
   } else {
     // From 2^23 on, a float has no fraction, and its low bits count in ones.
@@ -287,6 +296,9 @@ INGOT_INLINE V mul_high(V a, V b) {
     return add(mul<V>((a >> 16) * (b >> 16), 2), (one >> 15) + (other >> 15) + low);
   }
 #endif
+#if defined(INGOT_NEON)
+  if constexpr (lanes_of<V> == 4) return vqrdmulhq_s32(a, b);
+#endif
   // x86 multiplies the even lanes to 64 bits. Only an overflow gives the lowest number, and it is one too many.
 #if INGOT_LANES >= 16
   if constexpr (lanes_of<V> == 16) {
@@ -331,6 +343,11 @@ INGOT_INLINE V round_shift(V a, V count) {
               : "t"(((a & left) >> 31).raw), "t"(left.raw));
     }
     return a;
+  }
+#elif defined(INGOT_NEON)
+  if constexpr (lanes_of<V> == 4) {
+    const V left = 0 - (count & 31);
+    return vrshlq_s32(vqaddq_s32(a, (a & left) >> 31), left);
   }
 #endif
 #if INGOT_DSP

@@ -180,6 +180,9 @@ INGOT_INLINE V mul_add(V a, V b, V c) {
   if constexpr (floats_in<V> == 8) return _mm256_fmadd_ps(a, b, c);
   if constexpr (floats_in<V> == 4) return _mm_fmadd_ps(a, b, c);
 #endif
+#if defined(INGOT_NEON)
+  if constexpr (floats_in<V> == 4) return vfmaq_f32(c, a, b);
+#endif
 #if INGOT_HELIUM
   if constexpr (is_native<floats_in<V>>) {
     __asm__("vfma.f32 %q0, %q1, %q2" : "+t"(c.raw) : "t"(a.raw), "t"(b.raw));
@@ -213,7 +216,7 @@ INGOT_INLINE bool is_known_splat([[maybe_unused]] V x) {
   return false;
 }
 
-/// at_least: the greater of x and `limit`. A NaN in x stays; one in `limit` is ignored.
+/// at_least: the greater of x and `limit`. A NaN in x stays; one in `limit` may be ignored.
 template <class V>
 INGOT_INLINE V at_least(V x, V limit) {
 #if INGOT_LANES >= 16
@@ -226,6 +229,9 @@ INGOT_INLINE V at_least(V x, V limit) {
 #if INGOT_LANES >= 4 && defined(__SSE2__)
   if constexpr (floats_in<V> == 4) return _mm_max_ps(limit, x);
 #endif
+#if defined(INGOT_NEON)
+  if constexpr (floats_in<V> == 4) return vmaxq_f32(x, limit);
+#endif
 #if INGOT_HELIUM
   if constexpr (is_native<floats_in<V>>) {
     return V::if_less(x, limit, limit, x);
@@ -237,7 +243,7 @@ INGOT_INLINE V at_least(V x, V limit) {
   return select(x < limit, limit, x);
 }
 
-/// at_most: the lesser of x and `limit`. A NaN in x stays; one in `limit` is ignored.
+/// at_most: the lesser of x and `limit`. A NaN in x stays; one in `limit` may be ignored.
 template <class V>
 INGOT_INLINE V at_most(V x, V limit) {
 #if INGOT_LANES >= 16
@@ -248,6 +254,9 @@ INGOT_INLINE V at_most(V x, V limit) {
 #endif
 #if INGOT_LANES >= 4 && defined(__SSE2__)
   if constexpr (floats_in<V> == 4) return _mm_min_ps(limit, x);
+#endif
+#if defined(INGOT_NEON)
+  if constexpr (floats_in<V> == 4) return vminq_f32(x, limit);
 #endif
 #if INGOT_HELIUM
   if constexpr (is_native<floats_in<V>>) {
@@ -274,6 +283,9 @@ INGOT_INLINE V sqrt(V x) {
 #endif
 #if INGOT_LANES >= 4 && defined(__SSE2__)
   if constexpr (lanes_of<V> == 4) return _mm_sqrt_ps(x);
+#endif
+#if defined(INGOT_NEON)
+  if constexpr (lanes_of<V> == 4) return vsqrtq_f32(x);
 #endif
   if constexpr (lanes_of<V> == 1) {
     return libm_sqrt(x);

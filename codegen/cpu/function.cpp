@@ -228,6 +228,7 @@ class NestPrinter {
         accumulate_tile(term, inner, tile, {used.rows, vectors});
       });
     }
+    if (last && factor_by_lane(reduction) >= 0 && scope.lanes > 1) return reduce_by_lane(term, scope, tile, used);
     const bool unroll = last && axis.extent.is_constant() && axis.max_extent() <= kMaxUnrolledTaps &&
                         axis.max_extent() * tile.rows * tile.vectors <= kMaxUnrolledWork;
     walk(axis, {1, 1, false, true}, "k", unroll, scope, [&](Scope& inner, const IndexExpr& start, const Segment&) {
@@ -235,6 +236,39 @@ class NestPrinter {
       inner.open.insert(axis.name);
       unless_padding(reduction, inner, [&](Scope& real) { reduce_along(term, level + 1, real, tile, used); });
     });
+  }
+
+  // The load that passes/by_lane.h describes, or -1.
+  int factor_by_lane(const Term& reduction) const {
+    for (const int factor : kernel_.terms[reduction.operands[0]].operands) {
+      if (kernel_.terms[factor].kind == Kind::Load && kernel_.terms[factor].lanes > 1) return factor;
+    }
+    return -1;
+  }
+
+  // The last axis goes a vector's steps at a time, which the variable `j` counts.
+  void reduce_by_lane(int term, const Scope& scope, Tile tile, Tile used) {
+    const Axis& axis = kernel_.terms[term].axes.back();
+    const Stepping stepping{scope.lanes, 1, false, true};
+    walk(axis, stepping, "k", false, scope, [&](Scope& inner, const IndexExpr& start, const Segment& segment) {
+      inner.axes[axis.name] = start + counter("j", segment.size);
+      inner.open.insert(axis.name);
+      inner.by_lane = segment.size == scope.lanes;
+      unrolled("j", segment.size, inner, [&](Scope& step) { accumulate_tile(term, step, tile, used); });
+    });
+  }
+
+  // Each step loads all four, and compilers keep one load.
+  void accumulate_by_lane(const Term& reduction, const std::string& sum, Scope& scope) {
+    const int factor = factor_by_lane(reduction);
+    const std::vector<int>& factors = kernel_.terms[reduction.operands[0]].operands;
+    const std::string vector = terms_.value(factors[factors[0] == factor ? 1 : 0], scope);
+    Scope steps = scope;
+    steps.vector_axis = reduction.axes.back().name;
+    steps.active = scope.lanes;
+    steps.axes[steps.vector_axis] = scope.axes[steps.vector_axis].substitute({{"j", counter("lane", scope.lanes)}});
+    const std::string four = terms_.value(factor, steps);
+    code_.line(sum, " = add_by_lane(", vector, ", ", four, ", j, ", sum, ");");
   }
 
   // Tests those of the reduction's guards that can be tested here.
@@ -287,6 +321,7 @@ class NestPrinter {
   }
 
   void accumulate(const Term& reduction, const std::string& sum, Scope& scope) {
+    if (scope.by_lane) return accumulate_by_lane(reduction, sum, scope);
     const Term& body = kernel_.terms[reduction.operands[0]];
     const bool partial = reduction.lanes > 1 && scope.active != scope.lanes;
     if (!partial && reduction.op == ScalarOp::Add && body.kind == Kind::Map && body.op == ScalarOp::Mul &&
