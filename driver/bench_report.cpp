@@ -19,19 +19,12 @@ double percentile_us(const std::vector<double>& samples, double share) {
   return 1e6 * samples[static_cast<size_t>(std::ceil(share * samples.size())) - 1];
 }
 
-/// In the mean call of the model.
-Work work_in(const BenchReport& report, const Kernel& kernel, const KernelCost& cost) {
-  Work work;
-  work.add(work_of(report.program, kernel, report.sizes), kernel.band ? 1 : cost.calls);
-  return work;
-}
-
 std::string print_with_kernels(json::Object figures, const BenchReport& report) {
   json::Array kernels;
   for (const auto& [kernel, cost] : llvm::zip(report.program.kernels(), report.kernels)) {
     json::Object entry = kernel_as_json(report.program, *kernel);
     entry["calls"] = cost.calls;
-    add_work_as_json(work_in(report, *kernel, cost), entry);
+    add_work_as_json(report.work_in(*kernel, cost), entry);
     if (report.target.is_microcontroller()) {
       entry["instructions"] = std::llround(cost.amount);
     } else {
@@ -56,7 +49,7 @@ std::string kernels_as_text(const BenchReport& report) {
   const auto whole = [](double number) { return llvm::formatv("{0:N}", std::llround(number)).str(); };
   const std::vector<const Kernel*> kernels = report.program.kernels();
   for (const auto& [k, kernel, cost] : llvm::enumerate(kernels, report.kernels)) {
-    const Work work = work_in(report, *kernel, cost);
+    const Work work = report.work_in(*kernel, cost);
     const double units = counted ? cost.amount : 1e9 * cost.amount;
     const auto rate = [&](double count) { return units > 0 ? llvm::formatv("{0:F2}", count / units).str() : ""; };
     text += llvm::formatv(kRow, k, kind_of(report.program, *kernel),
@@ -69,6 +62,12 @@ std::string kernels_as_text(const BenchReport& report) {
 }
 
 }  // namespace
+
+Work BenchReport::work_in(const Kernel& kernel, const KernelCost& cost) const {
+  Work work;
+  work.add(work_of(program, kernel, sizes), kernel.band ? 1 : cost.calls);
+  return work;
+}
 
 std::string BenchReport::describe(const std::vector<double>& samples) const {
   const double median = percentile_us(samples, 0.5), p99 = percentile_us(samples, 0.99);
