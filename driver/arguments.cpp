@@ -3,6 +3,7 @@
 #include <llvm/Support/FormatVariadic.h>
 
 #include "driver/options/options.h"
+#include "driver/usage/usage.h"
 #include "ir/suggest.h"
 #include "passes/pipeline.h"
 
@@ -109,6 +110,7 @@ void add_commands(CLI::App& root, Arguments& arguments) {
   add_stub(root, arguments);
   for (CLI::App* command : root.get_subcommands({})) add_model_options(*command, arguments);
   add_audit(root, arguments);
+  add_usage_commands(root);
 }
 
 }  // namespace options

@@ -18,6 +18,8 @@ namespace json = llvm::json;
 using frontend::custom::Choice;
 using frontend::custom::Definition;
 
+constexpr int kNoHeaders = 3;  // As ingot-clang exits.
+
 // It is built and installed beside `ingot`. The tests' programs are one folder down.
 std::string clang_program() {
   const std::string self = llvm::sys::fs::getMainExecutable(nullptr, reinterpret_cast<void*>(&clang_program));
@@ -54,7 +56,14 @@ std::string ask_clang(Words request, const Target& target, const std::string& fa
   request.emplace_back("--");
   const Board* board = board_for(target);
   llvm::append_range(request, board != nullptr ? clang_flags(*board, target) : target.flags);
-  return output_of(run_process(request), failure);
+  Outcome outcome = run_process(request);
+  // A wheel or an archive leaves these to the system: they are ten times its size, and most models never need them.
+  const bool lacks_library = llvm::StringRef(outcome.errors).contains("error while loading shared libraries");
+  require(!lacks_library && outcome.status != kNoHeaders,
+          "C++ operators and audits need Clang 19's libraries and headers; on Debian and Ubuntu: apt install "
+          "libclang-cpp19 libclang-common-19-dev\n",
+          llvm::StringRef(outcome.errors).split('\n').first);
+  return output_of(std::move(outcome), failure);
 }
 
 std::shared_ptr<Library> load_library(const Arguments& arguments) {

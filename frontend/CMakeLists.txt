@@ -1,10 +1,13 @@
 find_package(FlatBuffers REQUIRED)
 find_package(LibArchive REQUIRED)
+# The shared libraries of these two are seldom installed, and Protobuf's changes its name with every release.
+find_library(Protobuf_LIBRARY NAMES libprotobuf.a protobuf REQUIRED)
+find_library(SZIP_LIBRARY NAMES libsz.a sz REQUIRED)
+find_library(AEC_LIBRARY NAMES libaec.a aec REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(ZLIB REQUIRED)
 # HDF5's shared library loads curl and 30 others, which would add some 8 ms to every start of Ingot.
 find_library(HDF5_LIBRARY NAMES libhdf5_serial.a hdf5 REQUIRED)
-find_library(SZIP_LIBRARY sz REQUIRED)
 find_path(HDF5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)
 
 ingot_component(frontend ingot_ir)
@@ -14,7 +17,7 @@ add_library(ingot_protos STATIC ${proto_sources})
 target_include_directories(ingot_protos SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(ingot_protos PUBLIC protobuf::libprotobuf)
 target_link_libraries(ingot_frontend PRIVATE ingot_protos LibArchive::LibArchive ${HDF5_LIBRARY} ${SZIP_LIBRARY}
-  ZLIB::ZLIB)
+  ${AEC_LIBRARY} ZLIB::ZLIB)
 
 add_custom_command(OUTPUT tflite_generated.h DEPENDS tflite/tflite.fbs
   COMMAND flatbuffers::flatc --cpp --scoped-enums ${CMAKE_CURRENT_SOURCE_DIR}/tflite/tflite.fbs)

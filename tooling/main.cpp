@@ -3,7 +3,7 @@
 //     ingot-clang outline FILE -- FLAG...                     Prints the file's declarations as JSON.
 //     ingot-clang audit FOLDER ALLOWED FILE... -- FLAG...     Prints what breaks the rules. ALLOWED has commas.
 //
-// The exit status is 1 if Clang found errors.
+// The exit status is 1 if Clang found errors, and 3 if its own headers are not installed.
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
@@ -133,6 +133,10 @@ int main(int argc, char** argv) {
   const std::vector<std::string> all(argv + 1, argv + argc);
   const Words words = Words(all).take_while([](const std::string& word) { return word != "--"; });
   const Words flags = Words(all).drop_front(std::min(words.size() + 1, all.size()));
+  if (!llvm::sys::fs::exists(INGOT_CLANG_RESOURCES "/include/stddef.h")) {
+    llvm::errs() << "Clang's headers are not in " INGOT_CLANG_RESOURCES "/include.\n";
+    return 3;
+  }
   if (words.size() == 2 && words[0] == "outline") return print_outline(words[1], flags) ? 0 : 1;
   if (words.size() > 3 && words[0] == "audit")
     return print_audit(words[1], words[2], words.drop_front(3), flags) ? 0 : 1;
