@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/idiom.h"
+#include "ir/instruction_sets.h"
 #include "passes/loops.h"
 #include "passes/term_bounds.h"
 #include "passes/term_edits.h"
@@ -104,8 +105,10 @@ std::optional<Words> find_words(const Kernel& kernel, const Program& program, co
     if (const Term* padded = padded_load(loops, factor, Tensor(DType::I32, {})))
       loops.terms[sums].access.guard = padded->access.guard;
   }
+  // Arm multiplies whole lanes and adds in one instruction.
+  const auto in_lanes = is_neon(options.target) ? Words{loops} : in_halves(loops, product, program);
   std::optional<Words> best;
-  for (std::optional<Words> tried : {in_bytes(loops, sums, program), in_halves(loops, product, program)}) {
+  for (std::optional<Words> tried : {in_bytes(loops, sums, program), in_lanes}) {
     if (!tried) continue;
     tried->cycles = choose_tiling(tried->kernel, program, options);
     if (!best || tried->cycles < best->cycles) best = std::move(tried);

@@ -50,6 +50,11 @@
 #pragma pop_macro("max")
 #pragma pop_macro("min")
 
+// Before it allocates registers, GCC would move a tile's loads so far up that they push its sums out to the stack.
+#if defined(INGOT_NEON) && defined(INGOT_TUNED_LANES) && !defined(__clang__) && __GNUC__ >= 12
+#pragma GCC optimize("no-schedule-insns")
+#endif
+
 // x86's sums of products of bytes, which have two encodings.
 #if INGOT_LANES >= 16 && (defined(__AVX512VNNI__) || defined(INGOT_WITH_AVX512VNNI))
 #define INGOT_VNNI ""

@@ -12,7 +12,13 @@ INGOT_INLINE int32x4_t neon_widen(const T* from) {
   if constexpr (sizeof(T) == 2) {
     return is_signed_v<T> ? vmovl_s16(read<int16x4_t>(from)) : vreinterpretq_s32_u32(vmovl_u16(read<uint16x4_t>(from)));
   } else {
-    const uint8x8_t bytes = vreinterpret_u8_u32(vdup_n_u32(read<uint32_t>(from)));
+    // A float is loaded straight into a vector register, where an integer would be moved or spread afterwards.
+    const auto alone = [](float first) {
+      float32x2_t pair;
+      __asm__("" : "=w"(pair) : "0"(first));
+      return pair;
+    };
+    const uint8x8_t bytes = vreinterpret_u8_f32(alone(read<float>(from)));
     const int16x8_t halves =
         is_signed_v<T> ? vmovl_s8(vreinterpret_s8_u8(bytes)) : vreinterpretq_s16_u16(vmovl_u8(bytes));
     return vmovl_s16(vget_low_s16(halves));
