@@ -13,10 +13,10 @@ from pathlib import Path
 
 import numpy as np
 
+from checks import check_agreement
 from emitted import Emitted
-from main import describe_setting
-from models import check_agreement
 from native import ROOT, BenchError
+from results import describe_setting
 from timing import median_microseconds
 from workloads import Workload
 
@@ -64,7 +64,7 @@ def main() -> int:
     arguments = parser.parse_args()
     models = [model for path in arguments.paths for model in (sorted(path.rglob("*.nnp")) or [path])]
     try:
-        print(describe_setting(arguments.target, arguments.rounds))
+        print(f"{describe_setting(arguments.target)}; medians of {arguments.rounds} rounds.\n")
         print("| Model | Ingot, µs | nnabla, µs | Speed-up |\n|---|--:|--:|--:|", flush=True)
         for model in models:
             ours, theirs = time_model(model, arguments.batch, arguments.target, arguments.rounds)

@@ -4,7 +4,6 @@ import dataclasses
 from pathlib import Path
 
 import onnx
-import onnxruntime
 from onnx import helper, numpy_helper
 
 from peer import Arrays, Task
@@ -21,6 +20,8 @@ def settled_branches(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
 
 
 def holds(model: onnx.ModelProto, condition: str, inputs: Arrays) -> bool:
+    import onnxruntime  # Only once onnx_runtime.py has turned its telemetry off.
+
     probe = onnx.ModelProto()
     probe.CopyFrom(model)
     probe.graph.output.append(helper.make_empty_tensor_value_info(condition))

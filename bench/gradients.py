@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import onnx
 
+from checks import check_agreement
 from emitted import Emitted
-from models import check_agreement
 from native import ROOT, output_of
 from timing import median_microseconds
 from workloads import Workload

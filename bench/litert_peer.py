@@ -1,7 +1,7 @@
-"""LiteRT as a contender: its interpreter with XNNPACK, on one thread.
+"""LiteRT's interpreter with XNNPACK, as a contender.
 
-The wheel offers the interpreter only to Python. Its C API is slower, and refuses models with variable tensors. So the
-time of as many calls of a model without operators is taken off, which leaves LiteRT a little less than its due.
+The wheel offers the interpreter only to Python. So the time of as many calls of a model without operators is taken
+off, which leaves LiteRT a little less than its due. litert_compiled.py has its other interface.
 """
 
 import functools
@@ -35,8 +35,8 @@ def time_invocations(interpreter: Interpreter, count: int) -> float:
     return time.perf_counter() - start
 
 
-class LiteRt(Peer):
-    title = f"LiteRT {metadata.version('ai-edge-litert')}"
+class LiteRtInterpreter(Peer):
+    title = f"LiteRT {metadata.version('ai-edge-litert')} interpreter"
     rounds_otherwise = True
 
     def __init__(self, task: Task) -> None:
@@ -44,7 +44,7 @@ class LiteRt(Peer):
         if task.states:
             raise BenchError("it has no counterpart of --state")
         try:
-            self._interpreter = Interpreter(str(task.model), num_threads=1)
+            self._interpreter = Interpreter(str(task.model), num_threads=task.threads)
             for port, array in zip(self._interpreter.get_input_details(), self.inputs.values(), strict=True):
                 self._interpreter.resize_tensor_input(port["index"], array.shape)
             self._interpreter.allocate_tensors()

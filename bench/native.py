@@ -1,10 +1,7 @@
-"""Builds and loads native code, and holds the memory that it works on."""
+"""Runs programs, and holds the memory that native code works on."""
 
 import ctypes
-import os
-import shlex
 import subprocess
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -30,24 +27,11 @@ def output_of(*command: object) -> str:
     return done.stdout
 
 
-def compiler() -> list[str]:
-    return shlex.split(os.environ.get("CXX") or "c++")
-
-
-def build_library(sources: Sequence[Path], flags: Sequence[str] = ()) -> ctypes.CDLL:
-    """Build as `ingot run` does, but into a library that is loaded here."""
-    all_flags = ["-std=c++17", "-O2", *flags, *shlex.split(os.environ.get("CXXFLAGS", ""))]
-    with tempfile.TemporaryDirectory() as folder:
-        library = Path(folder) / "library.so"
-        # Hidden symbols are reached directly, as they would be in a program.
-        output_of(*compiler(), *all_flags, "-shared", "-fPIC", "-fvisibility=hidden", *sources, "-o", library)
-        return ctypes.CDLL(str(library))
-
-
 def aligned_zeros(shape: Sequence[int], dtype: DTypeLike) -> Array:
     """NumPy's own large arrays ask for huge pages, which memory that a peer allocates would not have."""
     count = int(np.prod(shape))
-    memory = ctypes.create_string_buffer(count * np.dtype(dtype).itemsize + ALIGNMENT)
+    # XNNPACK reads a little past the end.
+    memory = ctypes.create_string_buffer(count * np.dtype(dtype).itemsize + 2 * ALIGNMENT)
     return np.frombuffer(memoryview(memory), dtype, count, -ctypes.addressof(memory) % ALIGNMENT).reshape(shape)
 
 

@@ -1,4 +1,4 @@
-"""ONNX Runtime as a contender: fully optimized, on one thread, through its C API, with outputs allocated beforehand.
+"""ONNX Runtime as a contender: fully optimized, through its C API, with outputs allocated beforehand.
 
 Its wheel has the library but not the header. The C API is a table of functions that only ever grows at the end, so
 the few that are needed here are known by their positions.
@@ -6,18 +6,22 @@ the few that are needed here are known by their positions.
 
 import ctypes
 import functools
+import os
 from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from enum import IntEnum
+from importlib import metadata
 from pathlib import Path
 
 import onnx
-import onnxruntime
 
 from native import Array, BenchError, address
 from peer import Arrays, Peer, Task
 from timing import time_natively
 
-VERSION: str = onnxruntime.__version__
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+WHEEL = metadata.distribution("onnxruntime")
+LIBRARY = Path(str(WHEEL.locate_file(f"onnxruntime/capi/libonnxruntime.so.{WHEEL.version}")))
 API_VERSION = 17
 LOG_ERRORS_ONLY = 3
 ENABLE_ALL = 99
@@ -40,7 +44,7 @@ class Api(IntEnum):
 
 @functools.cache
 def function_address(function: Api) -> int:
-    library = ctypes.CDLL(str(Path(onnxruntime.__file__).parent / "capi" / f"libonnxruntime.so.{VERSION}"))
+    library = ctypes.CDLL(str(LIBRARY))
     library.OrtGetApiBase.restype = ctypes.POINTER(c_void_p)
     get_api = ctypes.CFUNCTYPE(ctypes.POINTER(c_void_p), ctypes.c_uint32)(library.OrtGetApiBase()[0])
     return int(get_api(API_VERSION)[function])
@@ -79,10 +83,10 @@ def wrap(array: Array) -> c_void_p:
     )
 
 
-def open_session(model: Path, sizes: dict[str, int]) -> c_void_p:
+def open_session(model: Path, sizes: dict[str, int], threads: int) -> c_void_p:
     options = create(Api.CREATE_SESSION_OPTIONS)
     call(Api.SET_SESSION_GRAPH_OPTIMIZATION_LEVEL, options, c_int(ENABLE_ALL))
-    call(Api.SET_INTRA_OP_NUM_THREADS, options, c_int(1))
+    call(Api.SET_INTRA_OP_NUM_THREADS, options, c_int(threads))
     call(Api.SET_INTER_OP_NUM_THREADS, options, c_int(1))
     for name, size in sizes.items():
         call(Api.ADD_FREE_DIMENSION_OVERRIDE_BY_NAME, options, name.encode(), c_int64(size))
@@ -113,11 +117,11 @@ def as_binding(arrays: Arrays) -> Binding:
 
 
 class OnnxRuntime(Peer):
-    title = f"ONNX Runtime {VERSION}"
+    title = f"ONNX Runtime {WHEEL.version}"
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self._session = open_session(task.model, symbolic_sizes(task.model, task.inputs))
+        self._session = open_session(task.model, symbolic_sizes(task.model, task.inputs), task.threads)
         self._ends = (Binding * (2 * len(self.bindings)))(*(as_binding(end) for both in self.bindings for end in both))
 
     def _time(self, count: int, first_binding: int) -> float:

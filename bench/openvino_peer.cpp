@@ -36,7 +36,7 @@ const char* attempt(Action action) {
   }
 }
 
-ov::CompiledModel compile(const char* path, const Port* inputs, size_t count) {
+ov::CompiledModel compile(const char* path, const Port* inputs, size_t count, int threads) {
   static auto* const core = new ov::Core;
   const std::shared_ptr<ov::Model> model = core->read_model(std::string(path));
   // Ingot knows every size when it compiles, so the peer is told them too.
@@ -47,7 +47,8 @@ ov::CompiledModel compile(const char* path, const Port* inputs, size_t count) {
   return core->compile_model(model, "CPU", ov::hint::inference_precision(ov::element::f32),
                              ov::hint::execution_mode(ov::hint::ExecutionMode::ACCURACY),
                              ov::hint::performance_mode(ov::hint::PerformanceMode::LATENCY),
-                             ov::inference_num_threads(1), ov::num_streams(1), ov::hint::enable_cpu_pinning(false));
+                             ov::inference_num_threads(threads), ov::num_streams(1),
+                             ov::hint::enable_cpu_pinning(false));
 }
 
 void bind(ov::InferRequest& request, const ov::Output<const ov::Node>& end, const Port& port) {
@@ -57,8 +58,8 @@ void bind(ov::InferRequest& request, const ov::Output<const ov::Node>& end, cons
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] const char* open_session(const char* path, const Port* inputs, size_t count,
-                                                                   void** session) {
-  return attempt([&] { *session = new Session{compile(path, inputs, count), {}}; });
+                                                                   int threads, void** session) {
+  return attempt([&] { *session = new Session{compile(path, inputs, count, threads), {}}; });
 }
 
 extern "C" [[gnu::visibility("default")]] const char* add_request(void* handle, const Port* inputs, size_t input_count,

@@ -1,4 +1,4 @@
-"""OpenVINO as a contender: float32, on one thread, through its C++ API, with outputs allocated beforehand.
+"""OpenVINO as a contender: float32, through its C++ API, with outputs allocated beforehand.
 
 The headers and libraries are those of its wheel. Its Python package is never imported, because that is where its
 telemetry is.
@@ -9,8 +9,10 @@ import functools
 from ctypes import POINTER, c_char_p, c_size_t, c_void_p
 from importlib import metadata
 from pathlib import Path
+from typing import ClassVar
 
-from native import ROOT, BenchError, address, build_library
+from builds import build_library
+from native import ROOT, BenchError, address
 from peer import Arrays, Peer, Task
 from timing import time_natively
 
@@ -25,8 +27,8 @@ class Port(ctypes.Structure):
 @functools.cache
 def library() -> ctypes.CDLL:
     libraries = FOLDER / "libs"
-    flags = ["-isystem", str(FOLDER / "include"), f"-Wl,-rpath,{libraries}"]
-    return build_library([ROOT / "bench" / "openvino_peer.cpp", *libraries.glob("libopenvino.so*")], flags)
+    linked = [*libraries.glob("libopenvino.so*"), f"-Wl,-rpath,{libraries}"]
+    return build_library(ROOT / "bench" / "openvino_peer.cpp", ["-isystem", str(FOLDER / "include")], linked)
 
 
 def call(name: str, *arguments: object) -> None:
@@ -43,13 +45,22 @@ def as_ports(arrays: Arrays) -> tuple[object, c_size_t]:
 
 class OpenVino(Peer):
     title = f"OpenVINO {WHEEL.version}"
+    avx2_environment: ClassVar[dict[str, str]] = {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+
+    @classmethod
+    def prepare(cls) -> None:
+        library()
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self._session = c_void_p()
-        call("open_session", bytes(task.model), *as_ports(self.inputs), ctypes.byref(self._session))
+        call("open_session", bytes(task.model), *as_ports(self.inputs), task.threads, ctypes.byref(self._session))
         for inputs, outputs in self.bindings:
             call("add_request", self._session, *as_ports(inputs), *as_ports(outputs))
 
     def _time(self, count: int, first_binding: int) -> float:
         return time_natively("time_requests", count, self._session, c_size_t(first_binding), library=library())
+
+
+class OpenVinoOnTflite(OpenVino):
+    rounds_otherwise = True

@@ -143,15 +143,14 @@ def as_workload(name: str, operator: Operator, folder: Path) -> Workload:
         [helper.make_empty_tensor_value_info(output) for output in outputs],
         [constant for constant in constants if constant is not None],
     )
-    return Workload(name, save_model(graph, folder / "model.onnx"), inputs)
+    return Workload(name, save_model(graph, Path(tempfile.mkdtemp(dir=folder)) / "model.onnx"), inputs)
 
 
-def operator_workloads(pattern: str) -> Iterator[Workload]:
-    """Those whose name holds `pattern`. Each one's file lasts until the next is asked for."""
-    with tempfile.TemporaryDirectory() as folder:
-        for family in (reductions, transposes, resizes, pools, gathers, norms, recurrent, trees):
-            for large in (False, True):
-                for operator in family(large):
-                    name = f"{family.__name__}: {operator.label}, {'large' if large else 'small'}"
-                    if pattern in name:
-                        yield as_workload(name, operator, Path(folder))
+def operator_workloads(pattern: str, folder: Path) -> Iterator[Workload]:
+    """Those whose name holds `pattern`."""
+    for family in (reductions, transposes, resizes, pools, gathers, norms, recurrent, trees):
+        for large in (False, True):
+            for operator in family(large):
+                name = f"{family.__name__}: {operator.label}, {'large' if large else 'small'}"
+                if pattern in name:
+                    yield as_workload(name, operator, folder)

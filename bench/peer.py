@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import ClassVar
 
 from native import Array, aligned_copy, aligned_zeros
 
@@ -18,6 +19,7 @@ class Task:
     outputs: Arrays
     # The output that each state input takes its next value from.
     states: dict[str, str] = field(default_factory=dict)
+    threads: int = 1
 
 
 class Peer(ABC):
@@ -26,6 +28,8 @@ class Peer(ABC):
     title: str
     # Whether its quantized layers give other codes than the reference that Ingot follows.
     rounds_otherwise = False
+    # What holds it to AVX2, if anything can.
+    avx2_environment: ClassVar[dict[str, str]] = {}
 
     def __init__(self, task: Task) -> None:
         self.inputs = {name: aligned_copy(array) for name, array in task.inputs.items()}
@@ -41,6 +45,10 @@ class Peer(ABC):
     def __call__(self, count: int) -> float:
         first, self._calls = self._calls, self._calls + count
         return self._time(count, first % len(self.bindings))
+
+    @classmethod  # noqa: B027
+    def prepare(cls) -> None:
+        """Build what it needs, if anything, so that this is done before anything is timed."""
 
     @abstractmethod
     def _time(self, count: int, first_binding: int) -> float:

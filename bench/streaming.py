@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
+from contest import against_peers
 from emitted import Emitted
-from models import compare_with_peers
 from native import Array
-from timing import median_microseconds
+from results import gather
+from tables import speed_ups
+from timing import Patience, median_microseconds
 from workloads import Workload, made_up, save_model
 
 FLOAT = TensorProto.FLOAT
@@ -118,7 +120,9 @@ def compare_streaming(given: Sequence[Workload], target: str, rounds: int) -> bo
     with tempfile.TemporaryDirectory() as name:
         cells = [cell(kind, units, Path(name)) for kind in ("GRU", "LSTM") for units in UNITS]
         networks = [dilated_network(scale, Path(name)) for scale in HISTORY_SCALES]
-        complete = compare_with_peers([*given, *cells, *networks[:2]], target, rounds)
+        contests = [against_peers(workload, target) for workload in [*given, *cells, *networks[:2]]]
+        section = gather(contests, target, Patience(rounds))
+        print(speed_ups(section), flush=True)
         compare_histories(networks, target, rounds)
         compare_silence([*given, *cells], target, rounds)
-    return complete
+    return not section.failures

@@ -24,6 +24,11 @@ class Workload:
     steps: Sequence[dict[str, Array]] = ()
     # The outputs that a case has stored, in the model's order.
     expected: Sequence[Array] = ()
+    # What builds the emitted code, if not $CXX.
+    compiler: str = ""
+    # The shapes that --shape gives in place of the inputs' own, and the value of each size that they name.
+    open_shapes: dict[str, str] = field(default_factory=dict)
+    sizes: dict[str, int] = field(default_factory=dict)
 
     def is_tflite(self) -> bool:
         return self.model.suffix == ".tflite"
@@ -34,8 +39,14 @@ class Workload:
         inputs, *steps = ({renamed.get(k, k): x for k, x in arrays.items()} for arrays in (self.inputs, *self.steps))
         return replace(self, inputs=inputs, steps=steps)
 
+    def with_flags(self, *flags: str) -> "Workload":
+        return replace(self, flags=[*self.flags, *flags])
+
     def values_of(self, flag: str) -> list[str]:
         return [value for name, value in itertools.pairwise(self.flags) if name == flag]
+
+    def threads(self) -> int:
+        return int(["1", *self.values_of("--threads")][-1])
 
     def states(self) -> dict[str, str]:
         return dict(pair.split("=", 1) for pair in self.values_of("--state"))
@@ -71,7 +82,7 @@ def find_workloads(path: Path) -> Iterator[Workload]:
 
 def streamed(workload: Workload, hop: str) -> Workload:
     """With `--stream hop`, unless it has state already. Its arrays are whole signals, so they are left out."""
-    return workload if workload.states() else replace(workload, inputs={}, flags=[*workload.flags, "--stream", hop])
+    return workload if workload.states() else replace(workload, inputs={}).with_flags("--stream", hop)
 
 
 def constant_inputs(workload: Workload) -> dict[str, Array]:

@@ -72,13 +72,15 @@ Work BenchReport::work_in(const Kernel& kernel, const KernelCost& cost) const {
 std::string BenchReport::describe(const std::vector<double>& samples) const {
   const double median = percentile_us(samples, 0.5), p99 = percentile_us(samples, 0.99);
   if (json) {
-    json::Object figures{{"median_us", median}, {"p99_us", p99}, {"samples", samples.size()}};
+    json::Object figures{
+        {"median_us", median}, {"p99_us", p99}, {"samples", samples.size()}, {"threads", target.threads}};
     if (start) figures["first_result_us"] = 1e6 * *start;
     return print_with_kernels(std::move(figures), *this);
   }
   return cat(llvm::format("median %.3f us, p99 %.3f us", median, p99), " (", samples.size(), " samples, ", target.name,
              start ? cat(llvm::format(", in a graph); first result %.1f ms after the context\n", 1e3 * *start))
-                   : ", one thread)\n",
+             : target.threads > 1 ? cat(", ", target.threads, " threads)\n")
+                                  : ", one thread)\n",
              kernels_as_text(*this));
 }
 

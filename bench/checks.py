@@ -1,27 +1,13 @@
-"""Ingot beside ONNX Runtime and OpenVINO, or beside LiteRT."""
+"""Checks that the contenders compute the same, before they are timed."""
 
-import statistics
-import sys
-import tempfile
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from constants import with_constants
 from emitted import Emitted, describe, dtype_of
-from litert_peer import LiteRt
 from native import Array, BenchError
-from onnx_runtime import OnnxRuntime
-from openvino_peer import OpenVino
 from peer import Arrays, Peer, Task
-from timing import median_microseconds
-from workloads import Workload, constant_inputs, made_up
-
-# The first one's answers decide whether Ingot's are right. Another is left out where it fails.
-PEERS: Sequence[type[Peer]] = (OnnxRuntime, OpenVino)
-TFLITE_PEERS: Sequence[type[Peer]] = (LiteRt,)
+from workloads import Workload, made_up
 
 
 def check_agreement(name: str, ours: Array, theirs: Array, tolerance: float) -> None:
@@ -106,63 +92,3 @@ def checked_peer(make: Callable[[Task], Peer], trial: Trial, tolerance: float) -
         else:
             check_agreement(name, ours[name], theirs, tolerance)
     return peer
-
-
-def time_workload(workload: Workload, peers: Sequence[type[Peer]], target: str, rounds: int) -> dict[str, float]:
-    """Microseconds for each peer that runs the workload, by its title, and for `Ingot`."""
-    if workload.is_tflite():
-        ports = describe(replace(workload, inputs={}), "portable")["inputs"]
-        workload = workload.with_input_names([port["name"] for port in ports])
-    ingot = Emitted(workload, target)
-    task, steps, ours = (same_hop if "--stream" in workload.flags else same_steps)(workload, ingot)
-    if workload.is_tflite() and "--stream" not in workload.flags:
-        check_stored_answers(workload, ours)
-    contenders: dict[str, Emitted | Peer] = {"Ingot": ingot}
-    with tempfile.TemporaryDirectory() as folder:
-        trial = with_constants(task, constant_inputs(workload), Path(folder)), steps, ours
-        for kind in peers:
-            try:
-                contenders[kind.title] = checked_peer(kind, trial, workload.tolerance)
-            except BenchError as error:
-                if kind is peers[0]:
-                    raise BenchError(f"{kind.title}: {error}") from error
-                print(f"{workload.name}: {kind.title} is left out: {error}"[:400], file=sys.stderr)
-    return dict(zip(contenders, median_microseconds(list(contenders.values()), rounds), strict=True))
-
-
-def compare_with_peers(
-    workloads: Iterable[Workload], target: str, rounds: int, peers: Sequence[type[Peer]] = PEERS
-) -> bool:
-    """Print a table; true if every workload is in it."""
-    titles = ["Ingot", *(kind.title for kind in peers)]
-    ratio = "Speed-up over the faster" if len(peers) > 1 else "Speed-up"
-    print(f"| Model | {' | '.join(f'{title}, µs' for title in titles)} | {ratio} |")
-    print("|---|" + "--:|" * (len(titles) + 1), flush=True)
-    ratios = []
-    complete = True
-    for workload in workloads:
-        try:
-            times = time_workload(workload, peers, target, rounds)
-        except BenchError as error:
-            print(f"{workload.name}: {error}", file=sys.stderr)
-            complete = False
-            continue
-        cells = " | ".join(
-            f"{times[title]:,.{3 if times[title] < 1 else 2}f}" if title in times else "" for title in titles
-        )
-        ours = times.pop("Ingot")
-        ratios.append(min(times.values()) / ours)
-        print(f"| `{workload.name}` | {cells} | {ratios[-1]:.2f} |", flush=True)
-    if ratios:
-        print(f"| Geometric mean of {len(ratios)} |{' |' * len(titles)} {statistics.geometric_mean(ratios):.2f} |")
-    return complete
-
-
-def compare_models(workloads: Sequence[Workload], target: str, rounds: int) -> bool:
-    """Print a table for each format that there are models of; true if every workload is in one."""
-    complete = True
-    for tflite, peers in ((False, PEERS), (True, TFLITE_PEERS)):
-        if some := [workload for workload in workloads if workload.is_tflite() == tflite]:
-            complete &= compare_with_peers(some, target, rounds, peers)
-            print()
-    return complete
