@@ -30,10 +30,14 @@ struct Arguments {
 
   std::string output_folder;
   std::string name;
-  std::string inputs, outputs, expected;  ///< Paths.
+  std::vector<std::string> inputs, expected;  ///< As `read_npz` takes them.
+  std::string outputs;
   std::string test_data;
   bool steps = false;  ///< Every array has one more leading axis.
   double tolerance = 1e-4;
+  bool bisect = false;
+  std::string cxx;
+  std::vector<std::string> cxxflags;
   double seconds = 1;
   std::optional<unsigned> time_limit;  ///< On an emulated board, in seconds.
   bool json = false;

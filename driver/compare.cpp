@@ -5,6 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "ir/walk.h"
+
 namespace ingot {
 namespace {
 
@@ -21,12 +23,6 @@ double error_at(const Tensor& got, const Tensor& expected, int64_t position) {
   return std::isfinite(a) && std::isfinite(b) ? std::abs(a - b) : std::numeric_limits<double>::infinity();
 }
 
-Ints index_at(int64_t position, const Ints& shape) {
-  Ints index(shape.size());
-  for (size_t axis = shape.size(); axis-- > 0; position /= shape[axis]) index[axis] = position % shape[axis];
-  return index;
-}
-
 }  // namespace
 
 double largest_finite_magnitude(const Tensor& tensor) {
@@ -38,9 +34,21 @@ double largest_finite_magnitude(const Tensor& tensor) {
   return largest;
 }
 
+double least_tolerance(DType dtype) {
+  return dtype == DType::F16 ? 1.0 / 1024 : dtype == DType::BF16 ? 1.0 / 128 : is_narrow(dtype) ? 1.0 / 4 : 0;
+}
+
+double allowed_error(const Tensor& expected, double tolerance) {
+  if (!is_float(expected.dtype())) return 0;
+  return std::max(tolerance, least_tolerance(expected.dtype())) * largest_finite_magnitude(expected);
+}
+
 Comparison compare_tensors(const Tensor& got, const Tensor& expected, double tolerance) {
+  return compare_within(got, expected, is_float(got.dtype()) ? tolerance * largest_finite_magnitude(expected) : 0);
+}
+
+Comparison compare_within(const Tensor& got, const Tensor& expected, double allowed) {
   if (got.type() != expected.type()) return {false, cat("got ", got.type(), ", expected ", expected.type())};
-  const double allowed = is_float(got.dtype()) ? tolerance * largest_finite_magnitude(expected) : 0;
   int64_t wrong = 0;
   int64_t worst = 0;
   double largest = 0;
@@ -53,9 +61,11 @@ Comparison compare_tensors(const Tensor& got, const Tensor& expected, double tol
     }
   }
   const std::string errors = cat(llvm::format("largest error %.3g, allowed %.3g", largest, allowed));
-  if (wrong == 0) return {true, errors};
-  return {false, cat(wrong, " of ", got.size(), " differ; worst at [", join(index_at(worst, got.shape())), "]: got ",
-                     print_element(got, worst), ", expected ", print_element(expected, worst), "; ", errors)};
+  if (wrong == 0) return {true, errors, largest};
+  return {false,
+          cat(wrong, " of ", got.size(), " differ; worst at [", join(point_at(worst, got.shape())), "]: got ",
+              print_element(got, worst), ", expected ", print_element(expected, worst), "; ", errors),
+          largest};
 }
 
 }  // namespace ingot

@@ -5,10 +5,13 @@
 
 #include <algorithm>
 
+#include "driver/progress.h"
 #include "driver/report.h"
+#include "frontend/fit_array.h"
 #include "frontend/stream/copier.h"
 #include "frontend/weights.h"
 #include "ir/arithmetic.h"
+#include "ir/suggest.h"
 #include "ir/text.h"
 #include "passes/passes.h"
 
@@ -26,8 +29,11 @@ constexpr auto kPreparations = std::to_array<std::pair<const char*, void (*)(Gra
 });
 
 Tensor fitted(const NamedTensor& array, const Type& type) {
-  Tensor tensor = from_storage(array.tensor, type.dtype);
-  require(tensor.type() == type, "the array ", quote(array.name), " is ", tensor.type(), ", but must be ", type);
+  const std::string what = "the array " + quote(array.name);
+  require(to_shape(array.tensor.shape()) == type.shape, what, " is ", array.tensor.type(), ", but must be ", type);
+  std::vector<std::string> notes;
+  const Tensor tensor = frontend::fit_array(array.tensor, type.dtype, what, notes);
+  for (const std::string& text : notes) note(text);
   return tensor;
 }
 
@@ -106,8 +112,8 @@ std::vector<Tensor> output_gradients(const Gradients& gradients, const std::vect
   for (const int id : ports) names.push_back(backward.buffers[id].name);
   for (const NamedTensor& array : arrays) {
     require(llvm::is_contained(names, array.name), "the array ", quote(array.name),
-            " matches no input, and no weight that --grad names; the outputs' gradients are ",
-            join(names, ", ", quote));
+            " matches no input, and no weight that --grad names; the outputs' gradients are ", join(names, ", ", quote),
+            did_you_mean(array.name, names));
   }
   std::vector<Tensor> values;
   for (const auto& [id, name, k] : llvm::zip(ports, names, gradients.of_outputs)) {

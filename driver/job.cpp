@@ -1,6 +1,7 @@
 #include "driver/job.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "driver/custom.h"
 #include "driver/dumps.h"
@@ -10,6 +11,7 @@
 #include "driver/steps.h"
 #include "driver/test_data.h"
 #include "frontend/weights.h"
+#include "ir/suggest.h"
 #include "ir/text.h"
 
 namespace ingot {
@@ -23,9 +25,14 @@ std::pair<std::string, std::string> in_place_pair(const Graph& graph, const std:
       return pair;
     }
   }
+  const auto [input, output] = llvm::StringRef(text).split('=');
+  const std::string meant = did_you_mean(input, graph.input_names);
   fail("--in-place ", text, " does not name an input and an output; the inputs are ",
-       join(graph.input_names, ", ", quote), " and the outputs ", join(graph.output_names, ", ", quote));
+       join(graph.input_names, ", ", quote), " and the outputs ", join(graph.output_names, ", ", quote),
+       meant.empty() ? did_you_mean(output, graph.output_names) : meant);
 }
+
+bool can_run(const Target& target) { return board_for(target) != nullptr || target.is_gpu() || runs_here(target); }
 
 }  // namespace
 
@@ -33,6 +40,7 @@ Model read(const Arguments& arguments, std::optional<std::vector<NamedTensor>> e
   ReadOptions options = arguments.read;
   options.examples = std::move(examples);
   options.whole_signals = options.examples && !options.hops.empty() && !arguments.steps;
+  const Progress progress("reading the model");
   Model model = read_model(arguments.model, options);
   if (options.library && options.library->needs.evaluation) return model;  // It has been read and noted before.
   if (options.library && arguments.command != Command::Inspect)
@@ -51,6 +59,7 @@ PipelineOptions pipeline_options(const Arguments& arguments, const Graph& graph)
 }
 
 Program plan(const Arguments& arguments, Job& job) {
+  const Progress progress("optimizing");
   const PipelineOptions options = pipeline_options(arguments, job.model.graph);
   job.gradients = plan_gradients(job.model.graph, arguments.read, options);
   return run_pipeline(std::move(job.model.graph), options);
@@ -67,15 +76,17 @@ EmittedModel emit(const Arguments& arguments, Job& job, const std::string& name)
 }
 
 Harness build(const Arguments& arguments, Job& job) {
-  const Board* board = board_for(arguments.target);
   if (arguments.target.is_gpu()) cuda_toolkit().require_ready(arguments.command == Command::Bench);
-  const bool runs = board != nullptr || arguments.target.is_gpu() || runs_here(arguments.target);
-  if (!runs) note("this processor lacks ", arguments.target.name, ", so the code is built through its portable path");
+  if (!can_run(arguments.target))
+    note("this processor lacks ", arguments.target.name, ", so the code is built through its portable path");
   std::vector<EmittedModel> models;
   models.push_back(emit(arguments, job, "model"));
   if (job.gradients) models.push_back(backward_model(models[0], *job.gradients));
-  return {std::move(models), runs ? arguments.target.flags : Words{}, board,
-          arguments.time_limit.value_or(kBoardTimeLimit)};
+  return build_for(arguments.target, std::move(models), arguments.time_limit.value_or(kBoardTimeLimit));
+}
+
+Harness build_for(const Target& target, std::vector<EmittedModel> models, unsigned time_limit) {
+  return {std::move(models), can_run(target) ? target.flags : Words{}, board_for(target), time_limit};
 }
 
 Job read_job(const Arguments& arguments, const std::vector<NamedTensor>& arrays) {
@@ -91,6 +102,13 @@ Job read_job(const Arguments& arguments, const std::vector<NamedTensor>& arrays)
 
 Job read_any_job(const Arguments& arguments) {
   return arguments.inputs.empty() ? Job{read(arguments)} : read_job(arguments, read_npz(arguments.inputs));
+}
+
+std::optional<Job> read_stand_in(const Arguments& arguments, const std::function<Job()>& read_again) {
+  Library* library = arguments.read.library.get();
+  if (library == nullptr) return std::nullopt;
+  const llvm::SaveAndRestore evaluation(library->needs.evaluation, true);
+  return read_again();
 }
 
 std::vector<Tensor> backward_inputs(const Job& job, const std::vector<NamedTensor>& outputs) {

@@ -3,15 +3,11 @@
 
 #include "driver/arguments.h"
 #include "driver/harness.h"
+#include "driver/progress.h"
 #include "driver/whole_signals.h"
 #include "passes/pipeline.h"
 
 namespace ingot {
-
-template <class... Parts>
-void note(const Parts&... parts) {
-  llvm::errs() << cat("ingot: note: ", parts..., '\n');
-}
 
 /// A model, and the inputs of each call that is to be made.
 struct Job {
@@ -27,6 +23,9 @@ Job read_job(const Arguments& arguments, const std::vector<NamedTensor>& arrays)
 /// Without --inputs, there are no steps yet.
 Job read_any_job(const Arguments& arguments);
 
+/// The job again, with graphs in place of the user's C++ wherever there are any. Nothing without --ops.
+std::optional<Job> read_stand_in(const Arguments& arguments, const std::function<Job()>& read_again);
+
 PipelineOptions pipeline_options(const Arguments& arguments, const Graph& graph);
 EmitOptions emit_options(const Arguments& arguments, const Job& job, const std::string& name);
 
@@ -35,6 +34,8 @@ Program plan(const Arguments& arguments, Job& job);
 EmittedModel emit(const Arguments& arguments, Job& job, const std::string& name);
 /// With --grad, the backward function is model 1.
 Harness build(const Arguments& arguments, Job& job);
+/// With the compiler and the flags that the target needs on this machine.
+Harness build_for(const Target& target, std::vector<EmittedModel> models, unsigned time_limit);
 std::vector<NamedTensor> run_job(const Arguments& arguments, Job& job);
 
 std::vector<Tensor> backward_inputs(const Job& job, const std::vector<NamedTensor>& outputs);

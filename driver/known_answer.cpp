@@ -41,11 +41,6 @@ Steps evaluate_as_compiled(const Graph& graph, const Steps& steps, const Pipelin
   }
 }
 
-// The last bits of a sum can tip the rounding to a narrow float, which then is off by a whole step.
-double least_tolerance(DType dtype) {
-  return dtype == DType::F16 ? 1.0 / 1024 : dtype == DType::BF16 ? 1.0 / 128 : is_narrow(dtype) ? 1.0 / 4 : 0;
-}
-
 }  // namespace
 
 Steps made_up_steps(const Graph& graph) {
@@ -67,10 +62,7 @@ KnownAnswer known_answer(const Graph& graph, const Steps& steps, const PipelineO
   std::erase_if(outputs, [&](const std::string& name) { return graph.is_state_output(name); });
   KnownAnswer known{std::ssize(steps), stacked(steps, graph.input_names),
                     stacked(evaluate_as_compiled(graph, steps, options), outputs)};
-  for (const Tensor& output : known.outputs) {
-    known.allowed_errors.push_back(std::max(tolerance, least_tolerance(output.dtype())) *
-                                   largest_finite_magnitude(output));
-  }
+  for (const Tensor& output : known.outputs) known.allowed_errors.push_back(allowed_error(output, tolerance));
   return known;
 }
 

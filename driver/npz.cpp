@@ -1,5 +1,7 @@
 #include "driver/npz.h"
 
+#include <llvm/Support/FileSystem.h>
+
 #include "driver/files.h"
 #include "driver/npy.h"
 #include "driver/utf8.h"
@@ -7,6 +9,8 @@
 
 namespace ingot {
 namespace {
+
+namespace fs = llvm::sys::fs;
 
 constexpr int64_t kMaxUnpackedBytes = int64_t{16} << 30;
 
@@ -20,12 +24,22 @@ NamedTensor parse_array(const ZipEntry& entry) {
   }
 }
 
+/// Names and paths may both hold `=`, so they are parted where a file follows.
+std::pair<std::string, std::string> name_and_path(const std::string& source) {
+  for (size_t at = source.find('='); at != std::string::npos && !fs::exists(source); at = source.find('=', at + 1)) {
+    if (fs::exists(source.substr(at + 1))) return {source.substr(0, at), source.substr(at + 1)};
+  }
+  return {"", source};
+}
+
 }  // namespace
 
 std::vector<NamedTensor> read_npz(const std::string& path) {
   const std::string bytes = read_file(path);
   try {
-    require(bytes.starts_with("PK"), "it is not an .npz file; write one with numpy.savez");
+    if (llvm::StringRef(bytes).substr(1).starts_with("NUMPY")) return {{"arr_0", parse_npy(bytes)}};
+    require(bytes.starts_with("PK"),
+            "it is not an .npz file, nor an .npy file; write one with numpy.savez or numpy.save");
     std::vector<NamedTensor> arrays;
     for (const ZipEntry& entry : unzip(bytes, kMaxUnpackedBytes)) arrays.push_back(parse_array(entry));
     return arrays;
@@ -34,7 +48,32 @@ std::vector<NamedTensor> read_npz(const std::string& path) {
   }
 }
 
+std::vector<NamedTensor> read_npz(const std::vector<std::string>& sources) {
+  std::vector<NamedTensor> all;
+  size_t positions = 0;
+  for (const std::string& source : sources) {
+    const auto [name, path] = name_and_path(source);
+    std::vector<NamedTensor> arrays = read_npz(path);
+    require(name.empty() || arrays.size() == 1, path, " holds ", arrays.size(), " arrays, so it cannot be named ",
+            name);
+    const size_t first = positions;
+    for (NamedTensor& array : arrays) {
+      llvm::StringRef number = array.name;
+      if (size_t position = 0; name.empty() && number.consume_front("arr_") && !number.getAsInteger(10, position)) {
+        if (first > 0) array.name = cat("arr_", first + position);
+        ++positions;
+      }
+      all.push_back({name.empty() ? array.name : name, array.tensor});
+    }
+  }
+  return all;
+}
+
 void write_npz(const std::string& path, const std::vector<NamedTensor>& arrays) {
+  if (path.ends_with(".npy")) {
+    require(arrays.size() == 1, path, " can hold one array, but there are ", arrays.size(), "; name an .npz file");
+    return write_file(path, print_npy(arrays[0].tensor));
+  }
   std::vector<ZipEntry> entries;
   for (const NamedTensor& array : arrays) entries.push_back({to_utf8(array.name) + ".npy", print_npy(array.tensor)});
   write_file(path, zip_up(entries));

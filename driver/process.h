@@ -3,6 +3,7 @@
 
 #include <llvm/ADT/StringRef.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,12 +26,17 @@ Outcome run_process(const Words& command, const std::string& input = "", unsigne
 /// Its standard output. Its warnings are passed on, and if it fails they are thrown after `failure`.
 std::string output_of(Outcome outcome, llvm::StringRef failure);
 
-/// The command in this environment variable, or else `usual`. Throws if there is no such compiler.
+/// From now on, emitted code is built with this compiler and these flags, whatever the target. Either may be empty.
+void choose_toolchain(const std::string& compiler, const std::vector<std::string>& flags);
+/// The one that was chosen, if any. Throws if there is no such program.
+std::optional<Words> chosen_compiler();
+/// The chosen compiler, or the command in this environment variable, or else `usual`. Throws if there is no such
+/// compiler.
 Words find_compiler(const char* language, const char* variable, const char* usual);
 /// $CXX, or `c++`.
 Words host_compiler();
-/// The compiler, then the flags that emitted code is built with, `flags`, and the variable's, which so has the last
-/// word.
+/// The compiler, then the flags that emitted code is built with, `flags`, the variable's, and the chosen ones, which so
+/// have the last word.
 Words compiler_command(Words compiler, const Words& flags, const char* variable = "CXXFLAGS");
 /// Runs a compiler on emitted code.
 void build_with(const Words& command);

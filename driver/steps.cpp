@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "frontend/fit_array.h"
+
 namespace ingot {
 namespace {
 
@@ -36,9 +38,13 @@ Steps all_steps(const Model& model, const std::vector<NamedTensor>& arrays) {
   for (const auto& [array_name, array] : arrays) {
     const std::string& name = model.input_of.at(array_name);
     const size_t position = std::ranges::find(inputs, name) - inputs.begin();
+    std::vector<std::string> noted;  // When the model was read.
+    const Tensor fitted = position < inputs.size() ? frontend::fit_array(array, model.inputs[position].dtype(),
+                                                                         frontend::array_for(name), noted)
+                                                   : array;
     for (int64_t step = 0; step < std::ssize(steps); ++step) {
-      const Tensor value = step_of(array, step);
-      if (position < inputs.size()) steps[step][position] = from_storage(value, model.inputs[position].dtype());
+      const Tensor value = step_of(fitted, step);
+      if (position < inputs.size()) steps[step][position] = value;
       require(!model.bound.contains(name) || value == step_of(array, 0), "input '", name,
               "' decides a shape or axes, so it must be the same at every step, but it changes at step ", step);
     }

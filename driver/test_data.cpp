@@ -8,6 +8,7 @@
 
 #include "driver/files.h"
 #include "ir/arithmetic.h"
+#include "ir/suggest.h"
 
 namespace ingot {
 namespace {
@@ -60,14 +61,20 @@ std::vector<DataSet> read_onnx_test_data(const std::string& folder, const OnnxOu
 }
 
 std::vector<Tensor> expected_outputs(const DataSet& data, const std::vector<std::string>& names) {
-  const std::string contents = join(data.expected, ", ", [](const NamedTensor& array) { return array.name; });
+  std::vector<std::string> held;
+  for (const NamedTensor& array : data.expected) held.push_back(array.name);
+  const std::string contents = join(held);
   std::vector<Tensor> outputs;
   for (const std::string& name : names) {
     auto array = std::ranges::find(data.expected, name, &NamedTensor::name);
     if (array == data.expected.end()) {
       array = std::ranges::find(data.expected, positional_name(outputs.size()), &NamedTensor::name);
     }
-    require(array != data.expected.end(), data.path, " has no array for output '", name, "'; it holds: ", contents);
+    if (array == data.expected.end()) {
+      const std::string slip = nearest_name(name, held);
+      fail(data.path, " has no array for output '", name, "'; it holds: ", contents,
+           slip.empty() || llvm::is_contained(names, slip) ? "" : cat("; is '", slip, "' meant for it?"));
+    }
     outputs.push_back(array->tensor);
   }
   require(data.expected.size() <= names.size(), data.path, " holds more arrays (", contents,

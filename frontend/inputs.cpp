@@ -13,8 +13,10 @@ void pair_states(const std::map<std::string, std::string>& pairs, Graph& graph) 
   for (const std::string& input : graph.input_names) {
     const auto pair = pairs.find(input);
     if (pair == pairs.end() || graph.is_state_input(input)) continue;
-    require(llvm::is_contained(graph.output_names, pair->second), "--state ", input, "=", pair->second,
-            " names no output; the model has ", listed({graph.output_names.begin(), graph.output_names.end()}));
+    if (!llvm::is_contained(graph.output_names, pair->second)) {
+      fail("--state ", input, "=", pair->second, " names no output",
+           what_there_is(pair->second, {graph.output_names.begin(), graph.output_names.end()}));
+    }
     graph.states.push_back({input, pair->second, Tensor(graph.input(input)->dtype, {})});
   }
   if (!pairs.empty()) verify(graph);

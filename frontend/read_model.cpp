@@ -6,10 +6,12 @@
 
 #include "frontend/custom/library.h"
 #include "frontend/nnabla/decode.h"
+#include "frontend/nnabla/plan.h"
 #include "frontend/nnabla/read_nnabla.h"
 #include "frontend/onnx/containers.h"
 #include "frontend/onnx/custom.h"
 #include "frontend/open_file.h"
+#include "frontend/outline_of.h"
 #include "frontend/stream/copier.h"
 #include "frontend/tflite/read_tflite.h"
 #include "frontend/weights.h"
@@ -140,6 +142,17 @@ Model read_any_format(const std::string& path, const ReadOptions& options) {
 
 Model read_model(const std::string& path, const ReadOptions& options) {
   return read_trainable(options, [&](const ReadOptions& narrowed) { return read_any_format(path, narrowed); });
+}
+
+std::vector<NodeOutline> read_outline(const std::string& path, const ReadOptions& options) {
+  std::unique_ptr<llvm::MemoryBuffer> file = open_file(path);
+  const llvm::StringRef bytes = file->getBuffer();
+  llvm::SHA256 unused;
+  if (is_ir_text(bytes)) return {};
+  if (is_tflite(path, bytes)) return outline_of(tflite::decode_model(bytes));
+  if (is_nnabla(path, bytes))
+    return outline_of(nnabla::make_plan(decode_nnabla(path, bytes, options, unused), options).network);
+  return outline_of(decode_file(path, std::move(file), unused).graph);
 }
 
 std::string print_shape(const GivenShape& shape) {

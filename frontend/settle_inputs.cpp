@@ -6,6 +6,8 @@
 
 #include <cstring>
 
+#include "frontend/fit_array.h"
+#include "ir/suggest.h"
 #include "ir/verify.h"
 
 namespace ingot::frontend {
@@ -163,9 +165,9 @@ Tensor parse_constant(const DeclaredInput& input, llvm::StringRef text) {
 
 Input from_example(const DeclaredInput& input, const Tensor& array, const ReadOptions& options,
                    std::vector<Size>& sizes, std::vector<std::string>& notes) {
-  const Tensor example = from_storage(array, input.dtype);
-  require(example.dtype() == input.dtype && fits(example.shape(), input), "the array for input '", input.name, "' is ",
-          example.type(), ", but the model takes ", show_type(input));
+  const std::string what = array_for(input.name);
+  require(fits(array.shape(), input), what, " is ", array.type(), ", but the model takes ", show_type(input));
+  const Tensor example = fit_array(array, input.dtype, what, notes);
   const Type type{input.dtype, graph_shape(input, example.shape(), options, sizes)};
   if (is_open(input, options)) {
     notes.push_back(cat("input '", input.name, "' is ", show_type(input), "; took ", type, " from its array"));
@@ -177,6 +179,10 @@ Input from_example(const DeclaredInput& input, const Tensor& array, const ReadOp
 
 std::string listed(const Names& names) {
   return names.empty() ? "none" : join(names, ", ", [](const std::string& name) { return cat("'", name, "'"); });
+}
+
+std::string what_there_is(const std::string& typed, const Names& names) {
+  return cat("; the model has ", listed(names), did_you_mean(typed, names));
 }
 
 void check_flags(const std::vector<DeclaredInput>& declared, const ReadOptions& options) {
@@ -194,7 +200,7 @@ void check_flags(const std::vector<DeclaredInput>& declared, const ReadOptions& 
     }
   }
   const auto check_size = [&](const std::string& name, int64_t least) {
-    require(sizes.contains(name), "--dim names '", name, "', which is no symbolic size; the model has ", listed(sizes));
+    if (!sizes.contains(name)) fail("--dim names '", name, "', which is no symbolic size", what_there_is(name, sizes));
     require(least >= 0, "--dim ", name, "=", least, " is negative");
   };
   for (const auto& [name, size] : options.dims) check_size(name, size);
@@ -203,7 +209,7 @@ void check_flags(const std::vector<DeclaredInput>& declared, const ReadOptions& 
     require(range.lo < range.hi && !options.dims.contains(name), "--dim ", name, " needs one range, such as 1..64");
   }
   const auto check_input = [&](const char* flag, const std::string& name) {
-    require(inputs.contains(name), flag, " names '", name, "', which is no input; the model has ", listed(inputs));
+    if (!inputs.contains(name)) fail(flag, " names '", name, "', which is no input", what_there_is(name, inputs));
   };
   for (const auto& shape : options.shapes) check_input("--shape", shape.first);
   for (const auto& constant : options.constants) check_input("--const", constant.first);
@@ -217,7 +223,8 @@ std::map<std::string, std::string> state_pairs(const std::vector<DeclaredInput>&
   for (const std::string& text : options.states) {
     size_t at = text.find('=');
     while (at != std::string::npos && !inputs.contains(text.substr(0, at))) at = text.find('=', at + 1);
-    require(at != std::string::npos, "--state ", text, " names no input; the model has ", listed(inputs));
+    if (at == std::string::npos)
+      fail("--state ", text, " names no input", what_there_is(text.substr(0, text.find('=')), inputs));
     const std::string input = text.substr(0, at), output = text.substr(at + 1);
     require(pairs.emplace(input, output).first->second == output, "--state names '", input, "' twice");
     require(!options.constants.contains(input), "'", input, "' cannot be both --state and --const");
@@ -249,7 +256,7 @@ Examples match_examples(std::vector<DeclaredInput> declared, const ReadOptions& 
   for (const auto& [name, tensor] : *options.examples) {
     const auto input = input_of.find(name);
     if (input == input_of.end() && !options.grads.empty()) continue;  // It may be a weight or a gradient.
-    require(input != input_of.end(), "the array '", name, "' matches no input; the model has ", listed(inputs));
+    if (input == input_of.end()) fail("the array '", name, "' matches no input", what_there_is(name, inputs));
     require(examples.emplace(input->second, tensor).second, "two arrays are given for input '", input->second, "'");
   }
   for (const DeclaredInput& input : declared) {

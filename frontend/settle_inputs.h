@@ -9,6 +9,8 @@ using Examples = std::map<std::string, Tensor>;
 
 /// In quotes, for a message.
 std::string listed(const Names& names);
+/// Ends a message about a name that is none of these.
+std::string what_there_is(const std::string& typed, const Names& names);
 /// Throws if a flag names a size or an input that the model lacks.
 void check_flags(const std::vector<DeclaredInput>& declared, const ReadOptions& options);
 /// The output of each input that --state names.

@@ -6,6 +6,7 @@
 
 #include "frontend/grad/paths.h"
 #include "frontend/stream/copier.h"
+#include "ir/suggest.h"
 #include "ir/text.h"
 
 namespace ingot::frontend {
@@ -114,8 +115,10 @@ void NamedWeights::add_to(Graph& graph) {
       graph.body.arguments.push_back(std::move(input));
       graph.weights.push_back(stored);
     }
-    require(found, "--grad names ", quote(grad), ", which is no input or weight; the inputs are ", listed(inputs),
-            ", and the weights of floats are ", listed(floats_));
+    if (found) continue;
+    fail("--grad names ", quote(grad), ", which is no input or weight; the inputs are ", listed(inputs),
+         ", and the weights of floats are ", listed(floats_),
+         did_you_mean(grad, llvm::concat<const std::string>(inputs, floats_)));
   }
   require(grads_.empty() || !named_by(grads_, graph).empty(), "--grad only excludes weights; add --grad '*'");
   refuse_idle_matches(graph);

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "ir/grid.h"
+#include "ir/suggest.h"
 
 namespace ingot {
 namespace {
@@ -61,7 +62,8 @@ const char* name_of(Precision precision) { return kPrecisions[static_cast<size_t
 
 Precision precision_named(llvm::StringRef name) {
   const auto* found = std::ranges::find(kPrecisions, name, [](const char* known) { return llvm::StringRef(known); });
-  require(found != kPrecisions.end(), "unknown precision '", name, "'; the precisions are ", join(kPrecisions));
+  require(found != kPrecisions.end(), "unknown precision '", name, "'; the precisions are ", join(kPrecisions),
+          did_you_mean(name, kPrecisions));
   return static_cast<Precision>(found - kPrecisions.begin());
 }
 

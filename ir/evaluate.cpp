@@ -5,6 +5,7 @@
 
 #include "ir/arithmetic.h"
 #include "ir/extern.h"
+#include "ir/observe.h"
 #include "ir/walk.h"
 
 namespace ingot {
@@ -106,8 +107,8 @@ Tensor iota(const IndexExpr& value, const Ints& shape) {
 
 class Evaluator {
  public:
-  explicit Evaluator(std::unordered_map<Value, Tensor>& values, Bindings sizes = {})
-      : values_(values), symbols_(std::move(sizes)) {}
+  explicit Evaluator(std::unordered_map<Value, Tensor>& values, Bindings sizes = {}, ValueObserver observer = {})
+      : values_(values), symbols_(std::move(sizes)), observer_(std::move(observer)) {}
 
   Tensors run(const Region& region, const Tensors& arguments) {
     for (size_t k = 0; k < arguments.size(); ++k) values_[region.arguments[k].get()] = arguments[k];
@@ -122,7 +123,10 @@ class Evaluator {
     const Tensors out = node.op == Op::If     ? run(node.regions[in[0].as_int() != 0 ? 0 : 1], {})
                         : node.op == Op::Loop ? loop(node, in)
                                               : Tensors{compute(node, in)};
-    for (size_t k = 0; k < out.size(); ++k) values_[node.result(k)] = out[k];
+    for (size_t k = 0; k < out.size(); ++k) {
+      Tensor& kept = values_[node.result(k)] = out[k];
+      if (observer_) observer_(node.result(k), kept, symbols_);
+    }
   }
 
  private:
@@ -189,6 +193,7 @@ class Evaluator {
 
   std::unordered_map<Value, Tensor>& values_;
   Bindings symbols_;
+  ValueObserver observer_;
 };
 
 template <class T>
@@ -231,11 +236,16 @@ Tensor evaluate_view(const Tensor& x, const Ints& shape, const Access& access, c
 }
 
 std::vector<Tensor> evaluate(const Graph& graph, const std::vector<Tensor>& inputs) {
+  return evaluate_observed(graph, inputs, nullptr);
+}
+
+std::vector<Tensor> evaluate_observed(const Graph& graph, const std::vector<Tensor>& inputs,
+                                      const ValueObserver& observer) {
   std::vector<Type> declared, given;
   for (const auto& argument : graph.body.arguments) declared.push_back(*argument);
   for (const Tensor& input : inputs) given.push_back(input.type());
   std::unordered_map<Value, Tensor> values;
-  return Evaluator(values, bind_sizes(graph.sizes, declared, given)).run(graph.body, inputs);
+  return Evaluator(values, bind_sizes(graph.sizes, declared, given), observer).run(graph.body, inputs);
 }
 
 bool Constants::is_constant(Value value) {

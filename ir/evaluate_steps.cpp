@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/evaluate.h"
+#include "ir/observe.h"
 
 namespace ingot {
 namespace {
@@ -17,7 +18,8 @@ Tensor start_of(const Graph& graph, const State& state) {
 
 }  // namespace
 
-std::vector<std::vector<Tensor>> evaluate_steps(const Graph& graph, const std::vector<std::vector<Tensor>>& steps) {
+std::vector<std::vector<Tensor>> evaluate_steps(const Graph& graph, const std::vector<std::vector<Tensor>>& steps,
+                                                const StepObserver& observer) {
   std::map<std::string, Tensor> kept;
   for (const State& state : graph.states) kept[state.input] = start_of(graph, state);
   std::vector<std::vector<Tensor>> outputs;
@@ -25,7 +27,8 @@ std::vector<std::vector<Tensor>> evaluate_steps(const Graph& graph, const std::v
     std::vector<Tensor> inputs;
     auto next = given.begin();
     for (const std::string& name : graph.input_names) inputs.push_back(kept.contains(name) ? kept[name] : *next++);
-    const std::vector<Tensor> results = evaluate(graph, inputs);
+    const std::vector<Tensor> results =
+        evaluate_observed(graph, inputs, observer ? std::bind_front(observer, outputs.size()) : ValueObserver());
     outputs.emplace_back();
     for (size_t k = 0; k < results.size(); ++k) {
       const auto state = std::ranges::find(graph.states, graph.output_names[k], &State::output);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "ir/suggest.h"
+
 namespace ingot {
 
 Value Region::add_argument(Type type) {
@@ -19,7 +21,8 @@ namespace {
 
 size_t position_of(const std::vector<std::string>& names, const std::string& name, const char* what) {
   const auto found = std::ranges::find(names, name);
-  require(found != names.end(), "there is no ", what, " '", name, "'; the ", what, "s are ", join(names));
+  if (found == names.end())
+    fail("there is no ", what, " '", name, "'; the ", what, "s are ", join(names), did_you_mean(name, names));
   return found - names.begin();
 }
 

@@ -37,6 +37,12 @@ int64_t CompiledIndex::operator()(const int64_t* point) const {
   return sum;
 }
 
+Ints point_at(int64_t position, const Ints& shape) {
+  Ints index(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0; position /= shape[axis]) index[axis] = position % shape[axis];
+  return index;
+}
+
 std::vector<std::string> slot_names(char prefix, size_t count, std::vector<std::string> others) {
   for (size_t k = 0; k < count; ++k) others.push_back(cat(prefix, k));
   return others;

@@ -26,6 +26,9 @@ class CompiledIndex {
 /// `<prefix>0` to `<prefix><count - 1>`, after the others.
 std::vector<std::string> slot_names(char prefix, size_t count, std::vector<std::string> others = {});
 
+/// The point of `shape` at a row-major position.
+Ints point_at(int64_t position, const Ints& shape);
+
 /// Calls `visit` with each point of `shape`, in row-major order. A point has `spare` more elements, for the caller.
 template <class Visit>
 void for_each_point(const Ints& shape, size_t spare, Visit visit) {

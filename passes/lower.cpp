@@ -3,6 +3,7 @@
 
 #include "ir/extern.h"
 #include "passes/index_bounds.h"
+#include "passes/lineage.h"
 #include "passes/passes.h"
 #include "passes/rewrite.h"
 #include "passes/scatters.h"
@@ -55,6 +56,7 @@ class Lowering {
         copy(value, id);
       }
     }
+    if (Lineage* lineage = Lineage::current()) lineage->lowered(graph_, buffers_);
     return std::move(program_);
   }
 

@@ -10,6 +10,7 @@
 #include "passes/gpu/passes.h"
 #include "passes/passes.h"
 #include "passes/ram.h"
+#include "passes/rewrites.h"
 #include "passes/share_work.h"
 
 namespace ingot {
@@ -111,6 +112,7 @@ void transform(Graph& graph, const PipelineOptions& options, Dumper& dump) {
   dump("read", graph);
   for (const GraphPass& pass : kGraphPasses) {
     if (!pass.needed && !options.runs(pass.name)) continue;
+    begin_pass(pass.name);
     pass.run(graph);
     verify(graph);
     dump(pass.name, graph);
@@ -120,6 +122,7 @@ void transform(Graph& graph, const PipelineOptions& options, Dumper& dump) {
 Program plan(Program program, const PipelineOptions& options, Dumper& dump) {
   for (const ProgramPass& pass : kProgramPasses) {
     if (!pass.runs(options)) continue;
+    begin_pass(pass.name);
     pass.run(program, options);
     dump(pass.name, program);
   }
@@ -192,7 +195,7 @@ Program run_pipeline(Graph graph, const PipelineOptions& options) {
   dump("lower", program);
   program =
       options.max_ram ? plan_within(*options.max_ram, program, options, dump) : plan(std::move(program), options, dump);
-  check_budget(program, options);
+  if (!rewrites_are_limited()) check_budget(program, options);  // Only all passes together may meet it.
   return program;
 }
 

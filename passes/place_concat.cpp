@@ -2,8 +2,10 @@
 #include <algorithm>
 
 #include "passes/decisions.h"
+#include "passes/lineage.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
+#include "passes/rewrites.h"
 
 namespace ingot {
 namespace {
@@ -94,14 +96,18 @@ class Placer {
       if (!invert(copy, source, 0)) return "the copy does not take each element exactly once";
       if (reads > 1) return "other readers would be left with the rearranged order";
     }
+    if (!admit_rewrite("has a copy's operand made where the copy would put it", copy.sources)) return nullptr;
+    const auto placed = [&](const Shape& index) {
+      const Bindings point =
+          plain ? bind('i', index) : invert(copy, source, flatten(index, source.type.shape)).value_or(Bindings{});
+      return copy.store().access.substitute(point).index;
+    };
+    if (Lineage* lineage = Lineage::current()) lineage->placed(from, {to, {placed(axes_of(source.type.shape))}});
     const auto is_copy = [&](Use use) { return use.step == step; };
     std::erase_if(uses_[from], is_copy);
     std::erase_if(uses_[to], is_copy);
     for (const Use use : std::exchange(uses_[from], {})) {
-      Shape& index = term(use).access.index;
-      const Bindings point =
-          plain ? bind('i', index) : invert(copy, source, flatten(index, source.type.shape)).value_or(Bindings{});
-      index = copy.store().access.substitute(point).index;
+      term(use).access.index = placed(term(use).access.index);
       term(use).buffer = to;
       if (term(use).kind == Term::Kind::Store) add_sources(kernel(use.step).sources, copy.sources);
       uses_[to].push_back(use);

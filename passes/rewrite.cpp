@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "passes/lineage.h"
+#include "passes/rewrites.h"
+
 namespace ingot {
 namespace {
 
@@ -13,6 +16,18 @@ void replace(Values& values, const Replacements& replacements) {
   }
 }
 
+// A rule may also change the node's operands, and keep the node.
+Values offer(const Rule& rule, Builder& b, Node& node) {
+  if (!rewrites_are_limited()) return rule(b, node);
+  const Values operands = node.inputs;
+  Values values = rule(b, node);
+  if (values.empty() && operands == node.inputs) return values;
+  std::vector<std::string> sources = node.sources;
+  add_sources(sources, b.sources);
+  admit_rewrite(cat("replaces `", node.op == Op::Map ? info(node.scalar).name : name_of(node.op), "`"), sources);
+  return values;
+}
+
 void rewrite_region(Builder& b, const Rule& rule, Replacements& replacements, Region& replaced) {
   Region& region = b.region();
   for (auto& node : std::exchange(region.nodes, {})) {
@@ -22,11 +37,12 @@ void rewrite_region(Builder& b, const Rule& rule, Replacements& replacements, Re
       rewrite_region(inner_builder, rule, replacements, replaced);
     }
     b.sources = node->sources;
-    const Values values = rule(b, *node);
+    const Values values = may_rewrite() ? offer(rule, b, *node) : Values{};
     for (size_t k = 0; k < values.size(); ++k) {
       require(Type(*values[k]) == *node->result(k), "internal error: a pass made ", *values[k], " of ",
               *node->result(k));
       replacements[node->result(k)] = values[k];
+      if (Lineage* lineage = Lineage::current()) lineage->replaced(node->result(k), values[k]);
     }
     (values.empty() ? region : replaced).nodes.push_back(std::move(node));
   }
@@ -51,6 +67,7 @@ void rewrite(Graph& graph, const Rule& rule) {
   const std::unordered_set<const Node*> orphans = dead_nodes(graph);
   graph.body.results.resize(outputs);
   erase_nodes(graph.body, orphans);
+  if (Lineage* lineage = Lineage::current()) lineage->pruned(graph);
 }
 
 void replace_uses(Region& region, const Replacements& replacements) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "passes/lineage.h"
 #include "passes/rewrite.h"
 
 namespace ingot {
@@ -134,6 +135,7 @@ void replace_state(Graph& graph, const State& state, size_t position, const std:
   erase(graph.output_names, graph.body.results, state.output);
   std::erase_if(graph.states, [&](const State& other) { return other.input == state.input; });
   erase_nodes(graph.body, dead_nodes(graph));
+  if (Lineage* lineage = Lineage::current()) lineage->pruned(graph);
 }
 
 bool keeps_rows(Tracer& tracer, Value before, Value after, int axis, const IndexExpr& start, const IndexExpr& length,
@@ -173,6 +175,7 @@ void keep_in_place(Graph& graph, const State& state, const State& room, const Hi
     if (!written) written = write();
     b.sources = old.sources;
     replacements[old.result()] = b.view(written, old.result()->shape, placed(*access));
+    if (Lineage* lineage = Lineage::current()) lineage->replaced(old.result(), replacements[old.result()]);
   }
   graph.set_output(room.output, written ? written : write());
   replace_uses(graph.body, replacements);

@@ -29,6 +29,8 @@ void check_target(const CLI::App& command, const Arguments& arguments);
 /// --inputs, and with it --steps.
 CLI::Option* add_inputs(CLI::App& app, Arguments& arguments);
 CLI::Option* add_tolerance(CLI::App& app, Arguments& arguments);
+/// --cxx and --cxxflags, for a command that builds emitted code.
+void add_toolchain(CLI::App& app, Arguments& arguments);
 
 using Take = std::function<void(const std::string&)>;
 

@@ -13,23 +13,36 @@ Arrays match inputs by name, or by position if they are called arr_0, arr_1, and
 the options leave open. The code is built with $CXX (default c++), -std=c++17 -O2, the target's flags and $CXXFLAGS.
 For a microcontroller, it is built with the GNU cross compiler instead, and runs under QEMU.
 CUDA is built with $CUDACXX (default nvcc) and $CUDAFLAGS, and runs on the first GPU.
+--cxx takes the place of any of these compilers.
 )";
 
 /// For `verify`, a folder of ONNX test data may stand in the place of the model or of either array file.
 void settle_test_data(Arguments& arguments) {
-  for (std::string* path : {&arguments.inputs, &arguments.expected}) {
-    if (!llvm::sys::fs::is_directory(*path)) continue;
-    if (arguments.test_data.empty()) arguments.test_data = *path;
-    if (arguments.test_data == *path) path->clear();
+  for (std::vector<std::string>* paths : {&arguments.inputs, &arguments.expected}) {
+    if (paths->size() != 1 || !llvm::sys::fs::is_directory(paths->front())) continue;
+    if (arguments.test_data.empty()) arguments.test_data = paths->front();
+    if (arguments.test_data == paths->front()) paths->clear();
   }
-  const int files = !arguments.inputs.empty() + !arguments.expected.empty();
+  const bool has_files = !arguments.inputs.empty() || !arguments.expected.empty();
   if (llvm::sys::fs::is_directory(arguments.model)) {
-    if (arguments.test_data.empty() && files == 0) arguments.test_data = arguments.model;
+    if (arguments.test_data.empty() && !has_files) arguments.test_data = arguments.model;
     arguments.model = path_in(arguments.model, "model.onnx");
   }
-  if (files != (arguments.test_data.empty() ? 2 : 0)) {
+  if (has_files && !arguments.test_data.empty())
     throw CLI::ValidationError("verify takes either --inputs and --expected, or one folder of ONNX test data");
-  }
+  if (arguments.inputs.empty() && !arguments.expected.empty()) throw CLI::ValidationError("--expected needs --inputs");
+  if (arguments.inputs.empty() && arguments.test_data.empty() && arguments.steps)
+    throw CLI::ValidationError("--steps needs --inputs");
+}
+
+CLI::Option* add_arrays(CLI::App& app, const std::string& flag, const std::string& form, const std::string& help,
+                        std::vector<std::string>& sources) {
+  return add_value(app, flag, form, help,
+                   [&sources](const std::string& text) {
+                     require(!text.empty(), "the path is empty");
+                     sources.push_back(text);
+                   })
+      ->take_all();
 }
 
 /// A command that builds the emitted code and runs it.
@@ -39,15 +52,24 @@ CLI::App& add_running_command(CLI::App& root, Arguments& arguments, Command comm
   add_value(
       app, "--time-limit", "S", "Stop an emulated board after S seconds (default 300; 0 for never)",
       [&arguments](const std::string& text) { arguments.time_limit = std::min<int64_t>(parse_size(text), INT32_MAX); });
+  add_toolchain(app, arguments);
   return app;
 }
 
 }  // namespace
 
+void add_toolchain(CLI::App& app, Arguments& arguments) {
+  add_path(app, "--cxx", "FILE", "Build the emitted code with this compiler, whatever the target", arguments.cxx);
+  add_value(app, "--cxxflags", "FLAGS", "Give the compiler these flags, after all others; repeatable",
+            [&arguments](const std::string& text) { arguments.cxxflags.push_back(text); })
+      ->take_all();
+}
+
 CLI::Option* add_inputs(CLI::App& app, Arguments& arguments) {
   app.add_flag("--steps", arguments.steps,
                "Every array has one more leading axis: call once per entry, carrying the state");
-  return add_path(app, "--inputs", "IN.npz", "The arrays to run on", arguments.inputs);
+  return add_arrays(app, "--inputs", "IN.npz", "The arrays to run on: .npz, .npy or NAME=FILE.npy; repeatable",
+                    arguments.inputs);
 }
 
 CLI::Option* add_tolerance(CLI::App& app, Arguments& arguments) {
@@ -66,13 +88,17 @@ void add_run(CLI::App& root, Arguments& arguments) {
 
 void add_verify(CLI::App& root, Arguments& arguments) {
   CLI::App& app =
-      add_running_command(root, arguments, Command::Verify, "verify", "Run a model and compare with expected outputs",
+      add_running_command(root, arguments, Command::Verify, "verify",
+                          "Run a model and compare with expected outputs, or with the evaluator",
+                          "  ingot verify model.onnx --cxx clang++ --cxxflags '-O3 -march=native' --bisect\n"
                           "  ingot verify model.onnx --inputs in.npz --expected out.npz\n"
                           "  ingot verify model.onnx test_data_set_0 --tolerance 1e-3\n"
                           "  ingot verify test_conv    # A folder with model.onnx and test_data_set_N\n");
   add_path(app, "FOLDER", "", "ONNX test data, instead of --inputs and --expected", arguments.test_data);
-  add_inputs(app, arguments);
-  add_path(app, "--expected", "OUT.npz", "The right outputs", arguments.expected);
+  add_inputs(app, arguments)->description("The arrays to run on (default: made-up values)");
+  add_arrays(app, "--expected", "OUT.npz", "The right outputs (default: the evaluator's, before any pass)",
+             arguments.expected);
+  app.add_flag("--bisect", arguments.bisect, "On a mismatch, find the pass and the rewrite that are responsible");
   add_tolerance(app, arguments);
   app.final_callback([&arguments] { settle_test_data(arguments); });
 }

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "frontend/nnabla/unroll.h"
+#include "ir/suggest.h"
 
 namespace ingot::frontend::nnabla {
 namespace {
@@ -27,7 +28,8 @@ const NetworkDef& choose_network(const ModelDef& model, const ExecutorDef* execu
   const std::string& name = executor != nullptr ? executor->network : given;
   const auto found = std::ranges::find(model.networks, name, &NetworkDef::name);
   require(found != model.networks.end(), executor != nullptr ? "the executor runs '" : "--network names '", name,
-          "', but the model has ", network_names(model));
+          "', but the model has ", network_names(model),
+          did_you_mean(name, model.networks, std::mem_fn(&NetworkDef::name)));
   return *found;
 }
 

@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "ir/suggest.h"
+
 namespace ingot::frontend {
 namespace {
 
@@ -39,7 +41,8 @@ InputLayout::InputLayout(const ModelDef& model, const ReadOptions& options) {
   for (const auto& [name, count] : options.items) {
     const auto port = std::ranges::find(model.input_ports, name, &OnnxPort::name);
     require(port != model.input_ports.end() && port->is_container(), "--items names '", name,
-            "', which is no sequence or optional input");
+            "', which is no sequence or optional input",
+            did_you_mean(name, model.input_ports, std::mem_fn(&OnnxPort::name)));
   }
   for (const auto& [port, declared] : llvm::zip(model.input_ports, model.inputs)) {
     const std::optional<int64_t> count = count_items(port, options);

@@ -7,7 +7,9 @@
 #include <exception>
 #include <numeric>
 
+#include "frontend/settle_inputs.h"
 #include "frontend/stream/step_graph.h"
+#include "ir/suggest.h"
 #include "ir/uses.h"
 
 namespace ingot::frontend {
@@ -334,7 +336,7 @@ std::vector<StreamedInput> take_streamed_axes(std::vector<DeclaredInput>& declar
     if (!input.shape && options.shapes.contains(input.name)) input.shape.emplace(options.shapes.at(input.name).size());
     for (size_t axis = 0; input.shape && axis < input.shape->size(); ++axis) {
       const std::string name = name_of_axis(input, axis, options);
-      if (!name.empty()) names.insert(cat("'", name, "'"));
+      if (!name.empty()) names.insert(name);
       if (!options.hops.contains(name)) continue;
       require(streamed.empty() || streamed.back().name != input.name, "input '", input.name,
               "' has two axes that --stream names, but a signal runs along one");
@@ -344,9 +346,10 @@ std::vector<StreamedInput> take_streamed_axes(std::vector<DeclaredInput>& declar
     }
   }
   for (const auto& [name, hop] : options.hops) {
-    require(names.contains(cat("'", name, "'")), "--stream names '", name,
-            "', which is no symbolic size; the model has ", names.empty() ? "none" : join(names),
-            ". A fixed or unnamed axis gets a name from --shape, as in --shape x=1x1xT");
+    const std::string meant = did_you_mean(name, names);
+    require(names.contains(name), "--stream names '", name, "', which is no symbolic size; the model has ",
+            listed(names),
+            meant.empty() ? ". A fixed or unnamed axis gets a name from --shape, as in --shape x=1x1xT" : meant);
     require(hop > 0 && hop <= kMaxHop, "--stream ", name, "=", hop, " needs a hop from 1 to ", kMaxHop);
   }
   return streamed;

@@ -8,12 +8,6 @@
 namespace ingot::frontend::tflite {
 namespace {
 
-/// Operators have no names, so each goes by its first result's. A converter lists there all that it has fused.
-std::string name_of(const OperatorDef& op, const Subgraph& subgraph) {
-  const llvm::StringRef name = op.outputs.empty() ? "" : llvm::StringRef(subgraph.tensors[op.outputs[0]].name);
-  return name.empty() ? cat(op.type, "_", &op - subgraph.operators.data()) : name.split(';').first.str();
-}
-
 /// The others would take the two parts for one more axis.
 void check_complex(const Call& call) {
   if (Names{"COMPLEX_ABS", "IMAG", "REAL", "RESHAPE", "RFFT2D", "SQUEEZE"}.contains(call.op.type)) return;
@@ -22,6 +16,11 @@ void check_complex(const Call& call) {
 }
 
 }  // namespace
+
+std::string node_name(const OperatorDef& op, const Subgraph& subgraph) {
+  const llvm::StringRef name = op.outputs.empty() ? "" : llvm::StringRef(subgraph.tensors[op.outputs[0]].name);
+  return name.empty() ? cat(op.type, "_", &op - subgraph.operators.data()) : name.split(';').first.str();
+}
 
 Value tensor_in(const Datum& datum) {
   require(std::holds_alternative<Value>(datum), "a resource variable is given where a tensor is needed");
@@ -125,7 +124,7 @@ Datum Importer::as_declared(const Datum& datum, const TensorDef& tensor) {
 }
 
 Value Importer::apply(Frame& frame, const OperatorDef& op) {
-  const std::string name = name_of(op, frame.subgraph);
+  const std::string name = node_name(op, frame.subgraph);
   builder.sources = {name};
   const auto located = [&](const Error& error) { return cat("node '", name, "' (", op.type, "): ", error.what()); };
   try {

@@ -14,6 +14,9 @@ namespace ingot::frontend::tflite {
 using Datum = std::variant<std::monostate, Value, std::string>;
 using Data = std::vector<Datum>;
 
+/// Operators have no names, so each goes by its first result's. A converter lists there all that it has fused.
+std::string node_name(const OperatorDef& op, const Subgraph& subgraph);
+
 /// One run through a subgraph.
 struct Frame {
   int64_t index;

@@ -6,6 +6,7 @@
 #include "frontend/inputs.h"
 #include "frontend/tflite/importer.h"
 #include "frontend/tflite/operator_table.h"
+#include "ir/suggest.h"
 
 namespace ingot::frontend {
 namespace {
@@ -32,7 +33,8 @@ SignatureDef choose_signature(const ModelDef& model, const std::string& name) {
   for (const SignatureDef& signature : model.signatures) {
     if (name.empty() ? signature.subgraph == 0 : signature.name == name) return signature;
   }
-  require(name.empty(), "--signature names '", name, "', but the model has ", signature_names(model));
+  require(name.empty(), "--signature names '", name, "', but the model has ", signature_names(model),
+          did_you_mean(name, model.signatures, std::mem_fn(&SignatureDef::name)));
   return {};
 }
 

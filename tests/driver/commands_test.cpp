@@ -89,7 +89,7 @@ TEST_F(Commands, WrongUsageGivesStatusTwo) {
       {{"compile", roll}, "--output"},
       {{"compile", roll, "-o", out, "--name", "../up"}, "--name"},
       {{"run", roll, "--inputs", roll_inputs}, "--outputs"},
-      {{"verify", roll, "--inputs", roll_inputs}, "--expected"},
+      {{"verify", roll, "--expected", roll_inputs}, "--expected needs --inputs"},
       {{"verify", data_file("test_add"), "--tolerance", "nan"}, "--tolerance"},
       {{"opt", roll, "--pass", "magic"}, "no pass 'magic'"},
   };

@@ -214,7 +214,7 @@ TEST(Examples, MustFitTheInputs) {
   const Tensor pair = floats({1, 2});
   EXPECT_REFUSED(run(bytes, {pair}), "no array is given for input 'b'");
   EXPECT_REFUSED(run(bytes, {pair, pair, pair}), "the array 'arr_2' matches no input");
-  EXPECT_REFUSED(run(bytes, {pair, ints({1, 2})}), "the array for input 'b' is i64[2], but the model takes f32[2]");
+  EXPECT_REFUSED(run(bytes, {pair, ints({1, 2, 3})}), "the array for input 'b' is i64[3], but the model takes f32[2]");
   EXPECT_REFUSED(run(bytes, {pair, floats({1})}), "the array for input 'b' is f32[1]");
   EXPECT_REFUSED(read(bytes, {.examples = {{{"a", pair}, {"arr_0", pair}}}}), "two arrays are given for input 'a'");
 }
