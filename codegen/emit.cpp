@@ -10,6 +10,7 @@
 #include "codegen/externs.h"
 #include "codegen/files.h"
 #include "codegen/pool.h"
+#include "codegen/weights_file.h"
 
 namespace ingot {
 namespace {
@@ -118,6 +119,7 @@ std::string print_entries(const Interface& interface, FunctionTable& functions, 
   printer.print_run();
   Names parameters = {"arena"};
   if (!program.states.empty()) parameters.insert("state");
+  if (interface.options().external_weights) parameters.insert("loaded");
   if (interface.options().target.threads > 1) parameters.insert("parallel");
   for (const int id : interface.parameters()) parameters.insert(interface.parameter(id));
   for (const std::string& name : parameters) {
@@ -129,6 +131,7 @@ std::string print_entries(const Interface& interface, FunctionTable& functions, 
   if (!program.states.empty()) {
     printer.calls.open("\n", interface.reset_signature());
     printer.calls.line("using namespace ", space, ";");
+    if (interface.options().external_weights) printer.calls.line("static_cast<void>(loaded);");
     printer.print_reset();
     printer.calls.close();
   }
@@ -145,7 +148,13 @@ std::string print_source(const Interface& interface, const std::string& space) {
 
 }  // namespace
 
+std::vector<std::string> build_flags(const EmitOptions& options) {
+  return options.target.fallbacks.empty() ? options.target.flags : std::vector<std::string>{};
+}
+
 std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& options) {
+  if (options.external_weights && options.fingerprint.empty())
+    return emit_cpp(program, with_fingerprint(program, options));
   if (options.target.is_gpu()) return emit_cuda(program, options);
   const Interface interface(program, options);
   const std::string &name = options.name, space = name + "_kernels";
@@ -161,6 +170,7 @@ std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& opti
        cat(interface.banner(), "#pragma once\n\n#define INGOT_TUNED_LANES ", options.target.lanes, "\n",
            interface.has_wide_indices() ? "#define INGOT_WIDE_INDICES\n" : "", runtime_for(source, space))});
   files.push_back(interface.weight_definitions());
+  if (options.external_weights) files.push_back(interface.weights_file());
   if (!options.firmware.arena_section.empty()) files.push_back(interface.arena_definition());
   if (options.target.threads > 1) llvm::append_range(files, emit_pool(interface));
   return files;

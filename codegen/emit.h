@@ -21,6 +21,8 @@ struct EmitOptions {
   std::string model_hash;  ///< Recorded in the header.
   FirmwareOptions firmware;
   std::shared_ptr<const Gradients> gradients;  ///< If set, NAME_backward is emitted too.
+  bool external_weights = false;  ///< They go into NAME.weights, which NAME_load checks.
+  std::string fingerprint;  ///< Of code with external weights. `emit_cpp` works it out.
 };
 
 struct SourceFile {
@@ -50,6 +52,9 @@ inline llvm::raw_ostream& operator<<(llvm::raw_ostream& out, const SourceFile& f
 /// For a GPU it gives NAME.cu and NAME_kernels.cuh in place of NAME.cpp, with the interface that docs/cuda.md
 /// describes.
 std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& options);
+
+/// What GCC and Clang need for the code's full speed, besides -O2.
+std::vector<std::string> build_flags(const EmitOptions& options);
 
 /// How each of a model's files starts, whichever version wrote it.
 std::string banner_start(const std::string& name);

@@ -33,7 +33,14 @@ class Interface {
   std::string parameter(const Size& size) const { return sizes_.at(size.symbol); }
   /// The outputs whose shape a call reports, each with the parameter that receives it.
   const std::map<int, std::string>& shapes() const { return shapes_; }
-  std::string weight(int buffer) const { return stored_->at(weights_.at(buffer)).name; }
+  /// An expression for the first byte of a weight.
+  std::string weight(int buffer) const { return place_of(stored_->at(weights_.at(buffer))); }
+  /// With external weights, what a function's parameters start with.
+  std::string weights_parameter() const;
+  /// The same for a call's arguments.
+  const char* weights_argument() const { return options_.external_weights ? "loaded, " : ""; }
+  /// On the host, all of a GPU's weights.
+  std::string all_weights() const { return place_of({options_.name + "_weights", 0}); }
   /// A GPU's weights are one array, so that one copy uploads them.
   int64_t weight_offset(int buffer) const { return stored_->at(weights_.at(buffer)).offset; }
   /// NAME in capitals, and then the suffix.
@@ -48,7 +55,9 @@ class Interface {
   std::string weight_declarations() const;
   /// They do nothing, and give way to the user's own.
   std::string default_hooks() const;
+  /// NAME_weights.cpp. With external weights it has NAME_load in their place.
   SourceFile weight_definitions() const;
+  SourceFile weights_file() const;
   SourceFile arena_definition() const;
 
  private:
@@ -63,9 +72,18 @@ class Interface {
   void name_output(int buffer, const std::string& name);
   size_t store(const Tensor& weight);
   int64_t stored_bytes() const;
+  /// Each tensor with its offset.
+  std::vector<std::pair<int64_t, Tensor>> stored_parts() const;
+  std::string place_of(const Stored& weight) const;
+  std::string load_signature() const;
+  std::string load_definition() const;
+  std::string file_declaration() const;
+  std::string describe_load() const;
+  std::string example_of_load() const;
   int64_t arena_bytes() const;
   /// The inputs that are weights.
   std::vector<int> trained() const;
+  const Tensor& start_of(int trained) const;
   std::string start_signature() const;
   std::function<void(llvm::raw_ostream&)> start_definition() const;
   std::string describe_gradients() const;
@@ -88,7 +106,8 @@ class Interface {
   const EmitOptions& options_;
   std::map<int, std::string> ports_, shapes_;
   std::map<std::string, std::string> sizes_;
-  std::map<int, size_t> weights_;  // Positions in `stored_`, which all functions share.
+  // Positions in `stored_`, which all functions share. External weights also hold where trained inputs start.
+  std::map<int, size_t> weights_;
   std::shared_ptr<std::vector<Stored>> stored_ = std::make_shared<std::vector<Stored>>();
   const char* function_ = "run";
   size_t first_step_ = 0, first_kernel_ = 0;

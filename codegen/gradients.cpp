@@ -72,20 +72,24 @@ std::vector<int> Interface::trained() const {
   return ids;
 }
 
+const Tensor& Interface::start_of(int trained) const {
+  return *options_.gradients->weight_named(program_.buffers[trained].name);
+}
+
 std::string Interface::start_signature() const {
   const auto declared = [&](int id) { return cat(c_name_of(program_.buffers[id].type.dtype), "* ", ports_.at(id)); };
-  return cat("void ", options_.name, "_initial_weights(", join(trained(), ", ", declared), ")");
+  return cat("void ", options_.name, "_initial_weights(", weights_parameter(), join(trained(), ", ", declared), ")");
 }
 
 std::string Interface::example_of_start() const {
   if (trained().empty()) return "";
-  return cat("//   ", options_.name, "_initial_weights(", join(trained(), ", ", [&](int id) { return ports_.at(id); }),
+  return cat("//   ", options_.name, "_initial_weights(", weights_argument(), join(trained(), ", ", [&](int id) { return ports_.at(id); }),
              ");\n");
 }
 
 std::string Interface::example_of_backward() const {
   if (!backward_) return "";
-  std::string text, call = options_.name + "_backward(arena";
+  std::string text, call = cat(options_.name, "_backward(", weights_argument(), "arena");
   for (const Size& size : program_.sizes) call += cat(", ", constant(parameter(size)), "_MAX");
   for (const auto& [k, id] : llvm::enumerate(backward_->parameters())) {
     const std::string name = backward_->parameter(id);
@@ -121,17 +125,17 @@ std::string Interface::describe_gradients() const {
 }
 
 std::function<void(llvm::raw_ostream&)> Interface::start_definition() const {
+  if (trained().empty()) return [](llvm::raw_ostream&) {};
   std::vector<NamedTensor> arrays;
   Code code;
   code.open("\nextern \"C\" ", start_signature());
   for (const int id : trained()) {
-    const Tensor& data = *options_.gradients->weight_named(program_.buffers[id].name);
-    arrays.push_back({cat(options_.name, "_initial_", ports_.at(id)), data});
-    code.line("memcpy(", ports_.at(id), ", ", arrays.back().name, ", ", data.bytes().size(), ");");
+    const bool in_file = options_.external_weights;
+    if (!in_file) arrays.push_back({cat(options_.name, "_initial_", ports_.at(id)), start_of(id)});
+    code.line("memcpy(", ports_.at(id), ", ", in_file ? weight(id) : arrays.back().name, ", ", start_of(id).bytes().size(), ");");
   }
   code.close();
   return [arrays, text = code.text(), options = options_](llvm::raw_ostream& out) {
-    if (arrays.empty()) return;
     out << "\n#include <stdint.h>\n#include <string.h>\n";
     for (const NamedTensor& array : arrays) define_bytes(out, array.name, array.tensor, options);
     out << text;

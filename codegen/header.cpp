@@ -54,6 +54,8 @@ Interface::Interface(const Program& program, const EmitOptions& options) : progr
     ports_[state.before] = unique("kept", state.is_counter() ? name_of(state.form) : state.origin());
   for (const int id : program.weights()) weights_[id] = store(program.buffers[id].data);
   if (options.gradients) backward_.reset(new Interface(*this, *options.gradients));
+  if (!options.external_weights) return;
+  for (const int id : trained()) weights_[id] = store(start_of(id));
 }
 
 void Interface::name_output(int id, const std::string& name) {
@@ -85,7 +87,7 @@ std::string Interface::parameter_type(int id) const {
 
 std::string Interface::declare(const char* result, const char* suffix, const std::string& parameters) const {
   const std::string& name = options_.name;
-  if (!options_.target.is_gpu()) return cat(result, " ", name, "_", suffix, "(", parameters, ")");
+  if (!options_.target.is_gpu()) return cat(result, " ", name, "_", suffix, "(", weights_parameter(), parameters, ")");
   return cat("cudaError_t ", name, "_", suffix, "(const ", name, "_model* model, ", parameters,
              ", cudaStream_t stream)");
 }
@@ -140,10 +142,11 @@ std::string Interface::example() const {
   const auto at_least_one = [](int64_t count) { return count == 0 ? " + 1" : ""; };
   std::string text = cat("//   alignas(", constant("ARENA_ALIGNMENT"), ") static unsigned char arena[",
                          constant("ARENA_BYTES"), at_least_one(arena_bytes()), "];\n");
-  std::string call = options_.name + "_run(arena";
+  text += example_of_load();
+  std::string call = cat(options_.name, "_run(", weights_argument(), "arena");
   if (!program_.states.empty()) {
     text += cat("//   alignas(", constant("ARENA_ALIGNMENT"), ") static ", options_.name, "_state state;\n//   ",
-                options_.name, "_reset(&state);  /* Once for each stream. */\n");
+                options_.name, "_reset(", weights_argument(), "&state);  /* Once for each stream. */\n");
     call += ", &state";
   }
   for (const Size& size : program_.sizes) call += cat(", ", constant(parameter(size)), "_MAX");
@@ -188,7 +191,7 @@ std::string Interface::header() const {
   code.line(on_gpu ? describe_cuda_build() : describe_build());
   code.line("#ifndef ", constant("INGOT_H"), "\n#define ", constant("INGOT_H"), "\n");
   code.line(on_gpu ? "#include <cuda_runtime_api.h>\n" : "",
-            "#include <stdint.h>\n#ifndef __cplusplus\n#include <stdbool.h>\n#endif\n");
+            options_.external_weights ? "#include <stddef.h>\n" : "", "#include <stdint.h>\n#ifndef __cplusplus\n#include <stdbool.h>\n#endif\n");
   code.line(program_.ports_in_arena
                 ? "// Memory for one call at a time. It holds the inputs before a call, and only the outputs after it."
                 : "// Scratch memory for one call at a time. Its contents need not be set or kept.");
@@ -201,6 +204,7 @@ std::string Interface::header() const {
   code.line(describe_statuses());
   if (options_.target.threads > 1) code.line(describe_threads(*this));
   code.line("#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
+  if (options_.external_weights) code.line(describe_load());
   if (on_gpu) code.line(describe_model());
   if (!program_.states.empty())
     code.line("// Starts a stream. Call it before the first step.\n", reset_signature(), ";\n");

@@ -36,7 +36,7 @@ class SelfTestPrinter {
   }
 
  private:
-  std::string signature() const { return cat("int ", options_.name, "_self_test(void* memory)"); }
+  std::string signature() const { return cat("int ", options_.name, "_self_test(", interface_.weights_parameter(), "void* memory)"); }
 
   std::string header() const {
     Code code;
@@ -112,7 +112,7 @@ class SelfTestPrinter {
       arguments += ", " + name;
     }
     if (options_.target.threads > 1) arguments += ", nullptr";
-    code_.line("const int status = ", options_.name, "_run(", arguments, ");");
+    code_.line("const int status = ", options_.name, "_run(", interface_.weights_argument(), arguments, ");");
     code_.line("if (status != ", interface_.constant("OK"), ") return status;");
   }
 
@@ -140,7 +140,7 @@ class SelfTestPrinter {
     code_.line("using namespace ", space_, ";");
     if (!program_.states.empty()) {
       declare(options_.name + "_state", "state", reserve(program_.state_bytes));
-      code_.line(options_.name, "_reset(state);");
+      code_.line(options_.name, "_reset(", interface_.weights_argument(), "state);");
     }
     declare_ports();
     code_.open("for (Index step = 0; step < ", known_.steps, "; ++step)");

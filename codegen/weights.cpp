@@ -30,22 +30,23 @@ void define_joined(llvm::raw_ostream& out, const std::string& name,
   out << ";\n";
 }
 
+int64_t array_alignment(const Tensor& data, const Target& target) {
+  const bool fills_line = !target.is_microcontroller() && std::ssize(data.bytes()) >= target.alignment();
+  return fills_line ? target.alignment() : target.alignment_of(size_of(data.dtype()), size_of(data.dtype()));
+}
+
 }  // namespace
 
 void define_bytes(llvm::raw_ostream& out, const std::string& name, const Tensor& data, const EmitOptions& options) {
-  const Target& target = options.target;
-  const llvm::StringRef bytes = data.bytes();
-  const bool fills_line = !target.is_microcontroller() && std::ssize(bytes) >= target.alignment();
-  const int64_t alignment =
-      fills_line ? target.alignment() : target.alignment_of(size_of(data.dtype()), size_of(data.dtype()));
-  out << "\n// " << data.type() << "\nalignas(" << alignment << ") " << in_section(options.firmware.weights_section)
+  out << "\n// " << data.type() << "\nalignas(" << array_alignment(data, options.target) << ") " << in_section(options.firmware.weights_section)
       << "const unsigned char " << name << "[] =";
-  write_lines(out, bytes);
+  write_lines(out, data.bytes());
   out << ";\n";
 }
 
 size_t Interface::store(const Tensor& weight) {
-  const int64_t alignment = options_.target.alignment_of(std::ssize(weight.bytes()), size_of(weight.dtype()));
+  const Target& target = options_.target;
+  const int64_t alignment = target.is_gpu() ? target.alignment_of(std::ssize(weight.bytes()), size_of(weight.dtype())) : array_alignment(weight, target);
   stored_->push_back({cat(options_.name, "_weight_", stored_->size()),
                       ceil_div(stored_bytes(), alignment).constant() * alignment, weight});
   return stored_->size() - 1;
@@ -55,7 +56,14 @@ int64_t Interface::stored_bytes() const {
   return stored_->empty() ? 0 : stored_->back().offset + std::ssize(stored_->back().data.bytes());
 }
 
+std::vector<std::pair<int64_t, Tensor>> Interface::stored_parts() const {
+  std::vector<std::pair<int64_t, Tensor>> parts;
+  for (const Stored& each : *stored_) parts.emplace_back(each.offset, each.data);
+  return parts;
+}
+
 std::string Interface::weight_declarations() const {
+  if (options_.external_weights) return file_declaration();
   if (options_.target.is_gpu()) return cat("extern const unsigned char ", options_.name, "_weights[];\n");
   std::string text;
   for (const Stored& each : *stored_) text += cat("extern const unsigned char ", each.name, "[];\n");
@@ -69,17 +77,14 @@ SourceFile Interface::weight_definitions() const {
 #endif
 
 )",
-                               weight_declarations());
-  const auto write = [stored = stored_, options = options_, start = start_definition()](llvm::raw_ostream& out) {
-    std::vector<std::pair<int64_t, Tensor>> parts;
-    for (const auto& [name, offset, data] : *stored) {
-      if (options.target.is_gpu()) {
-        parts.emplace_back(offset, data);
-      } else {
-        define_bytes(out, name, data, options);
-      }
+                               options_.external_weights ? load_definition() : weight_declarations());
+  if (options_.external_weights) return {options_.name + "_weights.cpp", text, start_definition()};
+  const auto write = [stored = stored_, parts = stored_parts(), options = options_, start = start_definition()](llvm::raw_ostream& out) {
+    if (options.target.is_gpu()) {
+      define_joined(out, options.name + "_weights", parts);
+    } else {
+      for (const Stored& each : *stored) define_bytes(out, each.name, each.data, options);
     }
-    if (options.target.is_gpu()) define_joined(out, options.name + "_weights", parts);
     start(out);
   };
   return {options_.name + "_weights.cpp", text, write};

@@ -63,6 +63,7 @@ void replace_files(const std::string& folder, const std::vector<SourceFile>& fil
   for (const SourceFile& file : files) {
     const std::string path = path_in(folder, file.name);
     require(!fs::is_directory(path), "cannot write ", path, ": it is a folder");
+    if (file.name.find('/') != std::string::npos) make_folder(llvm::sys::path::parent_path(path).str());
     llvm::SmallString<32> suffix;
     fs::createUniquePath(".%%%%%%%%.tmp", suffix, /*MakeAbsolute=*/false);
     drafts.push_back(cat(path, suffix));

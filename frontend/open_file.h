@@ -3,9 +3,14 @@
 
 #include <llvm/Support/MemoryBuffer.h>
 
+#include <set>
+
 #include "ir/error.h"
 
 namespace ingot::frontend {
+
+/// The files that models and operators have been read from on this thread. Whatever opens one adds it.
+std::set<std::string>& files_read();
 
 /// Refuses a folder, an empty file and a Git LFS pointer.
 std::unique_ptr<llvm::MemoryBuffer> open_file(const std::string& path);

@@ -49,7 +49,7 @@ void print_init(const Interface& interface, const std::string& space, const Devi
   code.line("const cudaError_t error = load_kernels(model->processors, model->architecture,\n      ",
             join(device.kernel_names, ",\n      "), ");");
   code.line("if (error != cudaSuccess || ", interface.constant("WEIGHT_BYTES"), " == 0) return error;");
-  code.line("return cudaMemcpyAsync(device_weights, ", interface.options().name, "_weights, ",
+  code.line("return cudaMemcpyAsync(device_weights, ", interface.all_weights(), ", ",
             interface.constant("WEIGHT_BYTES"), ", cudaMemcpyHostToDevice, stream);");
   code.close();
 }
@@ -77,6 +77,7 @@ std::vector<SourceFile> emit_cuda(const Program& program, const EmitOptions& opt
        cat(banner, "#pragma once\n\n", cuda_runtime_for(kernels + host.text(), space, interface.has_wide_indices()))},
       interface.weight_definitions()};
   if (ops) files.push_back(*ops);
+  if (options.external_weights) files.push_back(interface.weights_file());
   return files;
 }
 

@@ -10,6 +10,7 @@
 
 #include "frontend/custom/binding.h"
 #include "frontend/custom/load.h"
+#include "frontend/open_file.h"
 
 namespace ingot::frontend::custom {
 namespace {
@@ -130,6 +131,7 @@ class Cutter {
   std::string read(const std::string& path) {
     const auto file = llvm::MemoryBuffer::getFile(path);
     if (!file) fail(path, ": cannot read the file: ", file.getError().message());
+    files_read().insert(real_path(path));
     const std::string bytes = (*file)->getBuffer().str();
     if (seen_.size() + open_.size() > 1) library_.contents += bytes;  // It has the first file already.
     return without_lone_returns(bytes);

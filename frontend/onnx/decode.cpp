@@ -9,6 +9,7 @@
 
 #include <cstring>
 
+#include "frontend/open_file.h"
 #include "onnx.pb.h"
 
 namespace ingot::frontend {
@@ -227,6 +228,7 @@ class Decoder {
     require(settings["length"] == cat(bytes), what, " has the length ", settings["length"], ", but needs ", bytes);
 
     const std::string file = locate_external(model_path_, settings["location"]);
+    files_read().insert(file);
     uint64_t size = 0;
     require(!fs::file_size(file, size), what, " cannot be read");
     const auto slice = [&](uint64_t start, uint64_t length) {
