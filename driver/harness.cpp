@@ -7,8 +7,10 @@
 #include <cmath>
 
 #include "codegen/code.h"
+#include "codegen/weights_file.h"
 #include "driver/gpu.h"
 #include "driver/harness/models.h"
+#include "driver/linked_weights.h"
 #include "embedded/harness.h"
 #include "passes/ram.h"
 
@@ -64,8 +66,10 @@ bool lies_in_arena(const Parameter& parameter, const Program& program) {
 /// NAME_function(...). On a GPU, the loaded model comes before the arguments, and `last` and the stream after them.
 std::string print_call(const EmittedModel& model, llvm::StringRef function, const std::string& arguments,
                        const char* last = "") {
-  if (!model.is_cuda()) return cat(model.name, "_", function, "(", arguments, ")");
-  return cat(model.name, "_", function, "(&loaded_", model.name, ", ", arguments, last, ", harness::stream)");
+  const bool takes_file = weights_file_in(model.files) != nullptr && (!model.is_cuda() || function == "init");
+  const std::string file = takes_file ? weights_getter(model.name) + "(), " : "";
+  if (!model.is_cuda()) return cat(model.name, "_", function, "(", file, arguments, ")");
+  return cat(model.name, "_", function, "(&loaded_", model.name, ", ", file, arguments, last, ", harness::stream)");
 }
 
 /// For a function that gives nothing but, on a GPU, an error.
@@ -110,18 +114,20 @@ std::string print_row(const EmittedModel& model) {
   const bool stateful = !program.states.empty();
   const auto element_bytes = [](const Parameter& parameter) { return static_cast<char>(size_of(parameter.dtype())); };
   const auto is_shared = [](const Parameter& parameter) { return parameter.input && parameter.output; };
-  Words fields = {print_run(model, as_state + "(state)"),
-                  stateful ? print_setup(model, "reset", as_state + "(memory)") : "nullptr",
-                  print_copies(program, true),
-                  print_copies(program, false),
-                  upper + "_ARENA_BYTES",
-                  stateful ? cat("sizeof(", type, ")") : "0",
-                  upper + "_ARENA_ALIGNMENT",
-                  cat(program.sizes.size() + program.inputs.size()),
-                  cat(parameters.size()),
-                  c_string(join(parameters, "", element_bytes)),
-                  llvm::any_of(parameters, is_shared) ? "true" : "false",
-                  cat(model.profile ? model.first_kernel + program.kernels().size() : 0)};
+  Words fields = {
+      print_run(model, as_state + "(state)"),
+      stateful ? print_setup(model, "reset", as_state + "(memory)") : "nullptr",
+      print_copies(program, true),
+      print_copies(program, false),
+      upper + "_ARENA_BYTES",
+      stateful ? cat("sizeof(", type, ")") : "0",
+      upper + "_ARENA_ALIGNMENT",
+      cat(program.sizes.size() + program.inputs.size()),
+      cat(parameters.size()),
+      c_string(join(parameters, "", element_bytes)),
+      llvm::any_of(parameters, is_shared) ? "true" : "false",
+      cat(model.profile ? model.first_kernel + program.kernels().size() : 0),
+      weights_file_in(model.files) != nullptr ? cat("[] { ", weights_getter(model.name), "(); }") : "nullptr"};
   if (model.is_cuda())
     fields.insert(fields.end(),
                   {cat(program.sizes.size()), upper + "_WEIGHT_BYTES", print_setup(model, "init", "memory")});
@@ -136,6 +142,7 @@ std::string print_table(const std::vector<EmittedModel>& models) {
     text += cat("#include \"emitted/", model.name, ".h\"\n");
     if (model.is_cuda()) text += cat("#include \"gpu.h\"\nstatic ", model.name, "_model loaded_", model.name, ";\n");
     if (has_pool(model)) text += print_pool(model.name);
+    if (weights_file_in(model.files) != nullptr) text += declare_weights_getter(model.name) + ";\n";
     if (model.profile) text += print_hook(model.name, "begin") + print_hook(model.name, "end");
   }
   return cat(text, "\nconst harness::Model harness::kModels[] = {\n", join(models, "", print_row), "};\n");
@@ -283,8 +290,9 @@ Words Harness::write_sources() const {
   std::map<std::string, std::string> includes;  // For each language.
   for (const EmittedModel& model : models_) {
     if (model.function != "run") continue;
-    replace_files(folder_ / "emitted", model.files);
-    for (const SourceFile& file : model.files) {
+    const std::vector<SourceFile> files = with_linked_weights(model.name, model.files);
+    replace_files(folder_ / "emitted", files);
+    for (const SourceFile& file : files) {
       const llvm::StringRef extension = llvm::sys::path::extension(file.name);
       if (extension != ".cpp" && extension != ".cu") continue;
       sources.push_back(path_in(folder_ / "emitted", file.name));
@@ -324,6 +332,7 @@ BoardCost Harness::count(size_t model, const Steps& steps) const {
   const std::vector<double> figures = unpack_all<double>(call(model, harness::Measure, steps));
   Words functions = {cat(models_.at(model).name, "_", models_[model].function)};
   if (!program(model).states.empty()) functions.push_back(models_[model].name + "_reset");
+  if (weights_file_in(models_[model].files) != nullptr) functions.push_back(weights_getter(models_[model].name));
   return {std::llround(figures.at(0)), std::llround(figures.at(1)), firmware_.value().flash_bytes(functions)};
 }
 

@@ -130,6 +130,7 @@ class Instance {
         memory_(memory),
         arena_(model.arena_bytes, model.alignment, memory),
         state_(model.state_bytes, model.alignment, memory) {
+    if (model.load != nullptr) model.load();
     reset();
   }
 

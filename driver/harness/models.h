@@ -23,6 +23,7 @@ struct Model {
   const char* element_bytes;  ///< Of each buffer.
   bool in_place;              ///< Whether a call overwrites some input.
   size_t kernel_count;        ///< Zero without hooks.
+  void (*load)();             ///< Checks external weights, which the first call would otherwise do. Null without them.
   /// For a GPU, where the buffers of the run-time sizes stay on the host, and `run` gives a CUDA error.
   size_t size_count = 0, weight_bytes = 0;
   void (*init)(void* weights) = nullptr;

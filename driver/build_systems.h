@@ -1,0 +1,14 @@
+// What a build system needs to know of a compile.
+#pragma once
+
+#include "codegen/emit.h"
+
+namespace ingot {
+
+/// For --depfile: a Make rule by which the outputs depend on the compiler, and on every file that it has read.
+std::string print_depfile(const std::vector<std::string>& outputs);
+
+/// For --dry-run: JSON with the files' names, and how to build them.
+std::string print_dry_run(const std::vector<SourceFile>& files, const EmitOptions& options);
+
+}  // namespace ingot

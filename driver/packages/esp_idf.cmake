@@ -1,0 +1,2 @@
+idf_component_register(SRCS @SOURCES@ INCLUDE_DIRS .)
+target_compile_options(${COMPONENT_LIB} PRIVATE -O2)
