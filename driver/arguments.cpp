@@ -108,7 +108,10 @@ void add_commands(CLI::App& root, Arguments& arguments) {
   add_bench(root, arguments);
   add_opt(root, arguments);
   add_stub(root, arguments);
-  for (CLI::App* command : root.get_subcommands({})) add_model_options(*command, arguments);
+  for (CLI::App* command : root.get_subcommands({})) {
+    add_model_options(*command, arguments);
+    add_embedding_options(*command, arguments);
+  }
   add_audit(root, arguments);
   add_usage_commands(root);
 }
@@ -121,7 +124,10 @@ std::variant<Arguments, Exit> parse_arguments(int argc, const char* const* argv)
   options::add_commands(root, arguments);
   try {
     root.parse(argc, argv);
-    for (const CLI::App* command : root.get_subcommands()) options::check_target(*command, arguments);
+    for (const CLI::App* command : root.get_subcommands()) {
+      options::settle_embedding(*command, arguments);
+      options::check_target(*command, arguments);
+    }
   } catch (const CLI::ParseError& error) {
     return root.exit(error) == 0 ? Exit::Done : Exit::WrongUsage;
   }

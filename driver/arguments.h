@@ -8,6 +8,8 @@
 
 namespace ingot {
 
+struct Package;
+
 enum class Command : uint8_t { Compile, Inspect, Run, Verify, Bench, Opt, Stub, Audit };
 enum class Exit : uint8_t { Done = 0, Refused = 1, WrongUsage = 2 };
 
@@ -24,6 +26,11 @@ struct Arguments {
   FirmwareOptions firmware;
   std::optional<int64_t> max_ram;
   bool io_in_arena = false;
+  bool external_weights = false;
+  std::string weights_file;  ///< To run with, in place of the model's own.
+  const Package* package = nullptr;
+  std::string depfile;
+  bool dry_run = false;
   bool self_test = false;
   bool check = false;
   std::vector<std::string> architectures;  ///< For the check.

@@ -25,7 +25,7 @@ void opt(const Arguments& arguments) {
 Exit run_command(Arguments arguments) {
   const ProgressDisplay display;
   choose_toolchain(arguments.cxx, arguments.cxxflags);
-  if (arguments.command != Command::Stub) arguments.read.library = load_library(arguments);
+  if (arguments.command != Command::Stub && !arguments.dry_run) arguments.read.library = load_library(arguments);
   switch (arguments.command) {
     case Command::Compile: compile(arguments); break;
     case Command::Inspect: inspect(arguments); break;

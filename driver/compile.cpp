@@ -1,11 +1,13 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/Path.h>
 
+#include "driver/build_systems.h"
 #include "driver/commands.h"
 #include "driver/custom.h"
 #include "driver/job.h"
 #include "driver/known_answer.h"
 #include "driver/nvrtc.h"
+#include "driver/package.h"
 #include "driver/test_data.h"
 
 namespace ingot {
@@ -22,22 +24,59 @@ KnownAnswer work_out_answer(const Arguments& arguments, const Job& job) {
                       arguments.tolerance);
 }
 
+// Which files there are follows from the options, so an empty program shows it. Only NAME_ops.h is then missing.
+std::vector<SourceFile> expected_files(const Arguments& arguments, const EmitOptions& options) {
+  std::vector<SourceFile> files = emit_cpp({}, options);
+  if (arguments.self_test) llvm::append_range(files, emit_self_test({}, options, {.steps = 1}));
+  return files;
+}
+
+std::vector<SourceFile> packaged(const Arguments& arguments, std::vector<SourceFile> files,
+                                 const EmitOptions& options) {
+  if (arguments.package == nullptr) return files;
+  return wrap(std::move(files), *arguments.package, options, arguments.output_folder);
+}
+
+void write_output(const Arguments& arguments, const std::vector<SourceFile>& emitted, const EmitOptions& options) {
+  const std::string& folder = arguments.output_folder;
+  const std::vector<SourceFile> files = packaged(arguments, emitted, options);
+  std::vector<std::string> paths;
+  for (const SourceFile& file : files) paths.push_back(path_in(folder, file.name));
+  const std::string rule = arguments.depfile.empty() ? "" : print_depfile(paths);
+  replace_files(folder, files);
+  remove_stale_sources(llvm::sys::path::parent_path(paths[0]).str(), options.name, emitted);
+  if (!rule.empty()) write_file(arguments.depfile, rule);
+  for (const std::string& path : paths) llvm::outs() << path << '\n';
+}
+
+void advise(const Arguments& arguments, const EmitOptions& options) {
+  const Words flags = build_flags(options);
+  if (arguments.package != nullptr) {
+    if (arguments.package->usual_target != nullptr) note("the code is tuned for --target ", options.target.name);
+  } else if (!flags.empty() && arguments.depfile.empty()) {
+    note("for full speed, build with -O2 ", join(flags, " "));
+  }
+}
+
 }  // namespace
 
 void compile(const Arguments& arguments) {
-  Job job = read_any_job(arguments);
   const std::string name =
       arguments.name.empty() ? to_identifier(llvm::sys::path::stem(arguments.model)) : arguments.name;
+  if (arguments.dry_run) {
+    const EmitOptions options = emit_options(arguments, {}, name);
+    llvm::outs() << print_dry_run(packaged(arguments, expected_files(arguments, options), options), options);
+    return;
+  }
+  Job job = read_any_job(arguments);
   const auto known = arguments.self_test ? std::optional(work_out_answer(arguments, job)) : std::nullopt;
   EmittedModel emitted = emit(arguments, job, name);
-  if (known)
-    llvm::append_range(emitted.files, emit_self_test(emitted.program, emit_options(arguments, job, name), *known));
-  replace_files(arguments.output_folder, emitted.files);
-  remove_stale_sources(arguments.output_folder, name, emitted.files);
-  for (const SourceFile& file : emitted.files) llvm::outs() << path_in(arguments.output_folder, file.name) << '\n';
+  const EmitOptions options = emit_options(arguments, job, name);
+  if (known) llvm::append_range(emitted.files, emit_self_test(emitted.program, options, *known));
+  write_output(arguments, emitted.files, options);
   if (arguments.check)
     llvm::outs() << check_with_nvrtc(path_in(arguments.output_folder, name + "_kernels.cuh"), arguments.architectures);
-  if (!arguments.target.flags.empty()) note("for full speed, build with -O2 ", join(arguments.target.flags, " "));
+  advise(arguments, options);
 }
 
 }  // namespace ingot

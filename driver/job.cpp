@@ -7,6 +7,7 @@
 #include "driver/dumps.h"
 #include "driver/gpu.h"
 #include "driver/gradients.h"
+#include "driver/linked_weights.h"
 #include "driver/npz.h"
 #include "driver/steps.h"
 #include "driver/test_data.h"
@@ -66,7 +67,8 @@ Program plan(const Arguments& arguments, Job& job) {
 }
 
 EmitOptions emit_options(const Arguments& arguments, const Job& job, const std::string& name) {
-  return {name, arguments.target, print_options(arguments), job.model.hash, arguments.firmware, job.gradients};
+  return {name,          arguments.target,          print_options(arguments), job.model.hash, arguments.firmware,
+          job.gradients, arguments.external_weights};
 }
 
 EmittedModel emit(const Arguments& arguments, Job& job, const std::string& name) {
@@ -81,6 +83,7 @@ Harness build(const Arguments& arguments, Job& job) {
     note("this processor lacks ", arguments.target.name, ", so the code is built through its portable path");
   std::vector<EmittedModel> models;
   models.push_back(emit(arguments, job, "model"));
+  if (!arguments.weights_file.empty()) swap_weights(models[0].files, arguments.weights_file);
   if (job.gradients) models.push_back(backward_model(models[0], *job.gradients));
   return build_for(arguments.target, std::move(models), arguments.time_limit.value_or(kBoardTimeLimit));
 }

@@ -6,6 +6,7 @@
 #include "driver/npy.h"
 #include "driver/utf8.h"
 #include "frontend/archive.h"
+#include "frontend/open_file.h"
 
 namespace ingot {
 namespace {
@@ -36,6 +37,7 @@ std::pair<std::string, std::string> name_and_path(const std::string& source) {
 
 std::vector<NamedTensor> read_npz(const std::string& path) {
   const std::string bytes = read_file(path);
+  frontend::files_read().insert(path);
   try {
     if (llvm::StringRef(bytes).substr(1).starts_with("NUMPY")) return {{"arr_0", parse_npy(bytes)}};
     require(bytes.starts_with("PK"),

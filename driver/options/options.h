@@ -26,6 +26,11 @@ void add_model_options(CLI::App& app, Arguments& arguments);
 /// Once all is parsed, throws a CLI::ValidationError for options that do not go with the target.
 void check_target(const CLI::App& command, const Arguments& arguments);
 
+/// --weights for every command that takes a model, and more for `compile` and `run`.
+void add_embedding_options(CLI::App& app, Arguments& arguments);
+/// Once all is parsed, gives a package its usual target, or throws a CLI::ValidationError.
+void settle_embedding(const CLI::App& command, Arguments& arguments);
+
 /// --inputs, and with it --steps.
 CLI::Option* add_inputs(CLI::App& app, Arguments& arguments);
 CLI::Option* add_tolerance(CLI::App& app, Arguments& arguments);
