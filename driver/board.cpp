@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Path.h>
 
 #include <algorithm>
 
@@ -49,8 +50,8 @@ const Board kBoards[] = {{"cortex-m0", kArm, "mps2-an385", 0, 0x21000000, 16 << 
                          {"cortex-m4", kArm, "mps2-an386", 0, 0x21000000, 16 << 20},
                          {"cortex-m55", kArm, "mps3-an547", 0, 0x60000000, 256 << 20},
                          {"rv32", kRiscV, "virt", 0x80000000, 0x80100000, 256 << 20},
-{"neon", kAArch64, "cortex-a53"},
-{"neon-dot", kAArch64, "neoverse-n1"}};
+                         {"neon", kAArch64, "cortex-a53"},
+                         {"neon-dot", kAArch64, "neoverse-n1"}};
 
 Words operator+(Words words, const Words& more) {
   llvm::append_range(words, more);
@@ -69,9 +70,10 @@ const Board* board_for(const Target& target) {
 }
 
 Words cross_compiler(const Board& board) {
-  const std::string compiler = cat(board.toolchain.prefix, "g++");
-  require_installed(is_on_path(compiler), "the cross compiler " + compiler, board, board.toolchain.package);
-  return {compiler, "-static"};
+  const std::string usual = cat(board.toolchain.prefix, "g++");
+  const Words compiler = chosen_compiler().value_or(Words{usual});
+  require_installed(is_on_path(compiler[0]), "the cross compiler " + usual, board, board.toolchain.package);
+  return compiler + Words{"-static"};
 }
 
 Words emulator_command(const Board& board) {
@@ -99,15 +101,15 @@ Firmware::Firmware(const Board& board, const TemporaryFolder& folder, const Word
     : board_(board), folder_(folder) {
   const Toolchain& toolchain = board.toolchain;
   // This driver compiles C++ as well, but links no C++ library.
-  const std::string gcc = tool("gcc");
-  require_installed(is_on_path(gcc), "the cross compiler " + gcc, board,
+  const Words gcc = chosen_compiler().value_or(Words{tool("gcc")});
+  require_installed(is_on_path(gcc[0]), "the cross compiler " + gcc[0], board,
                     cat(toolchain.package, " ", toolchain.library_package));
   emulator_ = emulator_command(board);
   require_installed(
-      run_process(Words{gcc, "-E", "-xc", "-include", "string.h", "-"} + toolchain.library_flags).status == 0,
-      "a C library for " + gcc, board, toolchain.library_package);
+      run_process(gcc + Words{"-E", "-xc", "-include", "string.h", "-"} + toolchain.library_flags).status == 0,
+      "a C library for " + gcc[0], board, toolchain.library_package);
   compiler_ = compiler_command(
-      {gcc}, toolchain.library_flags + Words{"-fno-exceptions", "-ffunction-sections", "-fdata-sections"} + flags);
+      gcc, toolchain.library_flags + Words{"-fno-exceptions", "-ffunction-sections", "-fdata-sections"} + flags);
 
   make_folder(folder / "board");
   for (const auto& [name, text] : embedded::board::files) write_file(folder / cat("board/", name), text);
@@ -120,7 +122,12 @@ Firmware::Firmware(const Board& board, const TemporaryFolder& folder, const Word
        folder / "harness");
 }
 
-std::string Firmware::tool(const char* name) const { return cat(board_.toolchain.prefix, name); }
+// A toolchain that --cxx names need not be on PATH.
+std::string Firmware::tool(const char* name) const {
+  const std::string own = cat(board_.toolchain.prefix, name);
+  const std::string beside = compiler_.empty() ? own : path_in(llvm::sys::path::parent_path(compiler_[0]), own);
+  return is_on_path(beside) ? beside : own;
+}
 
 std::string Firmware::compile(const std::string& source) const {
   build_with(compiler_ + Words{"-c", source, "-o", source + ".o"});
@@ -134,7 +141,7 @@ void Firmware::link(const Words& objects, const std::string& program) const {
 
 Outcome Firmware::run(const std::string& request, bool counting, unsigned time_limit) const {
   Words command = emulator_ + Words{"-machine", board_.machine, "-nodefaults", "-display",
-                                                    "none",     "-semihosting", "-kernel",     folder_ / "harness"};
+                                    "none",     "-semihosting", "-kernel",     folder_ / "harness"};
   if (counting) command = command + Words{"-icount", "shift=0"};
   Outcome outcome = run_process(command, request, time_limit);
   // QEMU warns of each device that is connected to nothing.

@@ -11,6 +11,7 @@
 #include "passes/loops.h"
 #include "passes/passes.h"
 #include "passes/recipes.h"
+#include "passes/rewrites.h"
 #include "passes/words.h"
 
 namespace ingot {
@@ -49,6 +50,16 @@ class Chooser {
     for (const Layout& move : moves) attempt(move);
     if (cycles(channels_last) > plain) apply(undone(channels_last));
     for (const Layout& move : moves) attempt(move);
+  }
+
+  /// Moves are tried in groups, so it is each buffer's final layout that counts as a rewrite.
+  void undo_refused() {
+    std::set<int> seen;
+    for (const Kernel* kernel : kernels_) {
+      const int id = home(kernel->store().buffer);
+      if (program_.buffers[id].inner_axis < 0 || !seen.insert(id).second) continue;
+      if (!admit_rewrite("moves another axis of a result innermost", kernel->sources)) apply({{id, -1}});
+    }
   }
 
  private:
@@ -175,7 +186,9 @@ void choose_layout(Program& program, const PipelineOptions& options) {
   // They count as packed, so that a network is laid out alike whoever holds its weights.
   const std::set<int> filters = filters_among_inputs(program, options);
   for (const int id : filters) program.buffers[id].storage = Storage::Weight;
-  Chooser(program, options).run();
+  Chooser chooser(program, options);
+  chooser.run();
+  chooser.undo_refused();
   for (const int id : filters) program.buffers[id].storage = Storage::Input;
 }
 

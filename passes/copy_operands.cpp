@@ -9,6 +9,7 @@
 
 #include "passes/loops.h"
 #include "passes/passes.h"
+#include "passes/rewrites.h"
 #include "passes/tiling.h"
 
 namespace ingot {
@@ -69,6 +70,8 @@ class OperandCopier {
         if (total < least) std::tie(least, best) = std::pair(total, std::array{&a, &b});
       }
     }
+    const std::array plain = {left.data(), right.data()};
+    if (best != plain && !admit_rewrite("lays out the operands of a product anew", kernel.sources)) best = plain;
     adopt(best);
     for (const Way* way : best) {
       if (way->copy) copies_.emplace(way->before, *way->copy);

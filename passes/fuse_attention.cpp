@@ -10,6 +10,7 @@
 #include "passes/inlining.h"
 #include "passes/passes.h"
 #include "passes/recipes.h"
+#include "passes/rewrites.h"
 
 namespace ingot {
 namespace {
@@ -162,6 +163,7 @@ class Fuser {
     if (!found || !is_softmax(fused, *found)) return;
     if (const Obstacle obstacle = fused.can_fail() ? "it checks an index" : loss(fused, *found, options_.target))
       return explain(options_, fused, [&] { return cat("this attention is not made one kernel: ", obstacle); });
+    if (!admit_rewrite("makes one kernel of attention", fused.sources)) return;
     for (const int part : parts) kernel(part) = {};
     kernel(last) = std::move(fused);
     absorb_scales(last);

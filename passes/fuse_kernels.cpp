@@ -5,6 +5,7 @@
 #include "passes/decisions.h"
 #include "passes/inlining.h"
 #include "passes/passes.h"
+#include "passes/rewrites.h"
 #include "passes/widening.h"
 
 namespace ingot {
@@ -68,6 +69,7 @@ class Fuser {
         if (options_.decisions) refusals_.emplace(now, refusal);
         continue;
       }
+      if (!admit_rewrite("fuses a kernel into its readers", kernel(now).sources)) continue;
       Kernel producer = std::exchange(kernel(now), {});
       // Layers that widen the same tensor have shared that step, but have no part in each other.
       if (widened_[producer.store().buffer] && !producer.copied() && producer.sources.size() > 1) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "passes/passes.h"
+#include "passes/rewrites.h"
 
 namespace ingot {
 namespace {
@@ -76,7 +77,8 @@ void mirror(Program& program, const StateBuffers& state, const Target& target) {
 void mirror_rings(Program& program, const PipelineOptions& options) {
   if (options.target.core != Core::Large) return;
   for (const StateBuffers& state : program.states) {
-    if (state.form == State::Form::Ring && state.before == state.after) mirror(program, state, options.target);
+    if (state.form != State::Form::Ring || state.before != state.after) continue;
+    if (admit_rewrite("repeats the first rows of a ring", {state.origin()})) mirror(program, state, options.target);
   }
 }
 

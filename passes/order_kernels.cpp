@@ -7,6 +7,7 @@
 
 #include "passes/gpu/passes.h"
 #include "passes/passes.h"
+#include "passes/rewrites.h"
 
 namespace ingot {
 namespace {
@@ -72,8 +73,9 @@ class Orderer {
     for (size_t start = 1, end = 1; end < own.size(); ++end) {
       if (found[end].done != own[end].done) continue;
       const std::span<const Path> before(&own[start], end + 1 - start), after(&found[start], end + 1 - start);
-      for (const Path& path : peak(before) > std::max(peak(after), harmless) ? after : before)
-        steps.push_back(std::move(program_.steps[path.step]));
+      const bool moves = peak(before) > std::max(peak(after), harmless) &&
+                         admit_rewrite("reorders a run of kernels", program_.steps[after[0].step].kernel.sources);
+      for (const Path& path : moves ? after : before) steps.push_back(std::move(program_.steps[path.step]));
       start = end + 1;
     }
     program_.steps = std::move(steps);

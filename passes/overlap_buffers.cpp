@@ -7,6 +7,7 @@
 #include "passes/overlap.h"
 #include "passes/passes.h"
 #include "passes/ram.h"
+#include "passes/rewrites.h"
 
 namespace ingot {
 namespace {
@@ -35,6 +36,9 @@ void overlap_buffers(Program& program, const PipelineOptions& options) {
     const Overlap overlap = find_overlap(program, lives, now);
     peak = std::max(peak, use[now] - overlap.saved);
     if (overlap.saved == 0) continue;
+    if (!admit_rewrite("lets a result overlap its operand",
+                       program.steps[step.over_bands ? now + 1 : now].kernel.sources))
+      continue;
     Buffer& result = program.buffers[overlap.result];
     (overlap.same_place ? result.over : result.behind) = overlap.operand;
     result.margin = overlap.margin;

@@ -10,6 +10,7 @@
 #include "passes/layers.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
+#include "passes/rewrites.h"
 #include "passes/tiling.h"
 
 namespace ingot {
@@ -61,10 +62,16 @@ class Packer {
         }
       }
     }
+    const auto reads_weights = [&](const Kernel& part) {
+      return std::ranges::any_of(part.terms, [&](const Term& term) {
+        return term.kind == Term::Kind::Load && program_.buffers[term.buffer].storage == Storage::Weight;
+      });
+    };
     for (Kernel* kernel : program_.all_kernels()) {
       if (kernel->layer) {
         pack_for_routines(*kernel);
-      } else {
+      } else if (std::ranges::none_of(kernel->parts(), reads_weights) ||
+                 admit_rewrite("packs a kernel's weights", kernel->sources)) {
         for (Kernel& part : kernel->parts()) {
           for (int k = 0; k < std::ssize(part.terms); ++k) pack(part, k);
         }

@@ -5,6 +5,7 @@
 #include "ir/text.h"
 #include "passes/overwrite.h"
 #include "passes/passes.h"
+#include "passes/rewrites.h"
 #include "passes/share_work.h"
 
 namespace ingot {
@@ -78,7 +79,7 @@ class Overwriter {
         if (!obstacle) return "writes over " + describe(id);
         return cat("does not write over ", describe(id), ": ", obstacle, obstacle == kReadLater ? last_reader(id) : "");
       });
-      if (obstacle) continue;
+      if (obstacle || !admit_rewrite("writes a result over its operand", kernel.sources)) continue;
       program_.buffers[result].over = id;
       kernel.in_place = true;
       return;

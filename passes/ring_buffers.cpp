@@ -2,6 +2,7 @@
 // rows and the new ones at once, so that the write replaces nothing that the call, or a failed call's retry, still
 // needs.
 #include "passes/passes.h"
+#include "passes/rewrites.h"
 #include "passes/states.h"
 
 namespace ingot {
@@ -75,7 +76,8 @@ void ring_buffers(Graph& graph) {
   for (const State& state : std::vector(graph.states)) {
     const Shape& shape = graph.input(state.input)->shape;
     if (state.form != State::Form::Plain || !is_static(shape) || max_elements(shape) > INT32_MAX) continue;
-    if (const std::optional<Shift> shift = shift_of(graph, state)) maker.make_ring(state, *shift);
+    const std::optional<Shift> shift = shift_of(graph, state);
+    if (shift && admit_rewrite("makes a ring of a state", {state.origin()})) maker.make_ring(state, *shift);
   }
 }
 

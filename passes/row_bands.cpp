@@ -10,6 +10,7 @@
 #include "passes/band_survey.h"
 #include "passes/passes.h"
 #include "passes/ram.h"
+#include "passes/rewrites.h"
 
 namespace ingot {
 namespace {
@@ -124,7 +125,14 @@ void row_bands(Program& program, const PipelineOptions& options) {
   PipelineOptions on_trial = options;
   on_trial.decisions = nullptr;  // What passes decide about a plan that is only tried is of no interest.
   const Survey survey(program, on_trial);
-  program = survey.with_loops(Chooser(survey, on_trial).choose().loops);
+  Chooser chooser(survey, on_trial);
+  std::vector<Candidate> loops;
+  for (const Candidate& loop : chooser.choose().loops) {
+    std::vector<std::string> sources;
+    for (int step = loop.first; step <= loop.last; ++step) add_sources(sources, program.steps[step].kernel.sources);
+    if (admit_rewrite("takes kernels through their rows together", sources)) loops.push_back(loop);
+  }
+  program = survey.with_loops(loops);
   validate_bands(program);
 }
 

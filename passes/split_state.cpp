@@ -4,6 +4,7 @@
 
 #include "passes/passes.h"
 #include "passes/rewrite.h"
+#include "passes/rewrites.h"
 #include "passes/states.h"
 
 namespace ingot {
@@ -24,12 +25,14 @@ class Splitter {
     for (int axis = 0; axis < before_->rank(); ++axis) {
       const Ints cuts = cuts_along(axis, reads);
       if (cuts.size() < 3) continue;
+      if (!admit_rewrite("splits a state", {state_.origin()})) return false;
       split(axis, cuts);
       return true;
     }
     const std::optional<Shape> shape = is_static(before_->shape) ? better_shape() : std::nullopt;
-    if (shape) reshape(*shape);
-    return shape.has_value();
+    if (!shape || !admit_rewrite("reshapes a state", {state_.origin()})) return false;
+    reshape(*shape);
+    return true;
   }
 
  private:

@@ -28,6 +28,10 @@ ingot_use_precompiled(random_graphs ingot_headers)
 ingot_tests(passes random_graphs LLVMFileCheck)
 ingot_tests(emitted random_graphs)
 ingot_tests(stream random_graphs)
+ingot_tests(debug random_graphs)
+target_compile_definitions(debug_tests PRIVATE
+  INGOT_PROGRAM="$<TARGET_FILE:ingot>" INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_dependencies(debug_tests ingot)
 ingot_tests(grad random_graphs)
 target_compile_definitions(grad_tests PRIVATE
   INGOT_PROGRAM="$<TARGET_FILE:ingot>" INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -5,6 +5,7 @@
 #include "ir/launch.h"
 #include "passes/gpu/passes.h"
 #include "passes/races.h"
+#include "passes/rewrites.h"
 
 namespace ingot {
 namespace {
@@ -29,7 +30,7 @@ bool join_phase(Program& program, int64_t first, int64_t now) {
     if (!stay_in_thread(earlier.kernel, step.kernel, program, overlap)) return false;
     leaders.insert(leader_of(program.steps, other));
   }
-  if (leaders.size() > 1) return false;
+  if (leaders.size() > 1 || !admit_rewrite("runs a kernel beside those before it", step.kernel.sources)) return false;
   if (!leaders.empty()) {
     Grid grid = *step.kernel.grid;
     grid.follows = static_cast<int>(now - *leaders.begin());
@@ -60,7 +61,8 @@ void form_chains(Program& program) {
       suits = suits && suits_a_cluster(phase) && llvm::all_of(phase, may_share);
     }
     const int64_t steps = launch.hi + 1 - launch.lo;
-    const bool joins = suits && chained > 0 && chained + steps <= kMaxSteps;
+    const bool joins = suits && chained > 0 && chained + steps <= kMaxSteps &&
+                       admit_rewrite("chains a launch to the one before", program.steps[launch.lo].kernel.sources);
     if (joins) program.steps[launch.lo].start = Step::Start::Phase;
     chained = joins ? chained + steps : suits ? steps : 0;
   }

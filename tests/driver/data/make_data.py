@@ -32,6 +32,28 @@ def write_arrays() -> None:
                 np.lib.format.write_array(entry, COUNT.astype("i4"), version=(version, 0))
 
 
+def write_inputs() -> None:
+    """The same x and k in every form, and then with one fault each."""
+    folder = HERE / "inputs"
+    folder.mkdir(exist_ok=True)
+    wide, k = np.arange(6).reshape(2, 3) / 10, np.array([-128, 127], "i1")
+    x = wide.astype("f4")
+    np.savez(folder / "clean.npz", x=x, k=k)
+    np.savez_compressed(folder / "compressed.npz", x, k)
+    np.savez(folder / "fortran.npz", x=np.asfortranarray(x), k=k)
+    np.savez(folder / "big_endian.npz", x=x.astype(">f4"), k=k.astype(">i4"))
+    np.savez(folder / "wide.npz", x=wide, k=k.astype("f8"))
+    np.save(folder / "x.npy", np.asfortranarray(wide.astype(">f8")))
+    np.save(folder / "k.npy", k.astype("i8"))
+    np.save(folder / "y.npy", np.asfortranarray(wide + k[:, None]))
+    np.savez(folder / "overflow.npz", x=wide * 1e39, k=k)
+    np.savez(folder / "fraction.npz", x=x, k=[1, 2.5])
+    np.savez(folder / "nan.npz", x=x, k=[np.nan, 1])
+    np.savez(folder / "range.npz", x=x, k=[0, 128])
+    np.savez(folder / "shape.npz", x=wide.T, k=k)
+    np.savez(folder / "late_fraction.npz", x=[x, x], k=[[1, 2], [3, 0.5]])
+
+
 def write_onnx_test_data() -> None:
     """y = x + offset, with a symbolic size that differs between the data sets."""
     folder = HERE / "test_add"
@@ -51,4 +73,5 @@ def write_onnx_test_data() -> None:
 
 if __name__ == "__main__":
     write_arrays()
+    write_inputs()
     write_onnx_test_data()
