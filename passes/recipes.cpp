@@ -5,6 +5,7 @@
 #include "ir/attention.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
+#include "passes/split_batches.h"
 #include "passes/tiling.h"
 
 namespace ingot {
@@ -64,7 +65,10 @@ void stage_attention(Program& program, const PipelineOptions& options) {
   stage_kernels(attention_recipes, program, options);
 }
 
-void winograd(Program& program, const PipelineOptions& options) { stage_kernels(winograd_recipes, program, options); }
+void winograd(Program& program, const PipelineOptions& options) {
+  split_batches(program, options);
+  stage_kernels(winograd_recipes, program, options);
+}
 
 void copy_panels(Program& program, const PipelineOptions& options) { stage_kernels(panel_recipes, program, options); }
 

@@ -16,9 +16,10 @@ namespace {
 using Kind = Term::Kind;
 
 constexpr double kGrainCycles = 3000;  // Waking a spinning thread, and fetching what it wrote, takes about half.
+constexpr double kMemoryCycles = 2.5;  // For a vector from the second-level cache.
 constexpr int64_t kTilesPerThread = 32;
 
-// A lower estimate, which only has to tell small kernels from large ones.
+// A rough estimate, which only has to tell small kernels from large ones.
 double cycles_of(const Kernel& kernel) {
   if (kernel.kind == KernelKind::Roll)
     return max_points(kernel.axes) * static_cast<double>(size_of(kernel.store().dtype)) / 32;
@@ -31,7 +32,7 @@ double cycles_of(const Kernel& kernel) {
   if (kernel.kind == KernelKind::Sort) return max_points(all) / max_points({kernel.axes.back()}) * 8;
   double cycles = 0;
   for (const auto& [term, needs] : llvm::zip(kernel.terms, kernel.dependencies())) {
-    const double each = term.kind == Kind::Map ? std::max<int>(info(term.op).vector_cycles, 1) : 1;
+    const double each = term.kind == Kind::Map ? std::max<int>(info(term.op).vector_cycles, 1) : term.touches_memory() ? kMemoryCycles : 1;
     const double times = max_points(all) / max_points(axes_outside(all, needs));
     cycles += kernel.has_vector_form(term) ? times * each / lanes : times * each;
   }

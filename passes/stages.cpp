@@ -24,15 +24,16 @@ Term load_of(int buffer, const IndexExpr& address) {
 }
 
 // An element's address, and the floats in all, which fill whole cache lines.
-std::pair<IndexExpr, int64_t> lay_out(const std::vector<Axis>& axes, size_t planes) {
-  IndexExpr address;
-  int64_t stride = 1;
+std::pair<IndexExpr, int64_t> lay_out(const std::vector<Axis>& axes, size_t planes, bool dense) {
+  IndexExpr address, stride = 1;
+  int64_t most = 1;
   for (size_t k = axes.size(); k-- > 0;) {
-    if (k + 1 == planes) stride = (llvm::divideCeilSigned(stride, kLineFloats) | 1) * kLineFloats;
+    if (k + 1 == planes) stride = most = (llvm::divideCeilSigned(most, kLineFloats) | 1) * kLineFloats;
     address = address + axes[k].variable() * stride;
-    stride *= axes[k].max_extent();
+    stride = stride * (dense && k >= planes ? axes[k].extent : axes[k].max_extent());
+    most *= axes[k].max_extent();
   }
-  return {address, llvm::divideCeilSigned(stride, kLineFloats) * kLineFloats};
+  return {address, llvm::divideCeilSigned(most, kLineFloats) * kLineFloats};
 }
 
 // The size near `wanted` that wastes the least of its last block.
@@ -102,12 +103,12 @@ Area Stager::place(const std::vector<Axis>& axes, const IndexExpr& address) {
 }
 
 Area Stager::allocate(const std::vector<Axis>& axes, size_t planes) {
-  const auto [address, floats] = lay_out(axes, planes);
+  const auto [address, floats] = lay_out(axes, planes, false);
   return place(axes, address + std::exchange(floats_above_, floats_above_ + floats));
 }
 
 Area Stager::allocate_in_turn(const std::vector<Axis>& axes, size_t planes) {
-  const auto [address, floats] = lay_out(axes, planes);
+  const auto [address, floats] = lay_out(axes, planes, true);
   const bool below = std::exchange(next_is_below_, !next_is_below_);
   int64_t& side = below ? floats_below_ : floats_above_;
   side = std::max(side, floats);

@@ -21,8 +21,8 @@ struct Cut {
   int64_t size = 1;
   IndexExpr start;
 
-  /// The last block may reach past the axis.
-  Axis local() const { return {whole.name, size}; }
+  /// The last block may reach past the axis, unless a run-time size could leave most of it empty.
+  Axis local() const { return {whole.name, whole.extent.is_constant() ? size : max(part().extent, 1)}; }
   /// What of that lies within it.
   Axis part() const { return {whole.name, mod(whole.extent, size) == 0 ? size : min(size, whole.extent - start)}; }
 };
@@ -43,6 +43,7 @@ class Stager {
   /// Room in the scratch. Each position of the first `planes` axes starts in another cache set.
   Area allocate(const std::vector<Axis>& axes, size_t planes = 0);
   /// The same, for a chain in which each stage reads only the one before: it takes the place of the last but one.
+  /// Each plane is dense at whatever size it has at run time.
   Area allocate_in_turn(const std::vector<Axis>& axes, size_t planes);
   /// A constant whose elements are made only on adoption.
   Area constant(const std::vector<Axis>& axes, std::function<Tensor()> make);

@@ -8,6 +8,7 @@
 #include "passes/convolution.h"
 #include "passes/loops.h"
 #include "passes/recipes.h"
+#include "passes/split_batches.h"
 #include "passes/toom_cook.h"
 
 namespace ingot {
@@ -68,6 +69,11 @@ struct Amounts {
   }
 };
 
+// How many of the estimate's items are planned for alone, and so each fetch the weights.
+double lone_items(const Convolution& convolution) {
+  return static_cast<double>(run_time_batch(convolution).value_or(Axis{"", 1}).max_extent());
+}
+
 Tensor tensor_of(const Matrix& matrix) {
   Tensor tensor(DType::F32, {std::ssize(matrix), std::ssize(matrix[0])});
   auto next = tensor.mutable_elements<float>().begin();
@@ -111,7 +117,7 @@ class Winograd {
     finish(area);
     const double added = 4 * Amounts(convolution_, plan_).weights -
                          static_cast<double>(program_.buffers[convolution_.weights.buffer].bytes());
-    stager_.charge(kCyclesPerWeightByte * std::max(added - kBlockBytes, 0.0));
+    stager_.charge(lone_items(convolution_) * kCyclesPerWeightByte * std::max(added - kBlockBytes, 0.0));
     stager_.discount(kWorthwhile);
   }
 
@@ -121,6 +127,10 @@ class Winograd {
     auto tiles = static_cast<int64_t>(kBlockBytes / (6 * (amounts.inputs + amounts.sums)));
     if (4 * amounts.weights > 2 * kBlockBytes) tiles = std::max(tiles, kTilesPerFetch);
     Axes axes = convolution_.batches;
+    if (const std::optional<Axis> batch = run_time_batch(convolution_)) {
+      cuts_.emplace(batch->name, stager_.cut(*batch, 1));
+      std::erase(axes, *batch);
+    }
     for (const Tiling& tiling : plan_) {
       axes.push_back(tiling.tiles());
       // Each block transforms again the tiles that its chunks share with the next.
@@ -131,9 +141,11 @@ class Winograd {
 
   const Cut& cut_of(const Tiling& tiling) const { return cuts_.at(tiling.tiles().name); }
   /// A block's tiles, with those after it that its chunks reach.
-  Axis tiles_read(const Tiling& tiling) const { return tiling.named('b', cut_of(tiling).size + tiling.chunks() - 1); }
+  Axis tiles_read(const Tiling& tiling) const {
+    return tiling.named('b', cut_of(tiling).local().extent + tiling.chunks() - 1);
+  }
   Axis positions_read(const Tiling& tiling) const {
-    const int64_t tiles = tiles_read(tiling).max_extent();
+    const IndexExpr tiles = tiles_read(tiling).extent;
     return tiling.named('x', tiling.transforms()
                                  ? ((tiles - 1) * tiling.outputs + tiling.points()) * tiling.phases()
                                  : (tiles - 1) * tiling.stride + (tiling.tap.max_extent() - 1) * tiling.dilation + 1);
@@ -291,7 +303,7 @@ double rough_cost(const Convolution& convolution, const Plan& plan, double lanes
   for (const Tiling& tiling : plan) passes += tiling.transforms() ? static_cast<double>(tiling.points() + 4) : 0;
   return max_points(convolution.batches) * amounts.tiles *
              (amounts.weights + passes * (amounts.inputs + amounts.sums)) +
-         4 * amounts.weights * kCyclesPerWeightByte * lanes;
+         4 * amounts.weights * lone_items(convolution) * kCyclesPerWeightByte * lanes;
 }
 
 // Vectors along the signal's innermost axis could not be taken from each tile's neighbouring elements.

@@ -7,7 +7,7 @@
 namespace ingot::rt {
 
 /// Team: cuts some points into a stretch for each task, and that into pieces. A task that has finished its own pieces
-/// takes those that others have not begun, so nothing waits for a thread that is slow or missing.
+/// takes the last ones of others, so nothing waits for a thread that is slow or missing.
 template <int Threads>
 class Team {
  public:
@@ -25,6 +25,7 @@ class Team {
 
  private:
   static constexpr Index kMostPieces = 32;
+  static constexpr int kFromTheEnd = 64;  // One number counts the pieces taken from both ends of a stretch.
 
   Team(Index points, Index grains, Work work, const void* closure)
       : points_(points),
@@ -36,7 +37,11 @@ class Team {
   Index start_of(int piece) const { return static_cast<Index>(int64_t{points_} * piece / (tasks_ * pieces_)); }
 
   void finish(int owner, int thread) {
-    for (int next = 0; (next = take(stretches_[owner].taken)) < pieces_;) {
+    for (;;) {
+      const int taken = take(stretches_[owner].taken, owner == thread ? 1 : kFromTheEnd);
+      const int from_start = taken % kFromTheEnd, from_end = taken / kFromTheEnd;
+      if (from_start + from_end >= pieces_) return;
+      const int next = owner == thread ? from_start : pieces_ - 1 - from_end;
       const Index first = start_of(owner * pieces_ + next), end = start_of(owner * pieces_ + next + 1);
       if (!work_(closure_, first, end, thread)) stretches_[thread].valid = false;
     }
@@ -53,10 +58,10 @@ class Team {
 
 #if defined(__GNUC__) && __GCC_ATOMIC_INT_LOCK_FREE == 2 && !defined(INGOT_FIXED_SHARES)
   static constexpr bool kSteals = true;
-  static int take(int& taken) { return __atomic_fetch_add(&taken, 1, __ATOMIC_RELAXED); }
+  static int take(int& taken, int one) { return __atomic_fetch_add(&taken, one, __ATOMIC_RELAXED); }
 #else
   static constexpr bool kSteals = false;
-  static int take(int& taken) { return taken++; }
+  static int take(int& taken, int one) { return (taken += one) - one; }
 #endif
 
   struct alignas(64) Stretch {

@@ -1,0 +1,17 @@
+// Estimates for loops whose extents are known only at run time.
+#pragma once
+
+#include "ir/kernel.h"
+
+namespace ingot {
+
+/// So many tiles of one size.
+struct Piece {
+  double count;
+  int64_t size;
+};
+
+/// The tiles that cover such an axis, on average over its extents and scaled to the largest. `lanes` is 1 for rows.
+std::array<Piece, 3> likely_pieces(Interval extents, int64_t tile, int64_t lanes);
+
+}  // namespace ingot
