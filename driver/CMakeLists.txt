@@ -3,6 +3,7 @@ include(GNUInstallDirs)
 
 ingot_component(driver ingot_frontend ingot_passes ingot_codegen)
 ingot_embed(ingot_driver harness harness/main.cpp harness/calls.h harness/host.h harness/models.h harness/gpu.h)
+ingot_embed(ingot_driver module harness/module.h)
 ingot_embed(ingot_driver gpu harness/gpu/main.cpp)
 ingot_embed(ingot_driver board harness/board/main.cpp harness/board/board.ld harness/board/cortex_m.S
   harness/board/riscv.S)
@@ -15,9 +16,10 @@ ingot_optimize(-O0 arguments.cpp ${option_sources})
 
 add_executable(ingot main.cpp)
 target_link_libraries(ingot PRIVATE ingot_driver)
+# LLVM asks for Z3, of which Ingot uses nothing.
+target_link_options(ingot PRIVATE LINKER:--as-needed)
 set_target_properties(ingot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_dependencies(ingot ingot-clang)
 
 install(TARGETS ingot)
-install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)

@@ -108,6 +108,7 @@ void add_commands(CLI::App& root, Arguments& arguments) {
   add_bench(root, arguments);
   add_opt(root, arguments);
   add_stub(root, arguments);
+  add_module(root, arguments);
   for (CLI::App* command : root.get_subcommands({})) {
     add_model_options(*command, arguments);
     add_embedding_options(*command, arguments);

@@ -10,7 +10,7 @@ namespace ingot {
 
 struct Package;
 
-enum class Command : uint8_t { Compile, Inspect, Run, Verify, Bench, Opt, Stub, Audit };
+enum class Command : uint8_t { Compile, Inspect, Run, Verify, Bench, Opt, Stub, Audit, Module };
 enum class Exit : uint8_t { Done = 0, Refused = 1, WrongUsage = 2 };
 
 /// Each command leaves what it does not take at the default.

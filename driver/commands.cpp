@@ -32,6 +32,7 @@ Exit run_command(Arguments arguments) {
     case Command::Run: run(arguments); break;
     case Command::Verify: return verify(arguments) ? Exit::Done : Exit::Refused;
     case Command::Bench: bench(arguments); break;
+    case Command::Module: build_module(arguments); break;
     case Command::Opt: opt(arguments); break;
     case Command::Stub: write_stubs(arguments); break;
     case Command::Audit: return audit(arguments) ? Exit::Done : Exit::Refused;

@@ -13,5 +13,6 @@ void compile(const Arguments& arguments);
 void inspect(const Arguments& arguments);
 bool verify(const Arguments& arguments);
 void bench(const Arguments& arguments);
+void build_module(Arguments arguments);
 
 }  // namespace ingot

@@ -61,8 +61,7 @@ void advise(const Arguments& arguments, const EmitOptions& options) {
 }  // namespace
 
 void compile(const Arguments& arguments) {
-  const std::string name =
-      arguments.name.empty() ? to_identifier(llvm::sys::path::stem(arguments.model)) : arguments.name;
+  const std::string name = model_name(arguments);
   if (arguments.dry_run) {
     const EmitOptions options = emit_options(arguments, {}, name);
     llvm::outs() << print_dry_run(packaged(arguments, expected_files(arguments, options), options), options);

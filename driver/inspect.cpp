@@ -6,18 +6,20 @@
 
 namespace ingot {
 
+std::string describe_job(const Arguments& arguments, const Job& job, const Program& program,
+                         const std::vector<LikelyState>& likely) {
+  std::string forward =
+      describe_program(program, likely, arguments.target, arguments.read.library.get(), arguments.json);
+  if (!job.gradients) return forward;
+  return join_reports(forward, describe_program(job.gradients->backward, {}, arguments.target, nullptr, arguments.json),
+                      shared_weight_bytes(*job.gradients, program), arguments.json);
+}
+
 void inspect(const Arguments& arguments) {
   Job job{read(arguments)};
   const std::vector<LikelyState> likely = likely_states(job.model.graph);
   const Program program = plan(arguments, job);
-  std::string report =
-      describe_program(program, likely, arguments.target, arguments.read.library.get(), arguments.json);
-  if (job.gradients) {
-    report =
-        join_reports(report, describe_program(job.gradients->backward, {}, arguments.target, nullptr, arguments.json),
-                     shared_weight_bytes(*job.gradients, program), arguments.json);
-  }
-  llvm::outs() << report;
+  llvm::outs() << describe_job(arguments, job, program, likely);
 }
 
 }  // namespace ingot

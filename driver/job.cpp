@@ -1,6 +1,7 @@
 #include "driver/job.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "driver/custom.h"
@@ -48,6 +49,10 @@ Model read(const Arguments& arguments, std::optional<std::vector<NamedTensor>> e
     llvm::append_range(model.notes, unused_definitions(*options.library));
   for (const std::string& text : model.notes) note(text);
   return model;
+}
+
+std::string model_name(const Arguments& arguments) {
+  return arguments.name.empty() ? to_identifier(llvm::sys::path::stem(arguments.model)) : arguments.name;
 }
 
 PipelineOptions pipeline_options(const Arguments& arguments, const Graph& graph) {

@@ -9,6 +9,8 @@
 
 namespace ingot {
 
+struct LikelyState;
+
 /// A model, and the inputs of each call that is to be made.
 struct Job {
   Model model;
@@ -26,6 +28,8 @@ Job read_any_job(const Arguments& arguments);
 /// The job again, with graphs in place of the user's C++ wherever there are any. Nothing without --ops.
 std::optional<Job> read_stand_in(const Arguments& arguments, const std::function<Job()>& read_again);
 
+/// --name, or else one after the model's file.
+std::string model_name(const Arguments& arguments);
 PipelineOptions pipeline_options(const Arguments& arguments, const Graph& graph);
 EmitOptions emit_options(const Arguments& arguments, const Job& job, const std::string& name);
 
@@ -37,6 +41,10 @@ Harness build(const Arguments& arguments, Job& job);
 /// With the compiler and the flags that the target needs on this machine.
 Harness build_for(const Target& target, std::vector<EmittedModel> models, unsigned time_limit);
 std::vector<NamedTensor> run_job(const Arguments& arguments, Job& job);
+
+/// What `inspect` prints of a planned job.
+std::string describe_job(const Arguments& arguments, const Job& job, const Program& program,
+                         const std::vector<LikelyState>& likely);
 
 std::vector<Tensor> backward_inputs(const Job& job, const std::vector<NamedTensor>& outputs);
 

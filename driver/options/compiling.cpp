@@ -1,4 +1,4 @@
-// The commands that build nothing.
+// The commands that run nothing.
 #include <llvm/Support/Regex.h>
 
 #include "driver/option_values.h"
@@ -13,6 +13,16 @@ void add_section(CLI::App& app, const std::string& flag, const std::string& help
             "' is not a section's name, which has letters, digits, dots and underscores");
     section = name;
   });
+}
+
+void add_output(CLI::App& app, Arguments& arguments) {
+  add_path(app, "-o,--output", "DIR", "Where NAME.h and the sources go", arguments.output_folder)->required();
+  add_value(app, "--name", "NAME", "Starts every file name and symbol (default: after the model's file)",
+            [&arguments](const std::string& name) {
+              require(llvm::Regex("^[A-Za-z][A-Za-z0-9_]*$").match(name), "'", name,
+                      "' is not a letter followed by letters, digits and underscores");
+              arguments.name = name;
+            });
 }
 
 void add_firmware_options(CLI::App& compile, Arguments& arguments) {
@@ -34,13 +44,7 @@ void add_compile(CLI::App& root, Arguments& arguments) {
   CLI::App& app = add_command(root, arguments, Command::Compile, "compile", "Write a model as standalone C++ or CUDA",
                               "  ingot compile model.onnx -o generated --name detector\n"
                               "  ingot compile model.onnx -o generated --target avx2 --shape images=1x3x416x416\n");
-  add_path(app, "-o,--output", "DIR", "Where NAME.h and the sources go", arguments.output_folder)->required();
-  add_value(app, "--name", "NAME", "Starts every file name and symbol (default: after the model's file)",
-            [&arguments](const std::string& name) {
-              require(llvm::Regex("^[A-Za-z][A-Za-z0-9_]*$").match(name), "'", name,
-                      "' is not a letter followed by letters, digits and underscores");
-              arguments.name = name;
-            });
+  add_output(app, arguments);
   CLI::Option* check =
       app.add_flag("--check", arguments.check,
                    "Compile CUDA with NVRTC, and list each kernel's registers, shared memory and spills");
@@ -83,6 +87,16 @@ void add_stub(CLI::App& root, Arguments& arguments) {
                   "  ingot stub model.tflite --op CONV_2D    # To replace a built-in\n");
   add_path(app, "-o,--output", "FILE", "Where it goes (default: standard output)", arguments.outputs);
   app.add_option("--op", arguments.op, "Only this operator, which may be a built-in")->type_name("NAME");
+}
+
+void add_module(CLI::App& root, Arguments& arguments) {
+  CLI::App& app = add_command(root, arguments, Command::Module, "module",
+                              "Compile a model, and build the library that Python's ingot.load takes",
+                              "  ingot module model.onnx -o built\n");
+  add_output(app, arguments);
+  add_inputs(app, arguments)->description("The arrays of one call, which fix the sizes that the options leave open");
+  app.remove_option(app.get_option("--steps"));
+  add_toolchain(app, arguments);
 }
 
 void add_audit(CLI::App& root, Arguments& arguments) {

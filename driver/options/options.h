@@ -17,6 +17,7 @@ void add_verify(CLI::App& root, Arguments& arguments);
 void add_bench(CLI::App& root, Arguments& arguments);
 void add_opt(CLI::App& root, Arguments& arguments);
 void add_stub(CLI::App& root, Arguments& arguments);
+void add_module(CLI::App& root, Arguments& arguments);
 void add_audit(CLI::App& root, Arguments& arguments);
 
 /// A command that takes a model. `add_commands` gives it the model options.
