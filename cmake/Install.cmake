@@ -1,4 +1,5 @@
 # What is installed beside the programs, and the Debian package and the archive that CPack makes of it all.
+include(GNUInstallDirs)
 
 # The compiler writes these from its own table of options.
 function(ingot_install_printed name destination)
