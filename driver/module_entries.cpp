@@ -11,7 +11,11 @@
 namespace ingot {
 namespace {
 
-constexpr const char* kExport = R"(extern "C" [[gnu::visibility("default")]] const Entry ingot_entry_)";
+/// Up to its initializer. GCC would take a lambda's variables for `extern` if this were one declaration.
+std::string define_entry(const std::string& function) {
+  const std::string entry = "const Entry ingot_entry_" + function;
+  return cat(R"(extern "C" [[gnu::visibility("default")]] )", entry, ";\n", entry, " =");
+}
 
 /// What a function's arguments start with.
 std::string leading_arguments(const EmitOptions& options) {
@@ -38,7 +42,7 @@ class EntryPrinter {
               join(program_.sizes, "", [&](const Size& size) { return print_size(size); }), "{}};");
     code.line("const Port ", function_, "_ports[] = {", join(ports_, "", [&](int id) { return print_port(id); }),
               "{}};");
-    code.open(kExport, function_, " =");
+    code.open(define_entry(function_));
     code.line(program_.sizes.size(), ", ", program_.inputs.size(), ", ", program_.outputs.size(), ", ", function_,
               "_sizes, ", function_, "_ports,");
     code.line(arena_start_, " + ", interface_.constant("ARENA_BYTES"), ", ",
@@ -150,9 +154,10 @@ std::string print_pool(const EmitOptions& options) {
 
 std::string print_reset(const EmitOptions& options) {
   const std::string& name = options.name;
-  return cat(kExport, "reset = {0, 0, 0, nullptr, nullptr, 0, sizeof(", name, "_state), true, [](const Call&) {},\n",
-             "  [](const Call& call) { ", name, "_reset(", leading_arguments(options), "static_cast<", name,
-             "_state*>(call.state)); return 0; },\n", "  nullptr, nullptr};\n");
+  return cat(define_entry("reset"), " {0, 0, 0, nullptr, nullptr, 0, sizeof(", name,
+             "_state), true, [](const Call&) {},\n", "  [](const Call& call) { ", name, "_reset(",
+             leading_arguments(options), "static_cast<", name, "_state*>(call.state)); return 0; },\n",
+             "  nullptr, nullptr};\n");
 }
 
 }  // namespace

@@ -42,8 +42,16 @@ std::vector<Type> stated_results(const ModelDef& model, const NodeDef& node, siz
   return types;
 }
 
+// Within a function that replaces a built-in, its own name then means the built-in.
+void set_apart(ModelDef& model, NodeDef& node) {
+  auto entry = model.functions.extract({node.domain, node.op_type, node.overload});
+  std::get<2>(entry.key()) = node.overload += "--ops";
+  model.functions.insert(std::move(entry));
+}
+
 // The function is called by the one node of a model that is made for it.
 Values call_function(ModelDef model, NodeDef node, Builder& b, const Use& use, Library& library) {
+  if (node.domain.empty()) set_apart(model, node);
   const FunctionDef& function = *model.function_for(node);
   for (const auto& [name, setting] : use.attributes) {
     if (!use.optional.contains(name) || function.parameters.contains(name) || function.defaults.contains(name))
