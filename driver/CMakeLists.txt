@@ -9,6 +9,8 @@ ingot_embed(ingot_driver board harness/board/main.cpp harness/board/board.ld har
   harness/board/riscv.S)
 ingot_embed(ingot_driver packages packages/library.cmake packages/library.properties packages/example.ino
   packages/module.yml packages/Kconfig packages/zephyr.cmake packages/esp_idf.cmake packages/idf_component.yml)
+file(GLOB page_files CONFIGURE_DEPENDS inspecting/page/*.css inspecting/page/*.html inspecting/page/*.js)
+ingot_embed(ingot_driver page ${page_files})
 target_link_libraries(ingot_driver PRIVATE CLI11::CLI11)
 # Optimizing CLI11 would double the time to build it, for code that runs once.
 file(GLOB option_sources CONFIGURE_DEPENDS options/*.cpp)

@@ -103,6 +103,7 @@ void add_commands(CLI::App& root, Arguments& arguments) {
   root.failure_message(failure_message);
   add_compile(root, arguments);
   add_inspect(root, arguments);
+  add_report(root, arguments);
   add_run(root, arguments);
   add_verify(root, arguments);
   add_bench(root, arguments);

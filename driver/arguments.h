@@ -10,7 +10,7 @@ namespace ingot {
 
 struct Package;
 
-enum class Command : uint8_t { Compile, Inspect, Run, Verify, Bench, Opt, Stub, Audit, Module };
+enum class Command : uint8_t { Compile, Inspect, Run, Verify, Bench, Opt, Stub, Audit, Module, Report };
 enum class Exit : uint8_t { Done = 0, Refused = 1, WrongUsage = 2 };
 
 /// Each command leaves what it does not take at the default.
@@ -23,6 +23,8 @@ struct Arguments {
   bool optimize = true;
   Names disabled;
   std::string dump_folder;
+  bool dump_dot = false;
+  std::vector<std::string> explained;  ///< Nodes.
   FirmwareOptions firmware;
   std::optional<int64_t> max_ram;
   bool io_in_arena = false;

@@ -29,6 +29,7 @@ Exit run_command(Arguments arguments) {
   switch (arguments.command) {
     case Command::Compile: compile(arguments); break;
     case Command::Inspect: inspect(arguments); break;
+    case Command::Report: report(arguments); break;
     case Command::Run: run(arguments); break;
     case Command::Verify: return verify(arguments) ? Exit::Done : Exit::Refused;
     case Command::Bench: bench(arguments); break;

@@ -11,6 +11,7 @@ Exit run_program(int argc, const char* const* argv);
 // Each is in the file of its name.
 void compile(const Arguments& arguments);
 void inspect(const Arguments& arguments);
+void report(const Arguments& arguments);
 bool verify(const Arguments& arguments);
 void bench(const Arguments& arguments);
 void build_module(Arguments arguments);

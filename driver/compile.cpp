@@ -4,6 +4,7 @@
 #include "driver/build_systems.h"
 #include "driver/commands.h"
 #include "driver/custom.h"
+#include "driver/inspecting/explain.h"
 #include "driver/job.h"
 #include "driver/known_answer.h"
 #include "driver/nvrtc.h"
@@ -68,11 +69,13 @@ void compile(const Arguments& arguments) {
     return;
   }
   Job job = read_any_job(arguments);
+  const Explainer explainer(arguments, job);
   const auto known = arguments.self_test ? std::optional(work_out_answer(arguments, job)) : std::nullopt;
   EmittedModel emitted = emit(arguments, job, name);
   const EmitOptions options = emit_options(arguments, job, name);
   if (known) llvm::append_range(emitted.files, emit_self_test(emitted.program, options, *known));
   write_output(arguments, emitted.files, options);
+  llvm::outs() << explainer.describe(emitted.program, job);
   if (arguments.check)
     llvm::outs() << check_with_nvrtc(path_in(arguments.output_folder, name + "_kernels.cuh"), arguments.architectures);
   advise(arguments, options);

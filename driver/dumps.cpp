@@ -4,6 +4,8 @@
 #include <llvm/Support/FileSystem.h>
 
 #include "driver/files.h"
+#include "ir/diagram.h"
+#include "passes/watchers.h"
 
 namespace ingot {
 namespace {
@@ -20,16 +22,34 @@ void remove_earlier_dumps(const std::string& folder) {
   }
 }
 
+struct DumpWriter {
+  std::string folder;
+  std::string listing;
+  std::string dot;  ///< Of the IR that is dumped next.
+
+  void write(const std::string& file_name, const std::string& text) {
+    if (listing.empty()) {
+      make_folder(folder);
+      remove_earlier_dumps(folder);
+    }
+    listing += file_name + '\n';
+    write_file(path_in(folder, kListing), listing);
+    write_file(path_in(folder, file_name), text);
+  }
+};
+
 }  // namespace
 
-void DumpWriter::operator()(const std::string& file_name, const std::string& text) {
-  if (listing_.empty()) {
-    make_folder(folder_);
-    remove_earlier_dumps(folder_);
-  }
-  listing_ += file_name + '\n';
-  write_file(path_in(folder_, kListing), listing_);
-  write_file(path_in(folder_, file_name), text);
+void dump_into(const std::string& folder, bool with_dot, PipelineOptions& options) {
+  const auto writer = std::make_shared<DumpWriter>(DumpWriter{folder});
+  options.dump = [=](const std::string& file_name, const std::string& text) {
+    writer->write(file_name, text);
+    if (with_dot) writer->write(file_name.substr(0, file_name.rfind('.')) + ".dot", writer->dot);
+  };
+  if (!with_dot) return;
+  add_watcher(options, [=](const char*, const Graph* graph, const Program* program) {
+    writer->dot = print_dot(graph != nullptr ? diagram_of(*graph) : diagram_of(*program));
+  });
 }
 
 }  // namespace ingot

@@ -1,5 +1,6 @@
 #include "driver/commands.h"
 #include "driver/gradients.h"
+#include "driver/inspecting/explain.h"
 #include "driver/job.h"
 #include "driver/report.h"
 #include "driver/state_report.h"
@@ -18,7 +19,12 @@ std::string describe_job(const Arguments& arguments, const Job& job, const Progr
 void inspect(const Arguments& arguments) {
   Job job{read(arguments)};
   const std::vector<LikelyState> likely = likely_states(job.model.graph);
+  const Explainer explainer(arguments, job);
   const Program program = plan(arguments, job);
+  if (!arguments.explained.empty()) {
+    llvm::outs() << explainer.describe(program, job);
+    return;
+  }
   llvm::outs() << describe_job(arguments, job, program, likely);
 }
 

@@ -8,6 +8,7 @@
 #include "driver/dumps.h"
 #include "driver/gpu.h"
 #include "driver/gradients.h"
+#include "driver/inspecting/inquiry.h"
 #include "driver/linked_weights.h"
 #include "driver/npz.h"
 #include "driver/steps.h"
@@ -60,13 +61,14 @@ PipelineOptions pipeline_options(const Arguments& arguments, const Graph& graph)
   options.max_ram = arguments.max_ram;
   options.ports_in_arena = arguments.io_in_arena;
   for (const std::string& text : arguments.in_place) options.in_place.push_back(in_place_pair(graph, text));
-  if (!arguments.dump_folder.empty()) options.dump = DumpWriter(arguments.dump_folder);
+  if (!arguments.dump_folder.empty()) dump_into(arguments.dump_folder, arguments.dump_dot, options);
   return options;
 }
 
 Program plan(const Arguments& arguments, Job& job) {
   const Progress progress("optimizing");
-  const PipelineOptions options = pipeline_options(arguments, job.model.graph);
+  PipelineOptions options = pipeline_options(arguments, job.model.graph);
+  if (job.inquiry != nullptr) job.inquiry->attach(options);
   job.gradients = plan_gradients(job.model.graph, arguments.read, options);
   return run_pipeline(std::move(job.model.graph), options);
 }

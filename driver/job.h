@@ -11,6 +11,8 @@ namespace ingot {
 
 struct LikelyState;
 
+class Inquiry;
+
 /// A model, and the inputs of each call that is to be made.
 struct Job {
   Model model;
@@ -18,6 +20,7 @@ struct Job {
   std::optional<WholeSignals> signals;
   std::vector<NamedTensor> output_gradients;
   std::shared_ptr<const Gradients> gradients;  ///< Set by `plan`.
+  Inquiry* inquiry = nullptr;                  ///< If set, it records the passes and the emitted functions.
 };
 
 Model read(const Arguments& arguments, std::optional<std::vector<NamedTensor>> examples = std::nullopt);

@@ -38,6 +38,12 @@ void add_firmware_options(CLI::App& compile, Arguments& arguments) {
   add_tolerance(compile, arguments)->needs(self_test);
 }
 
+void add_explain(CLI::App& app, Arguments& arguments) {
+  add_value(app, "--explain", "NODE", "Say what happened to one of the model's nodes, and why; repeatable",
+            [&arguments](const std::string& name) { arguments.explained.push_back(name); })
+      ->take_all();
+}
+
 }  // namespace
 
 void add_compile(CLI::App& root, Arguments& arguments) {
@@ -45,6 +51,7 @@ void add_compile(CLI::App& root, Arguments& arguments) {
                               "  ingot compile model.onnx -o generated --name detector\n"
                               "  ingot compile model.onnx -o generated --target avx2 --shape images=1x3x416x416\n");
   add_output(app, arguments);
+  add_explain(app, arguments);
   CLI::Option* check =
       app.add_flag("--check", arguments.check,
                    "Compile CUDA with NVRTC, and list each kernel's registers, shared memory and spills");
@@ -64,10 +71,13 @@ void add_compile(CLI::App& root, Arguments& arguments) {
 }
 
 void add_inspect(CLI::App& root, Arguments& arguments) {
-  add_command(root, arguments, Command::Inspect, "inspect", "Show a model's inputs, outputs, memory and kernels",
-              "  ingot inspect model.onnx\n"
-              "  ingot inspect model.onnx --dim batch=8 --json\n")
-      .add_flag("--json", arguments.json, "Print JSON");
+  CLI::App& app =
+      add_command(root, arguments, Command::Inspect, "inspect", "Show a model's inputs, outputs, memory and kernels",
+                  "  ingot inspect model.onnx\n"
+                  "  ingot inspect model.onnx --dim batch=8 --json\n"
+                  "  ingot inspect model.onnx --explain /layer1/Conv\n");
+  app.add_flag("--json", arguments.json, "Print JSON");
+  add_explain(app, arguments);
 }
 
 void add_opt(CLI::App& root, Arguments& arguments) {

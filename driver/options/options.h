@@ -12,6 +12,7 @@ void add_commands(CLI::App& root, Arguments& arguments);
 
 void add_compile(CLI::App& root, Arguments& arguments);
 void add_inspect(CLI::App& root, Arguments& arguments);
+void add_report(CLI::App& root, Arguments& arguments);
 void add_run(CLI::App& root, Arguments& arguments);
 void add_verify(CLI::App& root, Arguments& arguments);
 void add_bench(CLI::App& root, Arguments& arguments);

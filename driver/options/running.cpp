@@ -56,6 +56,11 @@ CLI::App& add_running_command(CLI::App& root, Arguments& arguments, Command comm
   return app;
 }
 
+CLI::Option* add_seconds(CLI::App& app, Arguments& arguments) {
+  return add_value(app, "--seconds", "S", "How long to measure (default 1); a board counts each call once",
+                   [&arguments](const std::string& text) { arguments.seconds = parse_amount(text); });
+}
+
 }  // namespace
 
 void add_toolchain(CLI::App& app, Arguments& arguments) {
@@ -110,10 +115,21 @@ void add_bench(CLI::App& root, Arguments& arguments) {
                                       "  ingot bench model.tflite --target cortex-m4 --profile\n"
                                       "  CXX=clang++ ingot bench model.onnx --inputs in.npz --target avx2 --json\n");
   add_inputs(app, arguments)->description("The arrays to run on (default: made-up values)");
-  add_value(app, "--seconds", "S", "How long to measure (default 1); a board counts each call once",
-            [&arguments](const std::string& text) { arguments.seconds = parse_amount(text); });
+  add_seconds(app, arguments);
   app.add_flag("--profile", arguments.firmware.profile, "Also list what each kernel takes");
   app.add_flag("--json", arguments.json, "Print JSON");
+}
+
+void add_report(CLI::App& root, Arguments& arguments) {
+  CLI::App& app = add_running_command(root, arguments, Command::Report, "report",
+                                      "Write a page that shows a model's graph, passes, arena and kernels",
+                                      "  ingot report model.onnx -o report.html\n"
+                                      "  ingot report model.tflite -o report.html --target cortex-m4 --profile\n");
+  add_path(app, "-o,--output", "FILE", "Where the page goes", arguments.outputs)->required();
+  CLI::Option* profile =
+      app.add_flag("--profile", arguments.firmware.profile, "Build and run the model, and show what each kernel takes");
+  add_inputs(app, arguments)->description("Arrays that fix the open sizes, and that --profile runs on");
+  add_seconds(app, arguments)->needs(profile);
 }
 
 }  // namespace ingot::options
