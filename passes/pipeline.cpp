@@ -8,6 +8,7 @@
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "passes/gpu/passes.h"
+#include "passes/less_work.h"
 #include "passes/passes.h"
 #include "passes/ram.h"
 #include "passes/rewrites.h"
@@ -18,9 +19,15 @@ namespace {
 
 struct GraphPass {
   const char* name;
-  void (*run)(Graph&);
+  void (*run)(Graph&) = nullptr;
   const char* summary = nullptr;  ///< Given where the pass first runs.
   bool needed = false;
+  void (*run_for_target)(Graph&, const PipelineOptions&) = nullptr;  ///< In place of `run`.
+
+  void apply(Graph& graph, const PipelineOptions& options) const {
+    run ? run(graph) : run_for_target(graph, options);
+    verify(graph);
+  }
 };
 
 struct ProgramPass {
@@ -51,9 +58,15 @@ constexpr auto kGraphPasses = std::to_array<GraphPass>({
     {"look-up-one-hots", look_up_one_hots, "Turns a product with a one-hot vector into a look-up"},
     {"move-scales", move_scales, "Scales the smaller operand of a product instead of the larger"},
     {"fold-batch-norm", fold_batch_norm, "Moves constant scales and shifts into a contraction's weights and bias"},
+    {"push-slices", push_slices, "Computes only the part of each tensor that is read"},
+    {"pool-first", pool_first, "Sums a window before a pointwise product rather than after it"},
+    {"nest-concats", nest_concats, "Builds a concat on an earlier one that it starts with"},
     {"separate-pools", separate_pools, "Pools one axis at a time where that is less work"},
     {"pack-bits", pack_bits, "Stores constants of 4 or 2 bits several to a byte"},
     {"common-subexpressions", merge_common},
+    {.name = "split-batch",
+     .summary = "Takes a large batch through the layers a few items at a time, to stay in cache",
+     .run_for_target = split_batch},
 });
 
 constexpr auto kProgramPasses = std::to_array<ProgramPass>({
@@ -113,8 +126,7 @@ void transform(Graph& graph, const PipelineOptions& options, Dumper& dump) {
   for (const GraphPass& pass : kGraphPasses) {
     if (!pass.needed && !options.runs(pass.name)) continue;
     begin_pass(pass.name);
-    pass.run(graph);
-    verify(graph);
+    pass.apply(graph, options);
     dump(pass.name, graph);
   }
 }
@@ -207,8 +219,7 @@ std::string run_passes(Graph graph, const std::vector<std::string>& names, const
     if (pass == kGraphPasses.end()) {
       lowers = true;
     } else {
-      pass->run(graph);
-      verify(graph);
+      pass->apply(graph, options);
     }
   }
   if (!lowers) return print_graph(graph);

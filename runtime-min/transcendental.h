@@ -2,7 +2,7 @@
 // The coefficients are minimax fits for relative error over the interval that each comment gives.
 #pragma once
 
-#include "runtime-min/scalar.h"
+#include "runtime-min/piecewise.h"
 
 namespace ingot::rt {
 
@@ -113,6 +113,10 @@ INGOT_INLINE V tanh(V x) {
   if constexpr (is_same_v<V, double>) {
     return INGOT_LIBC(tanh)(x);
   } else {
+#if INGOT_LANES >= 16
+    if constexpr (lanes_of<V> == 16)
+      return with_sign_of(piecewise(at_most(magnitude(x), splat<V>(10.0f)), kTanhPieces), x);
+#endif
     const V e = moderate_expm1(at_most(magnitude(x + x), splat<V>(20.0f)));
     return with_sign_of(e / (e + 2.0f), x);
   }
@@ -125,6 +129,9 @@ INGOT_INLINE V erf(V x) {
     return INGOT_LIBC(erf)(x);
   } else {
     const V size = at_most(magnitude(x), splat<V>(4.0f));
+#if INGOT_LANES >= 16
+    if constexpr (lanes_of<V> == 16) return with_sign_of(piecewise(size, kErfPieces), x);
+#endif
     // ln(1 - erf(x)) / x from 0 to 4.
     const V slope = polynomial(size, -4.0711242e-05f, 0.000381025602f, -0.00125181943f, -0.000205611854f, 0.0193216391f,
                                -0.102814384f, -0.636616528f, -1.12837923f);
