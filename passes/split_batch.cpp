@@ -14,7 +14,8 @@ namespace {
 constexpr double kCacheBytes = 8 << 20, kMemorySpeed = 2.5;
 // The share of the shorter of fetching and computing that the longer does not hide.
 constexpr double kUnhidden = 0.3;
-constexpr double kWorthwhile = 0.97;
+// Any clear gain will do, as the arena shrinks too.
+constexpr double kWorthwhile = 0.995;
 constexpr int64_t kMostTrips = 1 << 16;
 
 struct Plan {
@@ -50,7 +51,8 @@ Plan plan_for(const IndexExpr& trips, const Graph& graph, const Batch& batch, co
     alive += node.result()->max_bytes() - freed[k];
     saved += cycles(node, 1, batch, target) - cycles(node, static_cast<double>(trips.range().hi), batch, target);
     // Of equals the last is taken, so that a layer keeps what is fused with it.
-    if (const double net = saved - static_cast<double>(alive) / kMemorySpeed; net >= best.saved) best = {trips, k + 1, net};
+    if (const double net = saved - static_cast<double>(alive) / kMemorySpeed; net >= best.saved)
+      best = {trips, k + 1, net};
   }
   return best;
 }

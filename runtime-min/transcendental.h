@@ -2,7 +2,7 @@
 // The coefficients are minimax fits for relative error over the interval that each comment gives.
 #pragma once
 
-#include "runtime-min/piecewise.h"
+#include "runtime-min/scalar.h"
 
 namespace ingot::rt {
 
@@ -106,6 +106,63 @@ INGOT_INLINE V sigmoid(V x) {
     return 1.0f / mul_add(fraction, two_to_the(n), splat<V>(1.0f));
   }
 }
+
+/// piecewise: a function from 0 to below 15. A column of the table holds a point and the coefficients of a polynomial
+/// about it, from the highest down. The columns start at 0, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 9, 11
+/// and 13.
+#if INGOT_LANES >= 16
+INGOT_INLINE Vec<16> piecewise(Vec<16> x, const float (&table)[8][16]) {
+  // Of 2 x + 2, the exponent's two lowest bits and the fraction's two highest count the columns.
+  const auto column = bits_as<__m512i>(bits_of(mul_add(x, splat<Vec<16>>(2.0f), splat<Vec<16>>(2.0f))) >> 21U);
+  const auto row = [&](int k) -> Vec<16> {
+    return _mm512_maskz_permutexvar_ps(0xFFFF, column, read<Vec<16>>(table[k]));
+  };
+  x = x - row(0);
+  const Vec<16> high = mul_add(mul_add(mul_add(row(1), x, row(2)), x, row(3)), x, row(4));
+  return mul_add(mul_add(mul_add(high, x, row(5)), x, row(6)), x, row(7));
+}
+#endif
+
+/// kErfPieces: for `piecewise`. Each is a least-squares fit at Chebyshev's points.
+#if INGOT_LANES >= 16
+alignas(64) constexpr float kErfPieces[8][16] = {
+    {0.0f, 0.375f, 0.625f, 0.875f, 1.25f, 1.75f, 2.25f, 2.75f, 3.5f, 4.0f, 5.0f, 6.0f, 7.0f, 9.0f, 11.0f, 13.0f},
+    {-0.019447898f, -0.0497565f, -0.041136395f, -0.010424864f, 0.020597737f, 0.009049495f, -0.0027795653f,
+     -0.0016678505f, -9.566443e-05f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f},
+    {0.11820954f, 0.04532615f, -0.027035048f, -0.06670918f, -0.04677693f, 0.00596954f, 0.010581142f, 0.0028258334f,
+     0.000109746106f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f},
+    {-0.0006887258f, 0.16657998f, 0.17645782f, 0.11239712f, -0.006132035f, -0.048105523f, -0.019088257f, -0.0032577105f,
+     -6.4877284e-05f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f},
+    {-0.37608632f, -0.23487502f, -0.05567479f, 0.09291965f, 0.16752309f, 0.09017766f, 0.021726979f, 0.002758207f,
+     3.875108e-05f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f},
+    {-8.539025e-07f, -0.3676323f, -0.47718722f, -0.45915192f, -0.29565173f, -0.092356205f, -0.016070157f,
+     -0.0016122675f, -1.9041023e-05f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f},
+    {1.1283792f, 0.9803528f, 0.76349956f, 0.52474505f, 0.23652123f, 0.052774835f, 0.0071423f, 0.0005862943f,
+     5.5116097e-06f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f},
+    {0.0f, 0.4041169f, 0.6232409f, 0.7840751f, 0.92290014f, 0.9866717f, 0.9985373f, 0.9998994f, 0.9999993f, 1.0f, 1.0f,
+     1.0f, 1.0f, 1.0f, 1.0f, 1.0f}};
+#endif
+
+/// kTanhPieces: the same for tanh.
+#if INGOT_LANES >= 16
+alignas(64) constexpr float kTanhPieces[8][16] = {
+    {0.0f, 0.375f, 0.625f, 0.875f, 1.25f, 1.75f, 2.25f, 2.75f, 3.5f, 4.5f, 5.5f, 6.5f, 8.0f, 9.0f, 11.0f, 13.0f},
+    {-0.03761278f, -0.06895006f, -0.024057228f, 0.012955069f, 0.015073608f, 0.002087862f, -0.00071782165f,
+     -0.0005454797f, -0.00015722701f, -2.2536122e-05f, -3.0732504e-06f, -4.1634704e-07f, -2.304945e-08f, 0.0f, 0.0f,
+     0.0f},
+    {0.1435151f, 0.019003509f, -0.054335535f, -0.05854739f, -0.019690493f, 0.0034822824f, 0.00397682f, 0.0019148161f,
+     0.0004903748f, 6.830437e-05f, 9.279807e-06f, 1.2565421e-06f, 7.07666e-08f, 0.0f, 0.0f, 0.0f},
+    {-0.0012893347f, 0.16810745f, 0.13789588f, 0.06079587f, -0.012583046f, -0.02352371f, -0.012323041f, -0.005099991f,
+     -0.0011974849f, -0.00016410089f, -2.2246142e-05f, -3.0113754e-06f, -1.481052e-07f, 0.0f, 0.0f, 0.0f},
+    {-0.33325896f, -0.17860103f, -0.017837826f, 0.08180493f, 0.1083261f, 0.06292823f, 0.027087778f, 0.010546261f,
+     0.002411726f, 0.00032842293f, 4.4484517e-05f, 6.021008e-06f, 2.9459272e-07f, 0.0f, 0.0f, 0.0f},
+    {-1.575572e-06f, -0.3123371f, -0.38401547f, -0.35513228f, -0.23787141f, -0.10713987f, -0.042509817f, -0.016082298f,
+     -0.0036342856f, -0.00049340166f, -6.6803186e-05f, -9.0413505e-06f, -4.5053275e-07f, 0.0f, 0.0f, 0.0f},
+    {1.0f, 0.87158f, 0.6924192f, 0.5045169f, 0.28041476f, 0.113812044f, 0.043464918f, 0.016214289f, 0.003640956f,
+     0.0004935282f, 6.680606e-05f, 9.041478e-06f, 4.508362e-07f, 0.0f, 0.0f, 0.0f},
+    {0.0f, 0.3583574f, 0.5545997f, 0.7039056f, 0.84828365f, 0.94137555f, 0.9780261f, 0.99185973f, 0.9981779f,
+     0.99975324f, 0.9999666f, 0.99999547f, 0.99999976f, 1.0f, 1.0f, 1.0f}};
+#endif
 
 /// tanh: within 3 units in the last place.
 template <class V>
