@@ -74,3 +74,8 @@ file(GLOB custom_samples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/samples/custom/
 add_library(custom_samples OBJECT ${custom_samples})
 configure_file(${PROJECT_SOURCE_DIR}/runtime-min/op.h op/ingot/op.h COPYONLY)
 target_include_directories(custom_samples PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/op)
+
+ingot_tests(embed random_graphs)
+target_compile_definitions(embed_tests PRIVATE INGOT_PROGRAM="$<TARGET_FILE:ingot>"
+  INGOT_SIM_PROGRAM="$<TARGET_FILE:ingot-cuda-sim>" INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_dependencies(embed_tests ingot ingot-cuda-sim)

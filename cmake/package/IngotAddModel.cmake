@@ -117,9 +117,16 @@ function(ingot_add_model target)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/ingot/${library}")
   _ingot_json_list(files "${plan}" files)
   list(TRANSFORM files PREPEND "${folder}/")
+  set(forget)
+  if(CMAKE_GENERATOR MATCHES "Makefiles")
+    # CMake adds each depfile to the ones before, so a file that is gone would cause a compile in every build.
+    set(forget COMMAND "${CMAKE_COMMAND}" -E rm -f
+      "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${library}.dir/compiler_depend.internal")
+  endif()
   add_custom_command(
     OUTPUT ${files}
     COMMAND Ingot::ingot compile ${arguments} -o "${folder}" --depfile "${folder}/${name}.d"
+    ${forget}
     DEPENDS Ingot::ingot ${inputs}
     DEPFILE "${folder}/${name}.d"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"

@@ -1,0 +1,8 @@
+void setup(void);
+void loop(void);
+
+int main(void) {
+  setup();
+  loop();
+  return 0;
+}

@@ -1,0 +1,22 @@
+# The gesture sample, with its model brought in as WAY says.
+cmake_minimum_required(VERSION 3.20)
+project(Firmware LANGUAGES C CXX)
+set(sample ${CMAKE_CURRENT_SOURCE_DIR}/../../../../samples/gestures)
+
+add_executable(firmware ${sample}/main.c ${sample}/recording.c ${sample}/startup.c)
+target_compile_options(firmware PRIVATE -O2)
+target_link_options(firmware PRIVATE -nostartfiles -T ${sample}/firmware.ld)
+
+if(WAY STREQUAL add_model)
+  find_package(Ingot REQUIRED)
+  ingot_add_model(gestures MODEL ${sample}/model.tflite TARGET cortex-m4 OPTIONS --self-test --arena-section .arena)
+  target_link_libraries(firmware PRIVATE gestures)
+elseif(WAY STREQUAL subdirectory)
+  add_subdirectory(${PACKAGE} package)
+  target_link_libraries(firmware PRIVATE gestures::gestures)
+elseif(WAY STREQUAL installed)
+  find_package(gestures REQUIRED)
+  target_link_libraries(firmware PRIVATE gestures::gestures)
+else()
+  include(${WAY}.cmake)
+endif()
