@@ -31,11 +31,11 @@ std::string absolute(const std::string& path) {
 
 }  // namespace
 
-std::string print_depfile(const std::string& header) {
+std::string print_depfile(const std::vector<std::string>& outputs) {
   std::set<std::string> inputs = {for_make(llvm::sys::fs::getMainExecutable(nullptr, nullptr))};
   for (const std::string& path : frontend::files_read()) inputs.insert(for_make(absolute(path)));
   // With a rule of its own, a file that is gone makes Make compile again rather than stop.
-  return cat(for_make(header), ": \\\n  ", join(inputs, " \\\n  "), "\n\n", join(inputs, ":\n"), ":\n");
+  return cat(for_make(outputs.at(0)), ": \\\n  ", join(inputs, " \\\n  "), "\n\n", join(inputs, ":\n"), ":\n");
 }
 
 std::string print_dry_run(const std::vector<SourceFile>& files, const EmitOptions& options) {

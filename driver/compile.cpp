@@ -43,7 +43,7 @@ void write_output(const Arguments& arguments, const std::vector<SourceFile>& emi
   const std::vector<SourceFile> files = packaged(arguments, emitted, options);
   std::vector<std::string> paths;
   for (const SourceFile& file : files) paths.push_back(path_in(folder, file.name));
-  const std::string rule = arguments.depfile.empty() ? "" : print_depfile(paths[0]);
+  const std::string rule = arguments.depfile.empty() ? "" : print_depfile(paths);
   replace_files(folder, files);
   remove_stale_sources(llvm::sys::path::parent_path(paths[0]).str(), options.name, emitted);
   if (!rule.empty()) write_file(arguments.depfile, rule);
