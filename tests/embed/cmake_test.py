@@ -20,8 +20,8 @@ def save_model(path: Path, operator: str, weights: list[float]) -> None:
         f"g (float[2] x) => (float[2] y) {{ p = {operator}(x, w)  y = com.example.Shift(p) }}"
     )
     model.graph.initializer.append(onnx.numpy_helper.from_array(np.float32(weights), "w"))
-    path.with_name("the weights #1.bin").unlink(missing_ok=True)
-    onnx.save(model, path, save_as_external_data=True, location="the weights #1.bin", size_threshold=0)
+    path.with_name("the weights (1).bin").unlink(missing_ok=True)
+    onnx.save(model, path, save_as_external_data=True, location="the weights (1).bin", size_threshold=0)
 
 
 class AddModel(FolderTest):
@@ -58,7 +58,7 @@ class AddModel(FolderTest):
         expect("102 130")
         (source / "CMakeLists.txt").touch()
         expect("102 130", compiles=False)
-        (source / "the weights #1.bin").write_bytes(np.float32([4, 5]).tobytes())
+        (source / "the weights (1).bin").write_bytes(np.float32([4, 5]).tobytes())
         expect("104 150")
         header.write_text("constexpr float kAmount = 200;\n")
         expect("204 250")

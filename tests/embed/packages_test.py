@@ -59,7 +59,9 @@ class Packages(FolderTest):
     def test_arduino_drops_sources_that_it_would_still_build(self) -> None:
         package = self.package("arduino")
         compile_model(GESTURES, package, "--package=arduino", "--name=gestures")
-        self.assertEqual(sorted(path.name for path in package.glob("src/*.cpp")), ["gestures.cpp", "gestures_weights.cpp"])
+        self.assertEqual(
+            sorted(path.name for path in package.glob("src/*.cpp")), ["gestures.cpp", "gestures_weights.cpp"]
+        )
 
     def test_the_users_own_build_file_is_kept(self) -> None:
         (self.folder / "CMakeLists.txt").write_text("project(mine)\n")

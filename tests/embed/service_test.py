@@ -34,7 +34,9 @@ class Service(FolderTest):
         self.weights = self.folder / "model.weights"
         compile_model(DIGITS, self.folder, "--weights=external")
         command = [SERVICE, "--port=0", "--workers=3", f"--weights={self.weights}"]
-        self.server = self.enterContext(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
+        self.server = self.enterContext(
+            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        )
         self.addCleanup(self.server.kill)
         self.assertIn("Loaded", self.server.stderr.readline())
         address, port = self.server.stdout.readline().rsplit(":", 1)
