@@ -1,4 +1,4 @@
-// What each Cortex-M core does with instructions of its own: arithmetic at its limits, and the cost of a layer.
+// What each Arm core does with instructions of its own: arithmetic at its limits, and the cost of a layer.
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -85,11 +85,15 @@ Graph separable_convolution() {
 
 class Cores : public testing::TestWithParam<CoreLimit> {};
 
-TEST_P(Cores, ComputeAsTheEvaluatorAtTheLimits) {
+void expect_as_evaluated_at_the_limits(const char* target) {
   const std::vector<Tensor> expected = evaluate(arithmetic(), kEdges);
-  const std::vector<NamedTensor> got = on_core(arithmetic(), GetParam().target).run(0, kEdges);
+  const std::vector<NamedTensor> got = on_core(arithmetic(), target).run(0, kEdges);
   for (size_t k = 0; k < expected.size(); ++k) EXPECT_EQ(got[k].tensor.as_ints(), expected[k].as_ints()) << got[k].name;
 }
+
+TEST_P(Cores, ComputeAsTheEvaluatorAtTheLimits) { expect_as_evaluated_at_the_limits(GetParam().target); }
+
+TEST(Neon, ComputesAsTheEvaluatorAtTheLimits) { expect_as_evaluated_at_the_limits("neon"); }
 
 TEST_P(Cores, TakeFewInstructionsForADepthwiseAndAPointwiseLayer) {
   const BoardCost cost =

@@ -196,7 +196,7 @@ TEST_P(Int8Layers, MatchTheEvaluator) {
   const Setting& setting = GetParam();
   const Target& target = target_named(setting.target);
   const Target& processor = target_named(setting.built_for ? setting.built_for : "portable");
-  if (!processor.is_microcontroller() && !runs_here(processor)) GTEST_SKIP() << "this is no " << processor.name;
+  if (board_for(processor) == nullptr && !runs_here(processor)) GTEST_SKIP() << "this is no " << processor.name;
   Words flags = {"-Wall", "-Wextra", "-Wconversion", "-Wdouble-promotion", "-Werror"};
   for (const Words& more : {setting.flags, processor.flags}) flags.insert(flags.end(), more.begin(), more.end());
 
@@ -240,7 +240,9 @@ INSTANTIATE_TEST_SUITE_P(Large, Int8Layers,
                          testing::Values(Setting{"vnni", "avx512-vnni", 8000, 24}, Setting{"avx512", "avx512", 9000, 6},
                                          Setting{"avx2", "avx2", 10000, 12},
                                          Setting{"avx2_vnni", "avx2-vnni", 11000, 4},
-                                         Setting{"portable", "portable", 12000, 6},
+                                         Setting{"portable", "portable", 12000, 6}, Setting{"neon", "neon", 15000, 10},
+                                         Setting{"neon_dot", "neon-dot", 16000, 12},
+                                         Setting{"neon_dot_on_x86", "neon-dot", 17000, 3, {}, nullptr},
                                          Setting{"vnni_on_m4", "avx512-vnni", 13000, 3, {}, "cortex-m4"},
                                          Setting{"sanitized", "avx2", 14000, 4, kSanitized}),
                          [](const auto& setting) { return setting.param.name; });

@@ -10,7 +10,7 @@ struct Setting {
   uint32_t graphs;
   Words flags;
   bool native = true;           ///< Whether it is built for the target's instructions.
-  const char* board = nullptr;  ///< The microcontroller that it is built for and run on instead.
+  const char* board = nullptr;  ///< The processor that it is built for and run on instead.
 };
 
 Setting emulated(const char* name, const char* target, uint32_t graphs, const char* board) {
@@ -41,7 +41,7 @@ INSTANTIATE_TEST_SUITE_P(
                     emulated("cortex_m0", "cortex-m0", 12, "cortex-m0"),
                     emulated("cortex_m4", "cortex-m4", 12, "cortex-m4"),
                     emulated("cortex_m55", "cortex-m55", 12, "cortex-m55"), emulated("rv32", "rv32", 8, "rv32"),
-                    emulated("portable_on_rv32", "portable", 5, "rv32")),
+                    emulated("neon", "neon", 20, "neon"), emulated("portable_on_rv32", "portable", 5, "rv32")),
     [](const auto& setting) { return setting.param.name; });
 
 }  // namespace
