@@ -9,8 +9,10 @@
 #include "codegen/cpu/shared_work.h"
 #include "codegen/externs.h"
 #include "codegen/files.h"
+#include "codegen/paths.h"
 #include "codegen/pool.h"
 #include "codegen/weights_file.h"
+#include "ir/target_list.h"
 
 namespace ingot {
 namespace {
@@ -138,15 +140,26 @@ std::string print_entries(const Interface& interface, FunctionTable& functions, 
   return printer.calls.text();
 }
 
-std::string print_source(const Interface& interface, const std::string& space) {
-  FunctionTable functions;
-  const std::string entries =
-      join(interface.functions(), "\n", [&](const Interface* each) { return print_entries(*each, functions, space); });
-  return cat(interface.weight_declarations(), interface.default_hooks(), "\nnamespace {\nnamespace ", space, " {\n",
-             functions.definitions("INGOT_KERNEL"), "\n}  // namespace ", space, "\n}  // namespace\n\n", entries);
+Sources print_one_path(const Interface& interface, const std::string& space) {
+  const Printed printed = print_functions(interface, space);
+  const std::string source = cat(in_private_namespace(space, printed.kernels), "\n", printed.entries);
+  const std::string runtime = cat(interface.banner(), "#pragma once\n\n",
+                                  runtime_preamble(interface.options().target, interface.has_wide_indices()), runtime_for(source, space));
+  return {{{interface.options().name + "_runtime.h", runtime}}, source};
 }
 
 }  // namespace
+
+std::string in_private_namespace(const std::string& space, const std::string& text) {
+  return cat("namespace {\nnamespace ", space, " {\n", text, "\n}  // namespace ", space, "\n}  // namespace\n");
+}
+
+Printed print_functions(const Interface& interface, const std::string& space) {
+  FunctionTable functions;
+  const std::string entries =
+      join(interface.functions(), "\n", [&](const Interface* each) { return print_entries(*each, functions, space); });
+  return {functions.definitions("INGOT_KERNEL"), entries};
+}
 
 std::vector<std::string> build_flags(const EmitOptions& options) {
   return options.target.fallbacks.empty() ? options.target.flags : std::vector<std::string>{};
@@ -158,17 +171,17 @@ std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& opti
   if (options.target.is_gpu()) return emit_cuda(program, options);
   const Interface interface(program, options);
   const std::string &name = options.name, space = name + "_kernels";
-  const std::string source = print_source(interface, space);
+  const bool has_paths = is_list(options.target);
+  const Sources sources = (has_paths ? print_paths : print_one_path)(interface, space);
   const std::optional<SourceFile> ops = user_code(program, options, interface.banner(), space);
+  // A path's header has kernels, which need the weights and the user's code before them.
+  const std::string own = join(sources.headers, "", [](const SourceFile& file) { return include_of(file); });
   std::vector<SourceFile> files;
   files.push_back({name + ".h", interface.header()});
-  files.push_back({name + ".cpp", cat(interface.banner(), "#include \"", name, ".h\"\n\n#include \"", name,
-                                      "_runtime.h\"\n", include_of(ops), "\n", source)});
+  files.push_back({name + ".cpp", cat(interface.banner(), "#include \"", name, ".h\"\n", has_paths ? "" : own, include_of(ops), "\n",
+      interface.weight_declarations(), interface.default_hooks(), has_paths ? own : "\n", sources.text)});
   if (ops) files.push_back(*ops);
-  files.push_back(
-      {name + "_runtime.h",
-       cat(interface.banner(), "#pragma once\n\n#define INGOT_TUNED_LANES ", options.target.lanes, "\n",
-           interface.has_wide_indices() ? "#define INGOT_WIDE_INDICES\n" : "", runtime_for(source, space))});
+  llvm::append_range(files, sources.headers);
   files.push_back(interface.weight_definitions());
   if (options.external_weights) files.push_back(interface.weights_file());
   if (!options.firmware.arena_section.empty()) files.push_back(interface.arena_definition());

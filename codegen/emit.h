@@ -13,6 +13,7 @@ struct FirmwareOptions {
 };
 
 struct Gradients;
+struct Path;
 
 struct EmitOptions {
   std::string name;  ///< A C identifier that starts every file name and public symbol.
@@ -23,6 +24,7 @@ struct EmitOptions {
   std::shared_ptr<const Gradients> gradients;  ///< If set, NAME_backward is emitted too.
   bool external_weights = false;  ///< They go into NAME.weights, which NAME_load checks.
   std::string fingerprint;  ///< Of code with external weights. `emit_cpp` works it out.
+  std::shared_ptr<const std::vector<Path>> later_paths;  ///< For a list of targets, the programs of all but the first.
 };
 
 struct SourceFile {
@@ -48,6 +50,8 @@ inline llvm::raw_ostream& operator<<(llvm::raw_ostream& out, const SourceFile& f
 ///
 /// An output that is in place has no parameter: its input is not const instead. Only outputs whose shape is not
 /// fixed have a shape parameter.
+///
+/// For a list of targets, a header for each takes the place of NAME_runtime.h. See codegen/paths.h.
 ///
 /// For a GPU it gives NAME.cu and NAME_kernels.cuh in place of NAME.cpp, with the interface that docs/cuda.md
 /// describes.

@@ -12,16 +12,23 @@ class Interface {
 
   /// Those of NAME_run and, if there is one, NAME_backward.
   std::vector<const Interface*> functions() const;
+  /// This, and for a list of targets those of the later paths.
+  std::vector<const Interface*> paths() const;
   const Program& program() const { return program_; }
   /// The numbers of a function's steps and kernels follow those of the function before it.
   size_t first_step() const { return first_step_; }
   size_t first_kernel() const { return first_kernel_; }
   bool has_wide_indices() const;
+  /// For all functions and paths together.
+  int64_t arena_bytes() const;
+  int64_t weight_bytes() const;
 
   /// `int NAME_run(...)`.
   std::string signature() const;
   /// `void NAME_reset(NAME_state* state)`.
   std::string reset_signature() const;
+  /// `const char* NAME_path(void)`, for a list of targets.
+  std::string path_signature() const;
   /// `cudaError_t NAME_init(...)`, for a GPU.
   std::string init_signature() const;
   /// The inputs and outputs that have a parameter.
@@ -69,6 +76,9 @@ class Interface {
 
   /// For NAME_backward.
   Interface(const Interface& forward, const Gradients& gradients);
+  /// For a later path.
+  Interface(const Interface& before, const Path& path);
+  void name_all(const Gradients* gradients);
   void name_output(int buffer, const std::string& name);
   size_t store(const Tensor& weight);
   int64_t stored_bytes() const;
@@ -80,7 +90,6 @@ class Interface {
   std::string file_declaration() const;
   std::string describe_load() const;
   std::string example_of_load() const;
-  int64_t arena_bytes() const;
   /// The inputs that are weights.
   std::vector<int> trained() const;
   const Tensor& start_of(int trained) const;
@@ -94,6 +103,7 @@ class Interface {
   std::string describe_state() const;
   std::string describe_statuses() const;
   std::string describe_hooks() const;
+  std::string describe_paths() const;
   std::string arena_array() const;
   std::string example() const;
   std::string describe_build() const;
@@ -109,9 +119,11 @@ class Interface {
   // Positions in `stored_`, which all functions share. External weights also hold where trained inputs start.
   std::map<int, size_t> weights_;
   std::shared_ptr<std::vector<Stored>> stored_ = std::make_shared<std::vector<Stored>>();
+  std::map<std::pair<DType, llvm::StringRef>, size_t> of_earlier_paths_;  // Positions there, by their contents.
   const char* function_ = "run";
   size_t first_step_ = 0, first_kernel_ = 0;
   std::unique_ptr<const Interface> backward_;
+  std::vector<std::unique_ptr<const Interface>> later_paths_;
 };
 
 /// Writes the definition of an array of constant bytes, placed as weights are.
@@ -120,6 +132,11 @@ void define_bytes(llvm::raw_ostream& out, const std::string& name, const Tensor&
 /// Adds the names and numbers in some source, but for those in `//` comments.
 void collect_words(llvm::StringRef source, std::set<llvm::StringRef>& words);
 
+/// The names that some source defines or undefines as macros.
+Names macros_changed(llvm::StringRef text);
+
+/// The macros and includes that the runtime starts with, for the code of this target.
+std::string runtime_preamble(const Target& target, bool wide_indices);
 /// The part of runtime-min that `source` uses, inside the namespace `space`.
 std::string runtime_for(llvm::StringRef source, llvm::StringRef space);
 /// The same for a GPU, with what must come before it.

@@ -39,9 +39,10 @@ Interface::Interface(const Interface& forward, const Gradients& gradients)
       options_(forward.options_),
       sizes_(forward.sizes_),
       stored_(forward.stored_),
+      of_earlier_paths_(forward.of_earlier_paths_),
       function_("backward"),
       first_step_(forward.program_.steps.size()),
-      first_kernel_(forward.program_.kernels().size()) {
+      first_kernel_(forward.first_kernel_ + forward.program_.kernels().size()) {
   const Program& model = forward.program_;
   for (const auto& [id, same] : llvm::zip(program_.inputs, model.inputs)) ports_[id] = forward.ports_.at(same);
   for (const auto& [id, k] : llvm::zip(llvm::drop_begin(program_.inputs, model.inputs.size()), gradients.of_outputs))
@@ -62,7 +63,9 @@ bool Interface::has_wide_indices() const {
 }
 
 int64_t Interface::arena_bytes() const {
-  return std::max(program_.arena_bytes, backward_ ? backward_->arena_bytes() : 0);
+  int64_t most = std::max(program_.arena_bytes, backward_ ? backward_->arena_bytes() : 0);
+  for (const auto& later : later_paths_) most = std::max(most, later->arena_bytes());
+  return most;
 }
 
 std::vector<int> Interface::trained() const {

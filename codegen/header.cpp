@@ -5,6 +5,8 @@
 #include "codegen/code.h"
 #include "codegen/files.h"
 #include "codegen/pool.h"
+#include "codegen/paths.h"
+#include "ir/target_list.h"
 #include "ir/text.h"
 
 namespace ingot {
@@ -38,6 +40,14 @@ std::string describe_storage(DType dtype) {
 }  // namespace
 
 Interface::Interface(const Program& program, const EmitOptions& options) : program_(program), options_(options) {
+  name_all(options.gradients.get());
+  for (const Path& path : options.later_paths ? llvm::ArrayRef(*options.later_paths) : llvm::ArrayRef<Path>())
+    later_paths_.emplace_back(new Interface(*paths().back(), path));
+  if (!options.external_weights) return;
+  for (const int id : trained()) weights_[id] = store(start_of(id));
+}
+
+void Interface::name_all(const Gradients* gradients) {
   Names taken;
   // The prefixes keep clear of keywords and macros.
   const auto unique = [&](const char* prefix, llvm::StringRef label) {
@@ -46,16 +56,14 @@ Interface::Interface(const Program& program, const EmitOptions& options) : progr
     for (int copy = 2; !taken.insert(name).second; ++copy) name = cat(plain, "_", copy);
     return name;
   };
-  for (const Size& size : program.sizes) sizes_[size.symbol] = unique("size", size.name);
-  for (const int id : program.inputs)
-    ports_[id] = unique(llvm::is_contained(trained(), id) ? "weight" : "in", program.buffers[id].name);
-  for (const int id : program.outputs) name_output(id, unique("out", program.buffers[id].name));
-  for (const StateBuffers& state : program.states)
+  for (const Size& size : program_.sizes) sizes_[size.symbol] = unique("size", size.name);
+  for (const int id : program_.inputs)
+    ports_[id] = unique(llvm::is_contained(trained(), id) ? "weight" : "in", program_.buffers[id].name);
+  for (const int id : program_.outputs) name_output(id, unique("out", program_.buffers[id].name));
+  for (const StateBuffers& state : program_.states)
     ports_[state.before] = unique("kept", state.is_counter() ? name_of(state.form) : state.origin());
-  for (const int id : program.weights()) weights_[id] = store(program.buffers[id].data);
-  if (options.gradients) backward_.reset(new Interface(*this, *options.gradients));
-  if (!options.external_weights) return;
-  for (const int id : trained()) weights_[id] = store(start_of(id));
+  for (const int id : program_.weights()) weights_[id] = store(program_.buffers[id].data);
+  if (gradients != nullptr) backward_.reset(new Interface(*this, *gradients));
 }
 
 void Interface::name_output(int id, const std::string& name) {
@@ -222,6 +230,7 @@ std::string Interface::header() const {
   }
   code.line(signature(), ";\n");
   if (backward_) code.line(describe_gradients());
+  if (is_list(options_.target)) code.line(describe_paths());
   code.line("#ifdef __cplusplus\n}\n#endif\n\n#endif");
   return code.text();
 }

@@ -10,7 +10,9 @@ std::string Interface::hook(llvm::StringRef when) const { return cat(options_.na
 
 std::string Interface::describe_hooks() const {
   std::vector<const Kernel*> kernels;
-  for (const Interface* function : functions()) llvm::append_range(kernels, function->program_.kernels());
+  for (const Interface* path : paths()) {
+    for (const Interface* function : path->functions()) llvm::append_range(kernels, function->program_.kernels());
+  }
   const auto label = [](const Kernel* kernel) {
     return c_string(cat(name_of(kernel->kind), kernel->sources.empty() ? "" : " " + kernel->sources[0]));
   };

@@ -1,6 +1,7 @@
 #include "embedded/runtime.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
 
 #include <algorithm>
 #include <ranges>
@@ -61,9 +62,24 @@ void collect_words(llvm::StringRef source, std::set<llvm::StringRef>& words) {
   }
 }
 
+Names macros_changed(llvm::StringRef text) {
+  const llvm::Regex change("^[ \t]*#[ \t]*(define|undef)[ \t]+([A-Za-z0-9_]+)");
+  Names macros;
+  for (const llvm::StringRef line : llvm::split(text, '\n')) {
+    llvm::SmallVector<llvm::StringRef> parts;
+    if (line.contains('#') && change.match(line, &parts)) macros.insert(parts[2].str());
+  }
+  return macros;
+}
+
+std::string runtime_preamble(const Target& target, bool wide_indices) {
+  return cat("#define INGOT_TUNED_LANES ", target.lanes, "\n", wide_indices ? "#define INGOT_WIDE_INDICES\n" : "",
+             preamble_of(embedded::runtime::core_h));
+}
+
 std::string runtime_for(llvm::StringRef source, llvm::StringRef space) {
   std::set<llvm::StringRef> used;
-  return cat(preamble_of(embedded::runtime::core_h), "namespace {\n", sections_for(source, space, false, used),
+  return cat("namespace {\n", sections_for(source, space, false, used),
              "}  // namespace\n");
 }
 

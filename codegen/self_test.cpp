@@ -21,7 +21,7 @@ class SelfTestPrinter {
         interface_(program, options),
         known_(known),
         space_(options.name + "_self_test_parts"),
-        bytes_(program.arena_bytes) {}
+        bytes_(interface_.arena_bytes()) {}
 
   std::vector<SourceFile> print() {
     print_function();

@@ -56,16 +56,6 @@ Snippets reach(const UserSource& source, Words words, const std::function<bool(c
   return found;
 }
 
-Names macros_changed(llvm::StringRef text) {
-  const llvm::Regex change("^[ \t]*#[ \t]*(define|undef)[ \t]+([A-Za-z0-9_]+)");
-  Names macros;
-  for (const llvm::StringRef line : llvm::split(text, '\n')) {
-    llvm::SmallVector<llvm::StringRef> parts;
-    if (line.contains('#') && change.match(line, &parts)) macros.insert(parts[2].str());
-  }
-  return macros;
-}
-
 // What follows `#pragma once`, with its namespace `ingot` made `space`, within the model's own.
 std::string nested(llvm::StringRef header, llvm::StringRef space, const std::string& model) {
   const auto [before, inside] = header.split("#pragma once\n").second.split("namespace ingot {");

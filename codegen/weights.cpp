@@ -45,11 +45,19 @@ void define_bytes(llvm::raw_ostream& out, const std::string& name, const Tensor&
 }
 
 size_t Interface::store(const Tensor& weight) {
+  if (const auto same = of_earlier_paths_.find({weight.dtype(), weight.bytes()}); same != of_earlier_paths_.end())
+    return same->second;
   const Target& target = options_.target;
   const int64_t alignment = target.is_gpu() ? target.alignment_of(std::ssize(weight.bytes()), size_of(weight.dtype())) : array_alignment(weight, target);
   stored_->push_back({cat(options_.name, "_weight_", stored_->size()),
                       ceil_div(stored_bytes(), alignment).constant() * alignment, weight});
   return stored_->size() - 1;
+}
+
+int64_t Interface::weight_bytes() const {
+  int64_t total = 0;
+  for (const Stored& each : *stored_) total += std::ssize(each.data.bytes());
+  return total;
 }
 
 int64_t Interface::stored_bytes() const {

@@ -13,6 +13,7 @@
 #include "codegen/code.h"
 #include "codegen/files.h"
 #include "codegen/gradients.h"
+#include "codegen/paths.h"
 #include "embedded/loader.h"
 #include "runtime-min/weights_file.h"
 
@@ -28,16 +29,22 @@ Program without_node_names(Program program) {
   return program;
 }
 
+std::shared_ptr<const Gradients> without_node_names(const std::shared_ptr<const Gradients>& given) {
+  if (!given) return nullptr;
+  Gradients gradients = *given;
+  gradients.backward = without_node_names(gradients.backward);
+  return std::make_shared<const Gradients>(std::move(gradients));
+}
+
 std::string fingerprint_of(const Program& program, EmitOptions options) {
   options.name = "model";
   options.options = options.model_hash = "";
   options.firmware = {};
   options.fingerprint = "none";
-  if (options.gradients) {
-    Gradients gradients = *options.gradients;
-    gradients.backward = without_node_names(gradients.backward);
-    options.gradients = std::make_shared<const Gradients>(std::move(gradients));
-  }
+  options.gradients = without_node_names(options.gradients);
+  std::vector<Path> paths = options.later_paths ? *options.later_paths : std::vector<Path>();
+  for (Path& path : paths) path = {without_node_names(path.program), without_node_names(path.gradients)};
+  options.later_paths = std::make_shared<const std::vector<Path>>(std::move(paths));
   llvm::SHA256 hash;
   // The first line has Ingot's version.
   for (const SourceFile& file : emit_cpp(without_node_names(program), options))

@@ -7,6 +7,7 @@
 #include "driver/board.h"
 #include "driver/custom.h"
 #include "driver/files.h"
+#include "ir/target_list.h"
 
 namespace ingot {
 namespace {
@@ -43,7 +44,7 @@ std::set<std::string> recorded_targets(const Words& paths) {
     const std::string text = has_extension(path, {".h"}) ? read_file(path) : "";
     llvm::SmallVector<llvm::StringRef> parts;
     if (text.starts_with(banner_start(llvm::sys::path::stem(path).str())) &&
-        llvm::Regex("--target ([-a-z0-9]+)").match(text, &parts)) {
+        llvm::Regex("--target ([-a-z0-9,]+)").match(text, &parts)) {
       names.insert(parts[1].str());
     }
   }
@@ -69,7 +70,7 @@ bool audit(const Arguments& arguments) {
   require(targets.size() <= 1, arguments.model, " holds code for ", join(targets, " and "),
           "; choose one with --target");
 
-  const Target& target = target_named(targets.empty() ? "native" : *targets.begin());
+  const Target target = parse_target(targets.empty() ? "native" : *targets.begin());
   if (const Board* board = board_for(target); board != nullptr && clang_flags(*board, target).empty())
     llvm::errs() << "ingot: note: without the cross compiler, only the portable path of the code is read\n";
   Words request = {"audit", folder, join(arguments.allowed, ",")};

@@ -5,6 +5,7 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/Regex.h>
 
 #include <algorithm>
 #include <csignal>
@@ -76,11 +77,15 @@ void replace_files(const std::string& folder, const std::vector<SourceFile>& fil
 }
 
 void remove_stale_sources(const std::string& folder, const std::string& name, const std::vector<SourceFile>& kept) {
-  for (const char* suffix : {".cpp", ".cu", "_kernels.cuh", "_arena.cpp", "_self_test.h", "_self_test.cpp", "_ops.h",
-                             "_pool.h", "_pool.cpp"}) {
-    const std::string file = name + suffix, path = path_in(folder, file);
-    if (std::ranges::count(kept, file, &SourceFile::name) > 0 || !fs::is_regular_file(path)) continue;
-    if (read_file(path).starts_with(banner_start(name))) check(fs::remove(path), "remove", path);
+  const llvm::Regex emitted(cat("^", name, "(\\.cpp|\\.cu|_kernels\\.cuh|_(arena|self_test|pool)\\.cpp|_(self_test|ops|pool|runtime|path_[a-z0-9_]+)\\.h)$"));
+  std::vector<std::string> stale;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; entry != end && !error; entry.increment(error)) {
+    const std::string file = llvm::sys::path::filename(entry->path()).str();
+    if (emitted.match(file) && std::ranges::count(kept, file, &SourceFile::name) == 0) stale.push_back(entry->path());
+  }
+  for (const std::string& path : stale) {
+    if (fs::is_regular_file(path) && read_file(path).starts_with(banner_start(name))) check(fs::remove(path), "remove", path);
   }
 }
 

@@ -86,7 +86,7 @@ std::shared_ptr<const Gradients> plan_gradients(const Graph& graph, const ReadOp
 
 EmittedModel backward_model(const EmittedModel& forward, const Gradients& gradients) {
   return {forward.name,    gradients.backward, forward.files,
-          forward.profile, "backward",         forward.program.kernels().size()};
+          forward.profile, "backward",         forward.first_kernel + forward.program.kernels().size()};
 }
 
 std::vector<NamedTensor> arrays_left_over(const Model& model, std::vector<NamedTensor> arrays) {

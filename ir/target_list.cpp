@@ -8,6 +8,19 @@
 #include "ir/instruction_sets.h"
 
 namespace ingot {
+namespace {
+
+Target path_named(const std::string& name, Target path) {
+  const Target& processor = target_named(name);
+  path.name = name;
+  path.lanes = processor.lanes;
+  path.registers = processor.registers;
+  path.masked = processor.masked;
+  path.flags = processor.flags;
+  return path;
+}
+
+}  // namespace
 
 Target parse_target(llvm::StringRef text) {
   if (!text.contains(',')) return target_named(text);
@@ -29,13 +42,10 @@ Target parse_target(llvm::StringRef text) {
 std::vector<Target> paths_of(const Target& target) {
   if (!is_list(target)) return {target};
   std::vector<Target> paths;
-  for (const std::string& name : target.fallbacks) {
-    Target& path = paths.emplace_back(target_named(name));
-    path.precision = target.precision;
-    path.stored_weights = target.stored_weights;
-    path.threads = target.threads;
-  }
+  for (const std::string& name : target.fallbacks) paths.push_back(path_named(name, target));
   return paths;
 }
+
+Target first_path(const Target& target) { return target.fallbacks.empty() ? target : path_named(target.fallbacks[0], target); }
 
 }  // namespace ingot

@@ -22,7 +22,8 @@ constexpr const char* kLibrary =
     "^(mem(cpy|move|set)|(c?(a?(sin|cos|tan)h?|exp|log|pow|sqrt)|cabs|carg|atan2|sincos|exp2|exp10|expm1|log2|log10|"
     "log1p|i?logb|cbrt|"
     "hypot|erfc?|[lt]gamma|ceil|floor|trunc|l?l?round|roundeven|l?l?rint|nearbyint|fabs|fmod|remainder|remquo|copysign|"
-    "nextafter|fdim|fmax|fmin|fma|frexp|ldexp|modf|scalbl?n|nan)[fl]?|l?l?abs|__(mul|div)[sd]c3)$";
+    "nextafter|fdim|fmax|fmin|fma|frexp|ldexp|modf|scalbl?n|nan)[fl]?|l?l?abs|__(mul|div)[sd]c3|"
+    "__cpu_indicator_init)$";
 constexpr const char* kHeap =
     "^(operator (new|delete).*|(m|c|re|v)alloc|free|aligned_alloc|(posix_)?memalign|strn?dup|cuda(Malloc|Free).*)$";
 constexpr const char* kExceptions = "^(__cxa_(re)?throw|__cxa_.*_(catch|exception)|std::__throw_.*)$";
@@ -93,8 +94,9 @@ class Auditor {
     const std::string& file = variable.getParent()->getSourceFileName();
     if (variable.getName() == "llvm.global_ctors") report(file, "static constructor: code runs before main");
     // tooling/include/ marks CUDA's shared memory so. Guards and handles come with what is reported anyway.
+    // What the processor has is in variables of the compiler's support library.
     const bool is_shared = variable.getThreadLocalMode() == GlobalValue::LocalExecTLSModel && file.ends_with(".cu");
-    if (variable.isConstant() || is_shared || Regex("^(llvm\\.|_ZGV|_ZT[VI]|__dso_handle)").match(variable.getName()))
+    if (variable.isConstant() || is_shared || Regex("^(llvm\\.|_ZGV|_ZT[VI]|__dso_handle|__cpu_(model|features2)$)").match(variable.getName()))
       return;
     SmallVector<DIGlobalVariableExpression*> sources;
     variable.getDebugInfo(sources);

@@ -1,0 +1,21 @@
+// The programs for a list of targets.
+#pragma once
+
+#include "codegen/paths.h"
+#include "driver/harness.h"
+#include "frontend/read_model.h"
+#include "passes/pipeline.h"
+
+namespace ingot {
+
+/// For each target of the list but the first, to which `options` belong. Null unless it is a list.
+std::shared_ptr<const std::vector<Path>> plan_later_paths(const Graph& graph, const Target& list,
+                                                          const ReadOptions& read, const PipelineOptions& options);
+
+/// Makes `model` and `gradients` those of the path that this processor takes, whose kernels a profile lists.
+void follow_running_path(const EmitOptions& options, EmittedModel& model, std::shared_ptr<const Gradients>& gradients);
+
+/// Adds each path's figures to what `inspect` says of the first, and makes its totals those of the whole output.
+std::string add_paths_to_report(const std::string& report, const Program& first, const EmitOptions& options, bool json);
+
+}  // namespace ingot
