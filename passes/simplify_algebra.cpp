@@ -51,10 +51,25 @@ Value simplify_cast(Builder& b, Value x, DType dtype) {
   return saturates ? nullptr : b.cast(source, dtype);
 }
 
+// Square roots run in vectors, and `pow` does not.
+Value power_by_roots(Builder& b, Value x, double exponent) {
+  const double size = std::abs(exponent);
+  if (x->dtype != DType::F32 || (size != 0.25 && size != 0.5 && size != 0.75 && exponent != 1.5)) return nullptr;
+  // Unlike a root, a power takes -0 and minus infinity as it does their opposites.
+  const Value infinite = b.map(Equal, {x, b.like(x, -HUGE_VAL)});
+  const Value base = b.select(infinite, b.like(x, HUGE_VAL), b.add(x, b.like(x, 0)));
+  Value power = b.map(Sqrt, {base});
+  if (size == 0.25) power = b.map(Sqrt, {power});
+  if (size == 0.75) power = b.mul(power, b.map(Sqrt, {power}));
+  if (size == 1.5) power = b.mul(power, base);
+  return exponent > 0 ? power : b.div(b.like(x, 1), power);
+}
+
 Value simplify_with_constant(Builder& b, ScalarOp op, Value x, double c) {
   int exponent = 0;
   if (op == Pow && c == 2) return b.mul(x, x);
   if (op == Pow && c == 3) return b.mul(b.mul(x, x), x);
+  if (op == Pow) return power_by_roots(b, x, c);
   if (op == Div && is_float(x->dtype) && std::abs(std::frexp(c, &exponent)) == 0.5 && std::abs(exponent) < 120) {
     return b.mul(x, b.like(x, 1 / c));
   }

@@ -303,7 +303,11 @@ INGOT_INLINE V first_lanes(V x, Index count, Element<V> rest) {
 /// fold_lanes: all lanes combined into one number, by halves.
 template <class V, class Combine>
 INGOT_INLINE Element<V> fold_lanes(V x, Combine combine) {
-  if constexpr (lanes_of<V> == 4) {
+  if constexpr (lanes_of<V> == 4 && !is_class_v<V>) {
+    // Of single numbers, a maximum would be a branch that data makes unpredictable.
+    const V pairs = combine(x, V{x[2], x[3], x[2], x[3]});
+    return combine(pairs, V{pairs[1], pairs[1], pairs[1], pairs[1]})[0];
+  } else if constexpr (lanes_of<V> == 4) {
     return combine(combine(x[0], x[2]), combine(x[1], x[3]));
   } else {
     using Half = typename VectorOf<Element<V>, lanes_of<V> / 2>::Type;
