@@ -10,12 +10,19 @@
 namespace {
 
 struct Port {
-  const char* name;
+  const char* name;  ///< If null, it is known by its position.
   void* data;
   const size_t* sizes;
   size_t rank;
 
   ov::Shape shape() const { return {sizes, sizes + rank}; }
+  template <class Model>
+  auto input_of(Model& model, size_t position) const {
+    return name ? model.input(name) : model.input(position);
+  }
+  auto output_of(const ov::CompiledModel& model, size_t position) const {
+    return name ? model.output(name) : model.output(position);
+  }
 };
 
 struct Session {
@@ -40,8 +47,8 @@ ov::CompiledModel compile(const char* path, const Port* inputs, size_t count, in
   static auto* const core = new ov::Core;
   const std::shared_ptr<ov::Model> model = core->read_model(std::string(path));
   // Ingot knows every size when it compiles, so the peer is told them too.
-  std::map<std::string, ov::PartialShape> shapes;
-  for (size_t k = 0; k < count; ++k) shapes[inputs[k].name] = inputs[k].shape();
+  std::map<ov::Output<ov::Node>, ov::PartialShape> shapes;
+  for (size_t k = 0; k < count; ++k) shapes[inputs[k].input_of(*model, k)] = inputs[k].shape();
   model->reshape(shapes);
   // By default it would compute in bfloat16 where the processor has that.
   return core->compile_model(model, "CPU", ov::hint::inference_precision(ov::element::f32),
@@ -51,7 +58,7 @@ ov::CompiledModel compile(const char* path, const Port* inputs, size_t count, in
                              ov::hint::enable_cpu_pinning(false));
 }
 
-void bind(ov::InferRequest& request, const ov::Output<const ov::Node>& end, const Port& port) {
+void attach(ov::InferRequest& request, const ov::Output<const ov::Node>& end, const Port& port) {
   request.set_tensor(end, ov::Tensor(end.get_element_type(), port.shape(), port.data));
 }
 
@@ -67,8 +74,8 @@ extern "C" [[gnu::visibility("default")]] const char* add_request(void* handle, 
   Session& session = *static_cast<Session*>(handle);
   return attempt([&] {
     ov::InferRequest& request = session.requests.emplace_back(session.model.create_infer_request());
-    for (size_t k = 0; k < input_count; ++k) bind(request, session.model.input(inputs[k].name), inputs[k]);
-    for (size_t k = 0; k < output_count; ++k) bind(request, session.model.output(outputs[k].name), outputs[k]);
+    for (size_t k = 0; k < input_count; ++k) attach(request, inputs[k].input_of(session.model, k), inputs[k]);
+    for (size_t k = 0; k < output_count; ++k) attach(request, outputs[k].output_of(session.model, k), outputs[k]);
   });
 }
 

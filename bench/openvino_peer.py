@@ -38,14 +38,10 @@ def call(name: str, *arguments: object) -> None:
         raise BenchError(" ".join(message.decode(errors="replace").split()))
 
 
-def as_ports(arrays: Arrays) -> tuple[object, c_size_t]:
-    ports = [Port(name.encode(), address(x), (c_size_t * x.ndim)(*x.shape), x.ndim) for name, x in arrays.items()]
-    return (Port * len(ports))(*ports), c_size_t(len(ports))
-
-
 class OpenVino(Peer):
     title = f"OpenVINO {WHEEL.version}"
     avx2_environment: ClassVar[dict[str, str]] = {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    by_name = True
 
     @classmethod
     def prepare(cls) -> None:
@@ -54,9 +50,16 @@ class OpenVino(Peer):
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self._session = c_void_p()
-        call("open_session", bytes(task.model), *as_ports(self.inputs), task.threads, ctypes.byref(self._session))
+        call("open_session", bytes(task.model), *self._as_ports(self.inputs), task.threads, ctypes.byref(self._session))
         for inputs, outputs in self.bindings:
-            call("add_request", self._session, *as_ports(inputs), *as_ports(outputs))
+            call("add_request", self._session, *self._as_ports(inputs), *self._as_ports(outputs))
+
+    def _as_ports(self, arrays: Arrays) -> tuple[object, c_size_t]:
+        ports = [
+            Port(name.encode() if self.by_name else None, address(x), (c_size_t * x.ndim)(*x.shape), x.ndim)
+            for name, x in arrays.items()
+        ]
+        return (Port * len(ports))(*ports), c_size_t(len(ports))
 
     def _time(self, count: int, first_binding: int) -> float:
         return time_natively("time_requests", count, self._session, c_size_t(first_binding), library=library())
@@ -64,3 +67,5 @@ class OpenVino(Peer):
 
 class OpenVinoOnTflite(OpenVino):
     rounds_otherwise = True
+    # Ingot names ports after the signature, and OpenVINO after the tensors.
+    by_name = False
