@@ -1,6 +1,6 @@
 // Eigen's product of row-major matrices.
 
-#include <Eigen/Core>
+#include <eigen3/Eigen/Core>
 
 #include "time_calls.h"
 

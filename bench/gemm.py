@@ -32,9 +32,7 @@ ODD = [
 
 @functools.cache
 def library() -> ctypes.CDLL:
-    return build_library(
-        ROOT / "bench" / "eigen_peer.cpp", ["-O3", "-march=native", "-DNDEBUG", "-isystem", "/usr/include/eigen3"]
-    )
+    return build_library(ROOT / "bench" / "eigen_peer.cpp", ["-O3", "-march=native", "-DNDEBUG"])
 
 
 class Eigen(Peer):

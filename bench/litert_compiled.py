@@ -84,9 +84,8 @@ class LiteRtCompiled(Peer):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        wanted = (EnvironmentOption * 2)(
-            (ACCELERATORS_TAG, (INTEGER, ON_THE_CPU)), (LOG_LEVEL_TAG, (INTEGER, LOG_ERRORS_ONLY))
-        )
+        settings = {ACCELERATORS_TAG: ON_THE_CPU, LOG_LEVEL_TAG: LOG_ERRORS_ONLY}
+        wanted = (EnvironmentOption * 2)(*(EnvironmentOption(tag, Value(INTEGER, x)) for tag, x in settings.items()))
         environment, options = create("CreateEnvironment", len(wanted), wanted), create("CreateOptions")
         call("SetOptionsHardwareAccelerators", options, ON_THE_CPU)
         self._settings = f"num_threads = {task.threads}\n".encode()
