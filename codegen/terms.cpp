@@ -116,8 +116,36 @@ std::string TermPrinter::paired_map(const Term& step, Scope& scope) {
   return "";
 }
 
+// Where a cast of such a type reads a whole vector, or a single number among vectors. Empty for any other term.
+std::string TermPrinter::cast_source(const Term& cast, DType from, Scope& scope) {
+  if (cast.kind != Kind::Map || cast.op != ScalarOp::Cast || scope.lanes == 1 || scope.one_lane) return "";
+  const Term& source = kernel_.terms[cast.operands[0]];
+  if (source.kind != Kind::Load || source.dtype != from || !source.operands.empty()) return "";
+  const Access access = access_of(source, scope);
+  const bool whole = access.index[0].stride("lane") == 1 && (source.padded || scope.active == scope.lanes);
+  if (!access.guard.empty() || (varies(cast.operands[0], scope) && !whole)) return "";
+  return cat("&", pointer(source.buffer), "[", c_index(access.index[0].substitute({{"lane", 0}})), "]");
+}
+
+// A load that one instruction widens to floats, or to a byte of each word. Empty for any other term.
+std::string TermPrinter::widening_load(int term, Scope& scope) {
+  const Term& step = kernel_.terms[term];
+  const int lanes = varies(term, scope) ? scope.lanes : 1;
+  if (step.dtype == DType::F32) {
+    const std::string from = cast_source(step, DType::F16, scope);
+    return from.empty() ? "" : cat("load_halves<", lanes, ">(", from, ")");
+  }
+  if (step.op != ScalarOp::ShiftLeft || step.dtype != DType::I32 || lanes < 8) return "";
+  const Term& count = kernel_.terms[step.operands[1]];
+  const int64_t bits = is_number(count) ? count.literal.as_int() : 0;
+  const std::string from =
+      bits == 8 || bits == 16 || bits == 24 ? cast_source(kernel_.terms[step.operands[0]], DType::U8, scope) : "";
+  return from.empty() ? "" : cat("load_bytes_at<", lanes, ", ", bits / 8, ">(", from, ")");
+}
+
 std::string TermPrinter::map(int term, Scope& scope) {
   const Term& step = kernel_.terms[term];
+  if (std::string widened = widening_load(term, scope); !widened.empty()) return widened;
   if (std::string paired = scope.lanes == 1 && step.idiom == Idiom::None ? paired_map(step, scope) : "";
       !paired.empty())
     return paired;
@@ -174,7 +202,7 @@ std::string TermPrinter::load(int term, Scope& scope) {
   std::erase_if(access.guard, std::not_fn(by_lane));
   std::string read =
       vector ? vector_load(step, access, scope) : cat(pointer(step.buffer), "[", c_index(access.index[0]), "]");
-  if (step.idiom == Idiom::Word && !vector) read = cat("read<int32_t>(&", read, ")");
+  if (loads_words(step) && !vector) read = cat("read<int32_t>(&", read, ")");
   return whole.empty() ? read : cat(c_conditions(whole), " ? ", read, " : ", fill);
 }
 
@@ -182,7 +210,7 @@ std::string TermPrinter::vector_load(const Term& term, const Access& access, con
   const Bindings lane_zero{{"lane", 0}};
   const std::string base = pointer(term.buffer), offset = c_index(access.index[0].substitute(lane_zero));
   const int64_t stride = access.index[0].stride("lane").value_or(0);
-  if (term.idiom == Idiom::Word)
+  if (loads_words(term))
     return cat("load_words<", scope.lanes, ">(&", base, "[", offset, "], ", c_index(scope.active), ")");
   if (stride == 0 && access.guard.empty())
     return cat("splat<", c_type(term.dtype, scope.lanes), ">(", base, "[", offset, "])");
@@ -216,7 +244,7 @@ bool TermPrinter::in_vectors(int term, const Scope& scope) const {
   const Access access = step.access.substitute(scope.axes);
   const std::optional<int64_t> stride = access.index[0].stride("lane");
   if (step.kind == Kind::Store) return stride == 1 || (stride == 0 && scope.active == 1);
-  if (step.idiom == Idiom::Word) return stride == elements_of(step) && !access.guard_uses("lane");
+  if (loads_words(step)) return stride == elements_of(step) && !access.guard_uses("lane");
   if (stride == 0) return !access.uses("lane");
   if (step.dtype != DType::F32 && !is_integer(step.dtype)) return stride == 1 && !access.guard_uses("lane");
   return (stride == 1 || stride == 2) && std::ranges::all_of(access.guard, [](const IndexExpr& condition) {

@@ -48,6 +48,8 @@ class TermPrinter {
   std::string expression(int term, Scope& scope);
   std::string index(int term, Scope& scope);
   std::string paired_map(const Term& step, Scope& scope);
+  std::string cast_source(const Term& cast, DType from, Scope& scope);
+  std::string widening_load(int term, Scope& scope);
   std::string map(int term, Scope& scope);
   std::string load(int term, Scope& scope);
   std::string vector_load(const Term& term, const Access& access, const Scope& scope);

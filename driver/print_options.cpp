@@ -17,6 +17,7 @@ std::string print_options(const Arguments& arguments) {
     text += cat(' ', flag, ' ', shell_word(value));
   };
   if (arguments.target.precision != Precision::F32) add("--precision", name_of(arguments.target.precision));
+  if (arguments.target.stored_weights != Precision::F32) add("--weight-type", name_of(arguments.target.stored_weights));
   if (arguments.target.threads > 1) add("--threads", cat(arguments.target.threads));
   for (const auto& [name, size] : arguments.read.dims) add("--dim", cat(name, '=', size));
   for (const auto& [name, range] : arguments.read.ranges) add("--dim", cat(name, '=', range.lo, "..", range.hi));

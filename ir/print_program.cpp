@@ -23,7 +23,7 @@ std::string print_term(const Term& term) {
     case Term::Kind::Subscript: return cat("subscript ", print_axes(term.axes), " ", operands);
     case Term::Kind::Load:
       if (term.idiom == Idiom::LookUp) return cat("look_up b", term.buffer, ", ", operands);
-      return cat(term.idiom == Idiom::Word ? "word b" : "b", term.buffer, term.access,
+      return cat(loads_words(term) ? cat(name_of(term.idiom), " b") : "b", term.buffer, term.access,
                  term.access.guard.empty() ? "" : " else " + print_element(term.literal));
     case Term::Kind::Map:
       if (term.callee) return cat("call ", quote(term.callee->function), " ", operands);

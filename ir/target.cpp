@@ -23,6 +23,12 @@ const std::vector<Target>& targets() {
        32,
        true,
        {"-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mavx2", "-mfma", "-mavx512vnni"}},
+      // Only `--precision bf16` has a use for it, so it is not what `native` stands for.
+      {"avx512-bf16",
+       16,
+       32,
+       true,
+       {"-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mavx2", "-mfma", "-mavx512vnni", "-mavx512bf16"}},
       {"avx512", 16, 32, true, {"-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mavx2", "-mfma"}},
       {"avx2-vnni", 8, 16, false, {"-mavx2", "-mfma", "-mavxvnni"}},
       {"avx2", 8, 16, false, {"-mavx2", "-mfma"}},

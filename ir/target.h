@@ -17,8 +17,8 @@ enum class Core : uint8_t {
   Gpu,     ///< CUDA's threads, which run in any order.
 };
 
-/// What the factors of a contraction are rounded to. Its sums stay in float32.
-enum class Precision : uint8_t { F32, Tf32, F16, Bf16 };
+/// What the factors of a contraction are rounded to. Its sums stay in float32. `Int8` is only for quantized weights.
+enum class Precision : uint8_t { F32, Tf32, F16, Bf16, Int8 };
 
 struct Target {
   std::string name;

@@ -11,7 +11,7 @@ namespace {
 using Kind = Term::Kind;
 
 /// How many products of single numbers one term stands for.
-double products_in(Idiom idiom) { return is_dot(idiom) ? 4 : 1; }
+double products_in(Idiom idiom) { return is_dot(idiom) ? 4 : idiom == Idiom::DotPairs ? 2 : 1; }
 
 double largest(const IndexExpr& extent, const Bindings& sizes) {
   return static_cast<double>(std::max<int64_t>(extent.substitute(sizes).range().hi, 0));

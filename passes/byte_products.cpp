@@ -14,6 +14,7 @@
 #include "passes/narrow_weights.h"
 #include "passes/padded_copy.h"
 #include "passes/passes.h"
+#include "passes/side_kernels.h"
 #include "passes/simplify_integers.h"
 #include "passes/term_edits.h"
 #include "passes/widening.h"
@@ -100,7 +101,8 @@ int flip_access(Kernel& kernel, int k) {
     term.operands[0] = add_flipped(kernel, term.operands[0], term.dtype);
     return kernel.add(term);
   }
-  term.literal = Tensor::scalar(term.dtype, term.access.guard.empty() ? 0 : term.literal.as_double() + flip_towards(term.dtype));
+  term.literal =
+      Tensor::scalar(term.dtype, term.access.guard.empty() ? 0 : term.literal.as_double() + flip_towards(term.dtype));
   return add_flipped(kernel, kernel.add(term), other_byte(term.dtype));
 }
 
@@ -172,7 +174,7 @@ int add_sums(Kernel& kernel, Term sums, int x, int w) {
 // The kernel that stores `factor` times each patch's sum, which all channels share.
 Kernel sum_patches(const Kernel& layer, const Product& product, double factor, Program& program) {
   const Term &input = layer.terms[product.x.load], &sums = layer.terms[product.sums];
-  Kernel kernel{.kind = layer.kind, .sources = layer.sources, .axes = layer.axes};
+  Kernel kernel{.kind = layer.kind, .axes = layer.axes};
   std::erase_if(kernel.axes, [&](const Axis& axis) { return !input.access.uses(axis.name); });
   // Short runs fill no vector of their own, so they are summed as a layer of a few equal channels.
   Axes ranged = sums.axes;
@@ -184,17 +186,13 @@ Kernel sum_patches(const Kernel& layer, const Product& product, double factor, P
   std::ranges::fill(ones.mutable_elements<int8_t>(), 1);
   const int x = kernel.add(input), total = add_sums(kernel, sums, x, add_weights(kernel, ones, ranged, program));
   const int scaled = add_map(kernel, Mul, DType::I32, {total, add_literal(kernel, DType::I32, factor)});
-  kernel.add({.kind = Kind::Store,
-              .dtype = DType::I32,
-              .operands = {scaled},
-              .buffer = program.add_buffer({Storage::Arena, {DType::I32, extents_of(kernel.axes)}}),
-              .access = {variables_of(kernel.axes)}});
+  store_in_buffer(kernel, scaled, program);
   return kernel;
 }
 
 std::vector<Kernel> remove_zero_points(Kernel& kernel, const Product& product, Program& program) {
   if ((product.x.zero < 0 && product.w.zero < 0 && kernel.terms[product.w.load].dtype == DType::I8) ||
-      !has_no_padding_to_sum(kernel, product))
+      (!has_no_padding_to_sum(kernel, product) && !product.depthwise))
     return {};
   const Term sums = kernel.terms[product.sums];
   Axes axes = product.channels;
@@ -229,15 +227,12 @@ std::vector<Kernel> remove_zero_points(Kernel& kernel, const Product& product, P
 }
 
 // `edit` changes a product's kernel, and gives those that must then come before it.
-void edit_products(Program& program, const std::function<std::vector<Kernel>(Kernel&, const Product&, Program&)>& edit) {
-  std::vector<Step> steps;
-  for (Step& step : program.steps) {
-    const auto product = step.kind == Step::Kind::Call ? find_product(step.kernel, program) : std::nullopt;
-    for (Kernel& added : product ? edit(step.kernel, *product, program) : std::vector<Kernel>{})
-      steps.push_back({.kernel = std::move(added)});
-    steps.push_back(std::move(step));
-  }
-  program.steps = std::move(steps);
+void edit_products(Program& program,
+                   const std::function<std::vector<Kernel>(Kernel&, const Product&, Program&)>& edit) {
+  edit_calls(program, [&](Kernel& kernel) {
+    const std::optional<Product> product = find_product(kernel, program);
+    return product ? edit(kernel, *product, program) : std::vector<Kernel>{};
+  });
 }
 
 }  // namespace

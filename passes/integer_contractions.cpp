@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/evaluate.h"
 #include "passes/passes.h"
 #include "passes/rewrite.h"
 
@@ -72,8 +73,48 @@ Values in_integers(Builder& b, const Node& node) {
   return {b.mul(b.cast(sums, node.result()->dtype), scale)};
 }
 
+/// The codes of `steps`, and their zero point, if that is one number which is known only at run time.
+std::optional<std::pair<Value, Value>> dynamic_codes(Value steps) {
+  const Node* shifted = steps->dtype == DType::I32 ? made_by(steps, Sub) : nullptr;
+  if (!shifted || !made_by(shifted->inputs[0], Cast) || !made_by(shifted->inputs[1], Cast)) return {};
+  const Value codes = shifted->inputs[0]->node->inputs[0], zero = shifted->inputs[1]->node->inputs[0];
+  const bool fits = stored_range(codes) && codes->shape == steps->shape && zero->dtype == codes->dtype &&
+                    max_elements(zero->shape) == 1 && !Constants().is_constant(zero);
+  return fits ? std::optional(std::pair(codes, zero)) : std::nullopt;
+}
+
+// A load can give only a constant where its guard fails. So padding with such a zero point is stored with the codes,
+// which would otherwise be stored as 32-bit steps.
+Values with_stored_padding(Builder& b, const Node& node) {
+  const auto found = node.op == Op::Contract ? dynamic_codes(node.inputs[0]) : std::nullopt;
+  if (!found || node.accesses[0].guard.empty()) return {};
+  Value codes = found->first;
+  Access access = node.accesses[0];
+  Access padding;
+  for (int axis = 0; axis < codes->rank(); ++axis) padding.keep_within(access.index[axis], codes->shape[axis]);
+  if (!is_static(codes->shape) || !std::ranges::is_permutation(padding.guard, access.guard)) return {};
+  access.guard.clear();
+  for (int axis = 0; axis < codes->rank(); ++axis) {
+    const Interval read = access.index[axis].range();
+    const int64_t before = std::max<int64_t>(-read.lo, 0), after = read.hi + 1 - codes->shape[axis].constant();
+    const auto zeros = [&](int64_t count) {
+      Shape shape = codes->shape;
+      shape[axis] = count;
+      return count > 0 ? Values{b.broadcast(b.reshape(found->second, {}), shape)} : Values{};
+    };
+    const Values leading = zeros(before), trailing = zeros(after);
+    if (before > 0 || after > 0) codes = b.concat(joined<Value>({leading, {codes}, trailing}), axis);
+    access.index[axis] = access.index[axis] + before;
+  }
+  const Value steps = b.sub(b.cast(codes, DType::I32), node.inputs[0]->node->inputs[1]);
+  return {b.contract(steps, node.inputs[1], node.result()->shape, node.extents, access, node.accesses[1])};
+}
+
 }  // namespace
 
-void integer_contractions(Graph& graph) { rewrite(graph, in_integers); }
+void integer_contractions(Graph& graph) {
+  rewrite(graph, in_integers);
+  rewrite(graph, with_stored_padding);
+}
 
 }  // namespace ingot

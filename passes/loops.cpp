@@ -213,7 +213,10 @@ void skip_padding(Kernel& kernel, Term& reduction, const Program& program) {
   if (reduction.op != ScalarOp::Add || body.kind != Kind::Map || body.op != ScalarOp::Mul) return;
   for (const int side : {0, 1}) {
     const Term* padded = padded_load(kernel, body.operands[side], Tensor(body.dtype, {}));
-    const Term& other = kernel.terms[body.operands[1 - side]];
+    const Term& factor = kernel.terms[body.operands[1 - side]];
+    const bool widens =
+        factor.kind == Kind::Map && factor.op == ScalarOp::Cast && size_of(kernel.terms[factor.operands[0]].dtype) <= 2;
+    const Term& other = widens ? kernel.terms[factor.operands[0]] : factor;
     if (!padded || !other.literal.all_finite()) continue;
     const Buffer* buffer = other.kind == Kind::Load ? &program.buffers[other.buffer] : nullptr;
     if (other.kind == Kind::Literal || !is_float(other.dtype) ||

@@ -150,9 +150,7 @@ std::vector<Kernel> read_padded_copy(Kernel& kernel, int load, int64_t slack, Pr
   term.buffer = program.add_buffer({Storage::Arena, copier.widen(slack)});
   term.access = {copier.index()};
   term.literal = Tensor(term.dtype, {});
-  std::vector<Kernel> kernels = copier.kernels(term.buffer);
-  for (Kernel& made : kernels) made.sources = kernel.sources;
-  return kernels;
+  return copier.kernels(term.buffer);
 }
 
 }  // namespace ingot

@@ -9,6 +9,7 @@
 #include "ir/verify.h"
 #include "passes/gpu/passes.h"
 #include "passes/less_work.h"
+#include "passes/narrow_passes.h"
 #include "passes/passes.h"
 #include "passes/ram.h"
 #include "passes/rewrites.h"
@@ -74,7 +75,11 @@ constexpr auto kProgramPasses = std::to_array<ProgramPass>({
     {"fuse-attention", fuse_attention, "Makes one kernel of two products with a softmax between"},
     {"place-concat", place_concat, "Has producers write straight into a concat's result"},
     {"mirror-rings", mirror_rings, "Repeats a ring's first rows after its end, so that readers need not wrap"},
+    {"round-factors", round_factors},
+    {"halve-weights", halve_weights},
+    {"digit-products", digit_products, "Multiplies floats by quantized weights as three bytes each"},
     {"byte-products", byte_products, "Multiplies 8-bit layers four bytes at a time, without their zero points"},
+    {"word-operands", word_operands, "Copies two run-time tensors of bytes into words, to multiply four at a time"},
     {"simplify-requantization", simplify_requantization, "Takes quantized sums to bytes in fewer steps"},
     {"choose-layout", choose_layout, "Picks the innermost axis of each buffer by estimated time"},
     {"copy-operands", copy_operands, "Copies an operand of a product of two run-time tensors, if it then lies better"},

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "ir/idiom.h"
 #include "passes/gpu/passes.h"
 #include "passes/layers.h"
 #include "passes/loops.h"
@@ -22,8 +23,9 @@ void block_for_cache(Kernel& kernel) {
   const int anchor = kernel.anchor();
   if (anchor < 0 || schedule.vector_axis.empty() || schedule.row_axis.empty()) return;
   const auto vector = std::ranges::find(kernel.axes, schedule.vector_axis, &Axis::name);
-  const double bytes =
-      max_points(kernel.terms[anchor].axes) * static_cast<double>(vector->max_extent()) * sizeof(float);
+  const int inner = block_sum(kernel);
+  const double depth = max_points(kernel.terms[anchor].axes) * (inner < 0 ? 1 : max_points(kernel.terms[inner].axes));
+  const double bytes = depth * static_cast<double>(vector->max_extent()) * sizeof(float);
   const std::vector<bool> reduced = kernel.needed_by(anchor);
   for (int k = 0; k < anchor; ++k) {
     const Access& access = kernel.terms[k].access;

@@ -6,6 +6,7 @@
 
 #include "ir/arithmetic.h"
 #include "ir/idiom.h"
+#include "passes/byte_sums.h"
 #include "passes/passes.h"
 #include "passes/simplify_integers.h"
 #include "passes/term_bounds.h"
@@ -222,6 +223,7 @@ void simplify_requantization(Program& program, const PipelineOptions& options) {
   for (Kernel* kernel : program.all_kernels()) {
     if (kernel->is_opaque() || !touches_small_integers(*kernel)) continue;
     simplify_integers(*kernel, program);
+    simplify_byte_sums(*kernel, program);
     const Bounds bounds = Requantizer(*kernel, program, stored).run();
     const int id = kernel->store().buffer;
     if (writers[id] == 1 && program.buffers[id].storage == Storage::Arena) stored[id] = bounds;

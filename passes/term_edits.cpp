@@ -4,7 +4,7 @@
 
 #include "ir/arithmetic.h"
 #include "ir/idiom.h"
-#include "passes/loops.h"
+#include "passes/term_values.h"
 #include "passes/tiling.h"
 
 namespace ingot {
@@ -46,8 +46,7 @@ std::optional<std::vector<Axis>> constant_axes(const Kernel& kernel, const std::
 }
 
 Tensor constant_values(const Term& term, const std::vector<Axis>& axes, const Program& program) {
-  const Tensor& data = term.kind == Kind::Load ? program.buffers[term.buffer].data : term.literal;
-  return cast_elements(tabulate(data, term.access, term.literal, axes), DType::I32);
+  return cast_elements(leaf_values(term, axes, program), DType::I32);
 }
 
 int add_literal(Kernel& kernel, DType dtype, double value) {

@@ -73,7 +73,11 @@ std::optional<int64_t> usual_stride(const IndexExpr& address, const Axis& axis, 
 class Tiler {
  public:
   Tiler(Kernel& kernel, const Program& program, const PipelineOptions& options)
-      : kernel_(kernel), target_(options.target), needs_(kernel.dependencies()), anchor_(kernel.anchor()) {
+      : kernel_(kernel),
+        target_(options.target),
+        needs_(kernel.dependencies()),
+        anchor_(kernel.anchor()),
+        block_sum_(block_sum(kernel)) {
     for (const Term& term : kernel.terms) {
       packed_.push_back(options.runs("pack-weights") && packable_axes(kernel, term, program));
       owners_.push_back(owner_of(owners_.size()));
@@ -81,7 +85,7 @@ class Tiler {
   }
 
   double run() {
-    try_vector_axis({"", 1}, 1);
+    if (block_sum_ < 0) try_vector_axis({"", 1}, 1);
     for (const Axis& axis : kernel_.axes) {
       if (!can_vectorize(axis)) continue;
       for (int lanes = target_.lanes; lanes >= 4; lanes /= 2) try_vector_axis(axis, lanes);
@@ -111,10 +115,12 @@ class Tiler {
     return target_.is_microcontroller() ? cycles_of(work) + 1.5 : std::max(cycles_of(work), latency);
   }
 
+  int innermost_sum() const { return block_sum_ < 0 ? anchor_ : block_sum_; }
+
   // How many registers a tile's accumulators and the operands that its rows share may take.
   int room_for(const TileWork& step, int lanes) const {
     // Without an instruction for them, the even and the odd bytes of each word take a register each.
-    if (is_dot(kernel_.terms[kernel_.terms[anchor_].operands[0]].idiom) && !has_dot_products(target_))
+    if (is_dot(kernel_.terms[kernel_.terms[innermost_sum()].operands[0]].idiom) && !has_dot_products(target_))
       return target_.registers - 6;
     // Where each accumulator has a load of its own, neighbouring taps want to keep those in registers too.
     if (!target_.is_microcontroller())
@@ -173,9 +179,10 @@ class Tiler {
     const bool maskable = std::ranges::all_of(term.access.guard,
                                               [&](auto& condition) { return condition.stride(axis.name).has_value(); });
     const double by_lane = (target_.is_microcontroller() ? (indexed ? 16.0 : 6.0) : 2.0) * lanes;
-    if (term.idiom == Idiom::Word)
-      return {term.access.index[0].stride(axis.name) == 4 && !term.access.guard_uses(axis.name) ? slot + masking
-                                                                                                : by_lane};
+    if (loads_words(term))
+      return {term.access.index[0].stride(axis.name) == elements_of(term) && !term.access.guard_uses(axis.name)
+                  ? slot + masking
+                  : by_lane};
     const bool masks = term.dtype == DType::F32 || (is_integer(term.dtype) && target_.masked && lanes > 4);
     if (indexed || !stride || !maskable || !fits_a_lane(term.dtype) || !(plain || masks))
       return {by_lane, stride ? 0 : by_lane};
@@ -319,11 +326,11 @@ class Tiler {
 
   // Reading across a long reduction in steps of a cache line or more defeats the first-level cache.
   double stray_loads() const {
-    const Axis& last = kernel_.terms[anchor_].axes.back();
+    const Axis& last = kernel_.terms[innermost_sum()].axes.back();
     double count = 0;
     for (size_t k = 0; k < kernel_.terms.size(); ++k) {
       const Term& term = kernel_.terms[k];
-      if (term.kind != Kind::Load || owners_[k] != anchor_ || packed_[k]) continue;
+      if (term.kind != Kind::Load || owners_[k] != innermost_sum() || packed_[k]) continue;
       if (last.max_extent() > 16 && distance_along(term.access.index[0], last) >= 256) ++count;
     }
     return target_.is_microcontroller() ? 0 : count;
@@ -336,15 +343,18 @@ class Tiler {
   }
 
   void try_row_axis(const Axis& vector, int lanes, const Axis& row) {
-    const TileWork step = tile_work(anchor_, vector, lanes, row.name),
+    const TileWork step = tile_work(innermost_sum(), vector, lanes, row.name),
+                   block_end = block_sum_ < 0 ? TileWork{} : tile_work(anchor_, vector, lanes, row.name),
                    epilogue = tile_work(-1, vector, lanes, row.name);
-    const double steps = max_points(kernel_.terms[anchor_].axes), stray = stray_loads();
+    const double blocks = block_sum_ < 0 ? 1 : max_points(kernel_.terms[anchor_].axes);
+    const double steps = blocks * max_points(kernel_.terms[innermost_sum()].axes), stray = stray_loads();
     const double others = max_points(kernel_.axes) / static_cast<double>(vector.max_extent() * row.max_extent());
     const int own = vector.name.empty() ? own_lanes(anchor_) : 0;
     const auto tile_cycles = [&](double rows, double vectors) {
       const double reduce = own ? own_axis_cycles(anchor_, own, row.name, rows)
                                 : steps * (step_cycles(step.total(rows, vectors)) + 0.5 + 2 * stray);
-      return reduce + cycles_of(epilogue.total(rows, vectors)) + kTileOverhead;
+      return reduce + blocks * cycles_of(block_end.total(rows, vectors)) + cycles_of(epilogue.total(rows, vectors)) +
+             kTileOverhead;
     };
     const int room = room_for(step, lanes);
     const double spread = spread_along(vector) + spread_along(row);
@@ -376,7 +386,7 @@ class Tiler {
   Kernel& kernel_;
   const Target& target_;
   const std::vector<Names> needs_;
-  const int anchor_;
+  const int anchor_, block_sum_;
   std::vector<bool> packed_;
   std::vector<int> owners_;
   int by_lane_ = -1;  // For the vector axis that is being tried.
@@ -403,7 +413,8 @@ std::optional<std::vector<Axis>> packable_axes(const Kernel& kernel, const Term&
     }
   };
   add_used(kernel.axes);
-  for (const Term& term : kernel.terms) add_used(term.axes);
+  // An outer reduction comes after those inside it.
+  for (const Term& term : std::views::reverse(kernel.terms)) add_used(term.axes);
   // A constant that is read through a sliding window would be stored many times over.
   const bool grows = max_points(axes) > static_cast<double>(2 * max_elements(program.buffers[load.buffer].type.shape));
   return names.empty() && !grows ? std::optional(axes) : std::nullopt;

@@ -62,6 +62,10 @@
 #define INGOT_VNNI "%{vex%} "
 #endif
 
+#if INGOT_LANES >= 16 && (defined(__AVX512BF16__) || defined(INGOT_WITH_AVX512BF16))
+#define INGOT_BF16
+#endif
+
 // What a Cortex-M has: loads from any address, the DSP extension, Helium; or only 16-bit instructions.
 #if defined(__ARM_FEATURE_UNALIGNED) || defined(__x86_64__)
 #define INGOT_UNALIGNED 1

@@ -309,6 +309,8 @@ class NestPrinter {
   void accumulate_tile(int term, Scope scope, Tile tile, Tile used) {
     const Term& reduction = kernel_.terms[term];
     const char* each = reduction.lanes > 1 ? "u" : "n";
+    if (const int inner = term == anchor_ ? block_sum(kernel_) : -1; inner >= 0)
+      scope.values[inner] = reduce(inner, scope, tile);
     if (used.rows > 1) share_factors(kernel_.terms[reduction.operands[0]], each, used.vectors, scope);
     unrolled("m", used.rows, scope, [&](Scope& row) {
       if (term == anchor_) row.open.insert(schedule_.row_axis);
@@ -325,7 +327,7 @@ class NestPrinter {
     const Term& body = kernel_.terms[reduction.operands[0]];
     const bool partial = reduction.lanes > 1 && scope.active != scope.lanes;
     if (!partial && reduction.op == ScalarOp::Add && body.kind == Kind::Map && body.op == ScalarOp::Mul &&
-        is_float(body.dtype)) {
+        is_float(body.dtype) && body.idiom == Idiom::None) {
       const int side = terms_.varies(body.operands[0], scope) ? 0 : 1;
       const bool scales = scope.lanes > 1 && !terms_.varies(body.operands[1 - side], scope);
       const std::string a = terms_.spread(body.operands[side], scope), b = terms_.value(body.operands[1 - side], scope);

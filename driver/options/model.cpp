@@ -26,16 +26,40 @@ void add_pair(CLI::App& app, const std::string& flag, const std::string& help, s
   });
 }
 
+// `native` takes in the instructions for bfloat16 only where they are of use.
+void set_precision(const CLI::App& command, Precision precision, Target& target) {
+  const CLI::Option& named = *command.get_option("--target");
+  const bool is_native = named.empty() || named.results().back() == "native";
+  if (is_native && precision == Precision::Bf16 && runs_here(target_named("avx512-bf16")))
+    target = target_named("avx512-bf16");
+  target.precision = precision;
+}
+
+void check_precision(const Target& target) {
+  const bool on_gpu = target.precision != Precision::Int8, on_cpu = !on_gpu || target.precision == Precision::Bf16;
+  if (target.precision == Precision::F32 || (target.is_gpu() ? on_gpu : on_cpu && !target.is_microcontroller())) return;
+  const char* others = target.is_gpu() ? ", tf32, f16 or bf16" : target.is_microcontroller() ? "" : ", bf16 or int8";
+  throw CLI::ValidationError("--precision", cat("--target ", target.name, " takes only f32", others));
+}
+
 }  // namespace
 
 void add_model_options(CLI::App& app, Arguments& arguments) {
   app.option_defaults()->group("Model options");
   add_value(app, "--target", "T",
-            "native (default), portable, avx2, avx2-vnni, avx512, avx512-vnni, cortex-m0, cortex-m4, cortex-m55, "
+            "native (default), portable, avx2, avx2-vnni, avx512, avx512-vnni, avx512-bf16, cortex-m0, cortex-m4, "
+            "cortex-m55, "
             "rv32 or cuda",
             [&arguments](const std::string& name) { arguments.target = target_named(name); });
-  add_value(app, "--precision", "P", "f32 (default), or for CUDA's tensor cores tf32, f16 or bf16",
-            [&arguments](const std::string& name) { arguments.target.precision = precision_named(name); });
+  add_value(
+      app, "--precision", "P",
+      "What factors are rounded to: f32 (default), bf16, int8 on a CPU, or tf32 or f16 on CUDA",
+      [&app, &arguments](const std::string& name) { set_precision(app, precision_named(name), arguments.target); });
+  add_value(app, "--weight-type", "T", "Store float weights as f32 (default), f16 or bf16",
+            [&arguments](const std::string& name) {
+              require(name == "f32" || name == "f16" || name == "bf16", "'", name, "' is not f32, f16 or bf16");
+              arguments.target.stored_weights = precision_named(name);
+            });
   add_value(app, "--threads", "N", "Share large kernels among up to N threads of a parallel-for (default 1)",
             [&arguments](const std::string& text) {
               const int64_t threads = parse_size(text);
@@ -98,8 +122,7 @@ void check_target(const CLI::App& command, const Arguments& arguments) {
     throw CLI::ValidationError(
         cat("--threads is for processors with several cores, and cannot go with --target ", arguments.target.name));
   }
-  if (arguments.target.precision != Precision::F32 && !arguments.target.is_gpu())
-    throw CLI::ValidationError("--precision", "only --target cuda has a precision other than f32");
+  check_precision(arguments.target);
 }
 
 }  // namespace ingot::options

@@ -77,12 +77,12 @@ TEST_F(CudaCommands, RefusesWrongChecks) {
   EXPECT_THAT(compile_policy({"--check", "--arch=compute_90"}), Ends(2, "is not an architecture such as sm_90"));
 }
 
-TEST_F(CudaCommands, TakesAPrecisionOnlyForCuda) {
-  Words command = {"compile", policy_file("model.onnx"), "--dim=carts=32", "-o", out, "--precision=bf16"};
-  EXPECT_THAT(ingot(command), Ends(2, "only --target cuda has a precision other than f32"));
+TEST_F(CudaCommands, TakesThePrecisionsOfTensorCores) {
+  Words command = {"compile", policy_file("model.onnx"), "--dim=carts=32", "-o", out, "--precision=tf32"};
+  EXPECT_THAT(ingot(command), Ends(2, "takes only f32, bf16 or int8"));
   command.emplace_back("--target=cuda");
   ASSERT_THAT(ingot(command), succeeds());
-  EXPECT_THAT(read_file(out + "/model.h"), testing::HasSubstr("--target cuda --precision bf16"));
+  EXPECT_THAT(read_file(out + "/model.h"), testing::HasSubstr("--target cuda --precision tf32"));
   EXPECT_THAT(compile_policy({"--precision=f8"}), Ends(2, "the precisions are f32, tf32, f16, bf16"));
 }
 
