@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codegen/emit.h"
+#include "codegen/function_log.h"
 #include "codegen/terms.h"
 #include "ir/graph.h"
 
@@ -71,6 +72,7 @@ std::string FunctionTable::begin_call(const Function& function, const Kernel& ke
   if (added) functions_.push_back({function, function_name("k", step, kernel), name_of(kernel.kind)});
   Shared& shared = functions_[entry->second];
   add_sources(shared.sources, kernel.sources);
+  if (FunctionLog* log = FunctionLog::open()) log->names[step] = shared.name;
   std::string call = cat(shared.name, "(", join(function.buffers, ", ", std::cref(pointer)));
   for (const std::string& symbol : function.symbols) call += ", " + c_variable(symbol);
   return call;
@@ -78,8 +80,10 @@ std::string FunctionTable::begin_call(const Function& function, const Kernel& ke
 
 std::string FunctionTable::definitions(llvm::StringRef specifiers) const {
   return join(functions_, "", [&](const Shared& shared) {
-    return cat("\n", c_comment(shared.kind + (shared.sources.empty() ? "" : " of"), shared.sources), specifiers, " ",
-               shared.result, " ", shared.name, shared.definition);
+    const std::string source = cat(c_comment(shared.kind + (shared.sources.empty() ? "" : " of"), shared.sources),
+                                   specifiers, " ", shared.result, " ", shared.name, shared.definition);
+    if (FunctionLog* log = FunctionLog::open()) log->sources[shared.name] = source;
+    return "\n" + source;
   });
 }
 

@@ -26,10 +26,12 @@ Inquiry::Inquiry(const Arguments& arguments, Job& job) {
   job.inquiry = this;
   for (const NodeOutline& node : read_outline(arguments.model, arguments.read)) nodes_.insert({node.name, node.op});
   Region& body = job.model.graph.body;
-  bool named = !nodes_.empty();
+  const bool is_ir_text = nodes_.empty();
+  bool named = !is_ir_text;
   for_each_node(body, [&](const Node& node) { named |= node.op != Op::Const && !node.sources.empty(); });
   if (size_t values = 0; !named) name_by_position(body, values);
   for_each_node(body, [&](const Node& node) {
+    if (node.op == Op::Const && !is_ir_text) return;  // A weight has a name too.
     for (const std::string& name : node.sources) nodes_.insert({name, keyword_of(node)});
   });
 }
@@ -42,8 +44,8 @@ std::vector<Inquiry::Function> Inquiry::functions(const Program& program, const 
 }
 
 const std::string* Inquiry::source_of(size_t step) const {
-  const auto found = source_of_.find(step);
-  return found == source_of_.end() ? nullptr : found->second;
+  const auto found = emitted_.names.find(step);
+  return found == emitted_.names.end() ? nullptr : &emitted_.sources.at(found->second);
 }
 
 std::string summary_of(const std::string& pass) {

@@ -3,6 +3,7 @@
 
 #include <llvm/ADT/MapVector.h>
 
+#include "codegen/function_log.h"
 #include "driver/inspecting/history.h"
 #include "driver/job.h"
 
@@ -27,7 +28,6 @@ class Inquiry {
   Inquiry(const Arguments& arguments, Job& job);
 
   void attach(PipelineOptions& options) { recorder_.attach(options); }
-  void attach(EmitOptions& options);
 
   const ModelNodes& nodes() const { return nodes_; }
   std::vector<Function> functions(const Program& program, const Job& job) const;
@@ -37,8 +37,7 @@ class Inquiry {
  private:
   ModelNodes nodes_;
   Recorder recorder_;
-  std::set<std::string> sources_;
-  std::map<size_t, const std::string*> source_of_;
+  FunctionLog emitted_;
 };
 
 /// What a pass does, if the user can turn it off.

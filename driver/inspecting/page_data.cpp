@@ -18,8 +18,8 @@ std::string manner_of(const Program& program, const Kernel& kernel) {
   std::vector<const char*> parts;
   if (is_in_place(program, kernel)) parts.push_back("in place");
   if (kernel.band) parts.push_back("in bands");
-  if (!kernel.stages.empty()) parts.push_back("in stages");
-  if (kernel.sharing) parts.push_back("on threads");
+  if (!kernel.stages.empty()) parts.push_back("staged");
+  if (kernel.sharing) parts.push_back("threaded");
   return join(parts);
 }
 
@@ -70,6 +70,7 @@ void write_blocks(json::OStream& out, const Program& program) {
     if (!span || span->lo > span->hi || bytes == 0) return;
     out.object([&] {
       out.attribute("title", title);
+      out.attribute("isScratch", users[id].is_scratch);
       out.attribute("offset", program.buffers[id].offset);
       out.attribute("bytes", bytes);
       out.attribute("first", span->lo);

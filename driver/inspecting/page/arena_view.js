@@ -3,7 +3,7 @@ import { classes, make, makeSvg, place } from "dom.js";
 import { formatBytes, formatExactly } from "format.js";
 import { currentFunction, isFollowed, onNewChoice, selectKernel, state } from "state.js";
 
-const TICK_PIXELS = 70, MOST_STEP_PIXELS = 120, LABEL_PIXELS = 36;
+const TICK_PIXELS = 70, MOST_STEP_PIXELS = 120, LABEL_WIDTH = 48, LABEL_HEIGHT = 13;
 
 /**
  * Multiples of a round number, from 0 to `end`.
@@ -40,14 +40,15 @@ export function makeArenaView() {
   const { arena, kernels } = currentFunction();
   if (arena.bytes === 0) return { element: make("p", "view empty", "This function needs no arena."), show() {} };
   const steps = arena.use.length, peak = arena.use.reduce((a, b) => Math.max(a, b));
-  const usual = `${formatExactly(arena.bytes)} bytes. At most ${formatExactly(peak)} are alive at once, ` +
-    `in step ${arena.use.indexOf(peak)}.`;
+  const usual = `${formatExactly(arena.bytes)} bytes; at most ${formatExactly(peak)} alive, ` +
+    `in step ${arena.use.indexOf(peak)}.${arena.blocks.some((block) => block.isScratch) ? " Scratch is hatched." : ""}`;
   const caption = make("span", "quiet", usual);
 
   const blocks = arena.blocks.map((block) => {
     const [kernel] = [...block.writers, ...block.readers];
+    const kind = block.writers.length > 0 ? kernels[kernel].kind : "port";
     const element = make("div", {
-      className: `block kind-${block.writers.length > 0 ? kernels[kernel].kind : "port"}`,
+      className: classes(`block kind-${kind}`, { scratch: block.isScratch }),
       onclick: () => kernel === undefined || selectKernel(kernel),
       onmouseenter: () => (caption.textContent = describe(block)),
       onmouseleave: () => (caption.textContent = usual),
@@ -70,14 +71,16 @@ export function makeArenaView() {
 
   function stretch() {
     const inSight = scroller.clientWidth, middle = (scroller.scrollLeft + inSight / 2) / sheet.clientWidth;
+    const height = map.clientHeight;
     if (inSight === 0) return;
     const width = inSight * Math.max((steps * MOST_STEP_PIXELS) / inSight, 1) ** (zoom.valueAsNumber / 100);
     sheet.style.width = `${width}px`;
     times.replaceChildren(...ticks(steps - 1, Math.min(width / TICK_PIXELS, 400), [2, 2.5, 2]).map((step) =>
       place(make("span", "", String(step)), [(100 * step) / steps, 0, 100 / steps, 100], "%")));
     arena.blocks.forEach(({ title, first, last, bytes }, k) => {
-      const hasRoom = ((last + 1 - first) / steps) * width >= LABEL_PIXELS && bytes >= arena.bytes / 40;
-      blocks[k].textContent = hasRoom ? `${title.split(" ")[0]}\n${formatBytes(bytes)}` : "";
+      const hasRoom = ((last + 1 - first) / steps) * width >= LABEL_WIDTH;
+      const lines = hasRoom ? Math.floor(((bytes / arena.bytes) * height) / LABEL_HEIGHT) : 0;
+      blocks[k].textContent = [formatBytes(bytes), title.split(" ")[0]].slice(0, lines).join("\n");
     });
     scroller.scrollLeft = middle * width - inSight / 2;
     revealCursor();

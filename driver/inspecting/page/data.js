@@ -24,6 +24,9 @@ export const kernelsOfNodes = report.functions.map(({ kernels }) => {
   return found;
 });
 
+/** @param {Kernel} kernel */
+export const namesIn = ({ nodes }) => nodes.map((node) => report.nodes[node].name).join(", ");
+
 export const formatCost = report.unit === "instructions" ? formatCount : formatTime;
 
 /** @param {Kernel[]} kernels */

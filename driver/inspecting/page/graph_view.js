@@ -4,7 +4,7 @@ import { make } from "dom.js";
 import { isChosen, shapesOf } from "shapes.js";
 import { currentFunction, onNewChoice, state } from "state.js";
 
-const ZOOM_STEP = 1.4, LEAST_FIRST_ZOOM = 0.75;
+const ZOOM_STEP = 1.4, LEAST_FIRST_ZOOM = 0.9;
 
 /**
  * @param {string} title

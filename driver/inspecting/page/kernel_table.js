@@ -1,5 +1,5 @@
 // The kernels, with their work and what was measured.
-import { formatCost, report, totalCost } from "data.js";
+import { formatCost, namesIn, report, totalCost } from "data.js";
 import { classes, make, nameLabel } from "dom.js";
 import { formatBytes, formatCount, formatType } from "format.js";
 import { makeRows } from "rows.js";
@@ -32,9 +32,9 @@ function measuredColumns(kernels) {
   const shareOf = (/** @type {Kernel} */ { cost = 0 }) => cost / total;
   const largest = kernels.reduce((most, kernel) => Math.max(most, shareOf(kernel)), Number.MIN_VALUE);
   return [
-    { title: counted ? "Instructions" : "Time", width: "84px", value: ({ cost = 0 }) => cost, draw: formatCost },
+    { title: counted ? "Instructions" : "Time", width: counted ? "104px" : "76px", value: ({ cost = 0 }) => cost, draw: formatCost },
     { title: "Share", width: "84px", value: shareOf, draw: (share) => drawShare(share, largest) },
-    { title: counted ? "Op/instr." : "Op/s", width: "68px", draw: formatCount,
+    { title: counted ? "Op/instr." : "Op/s", width: counted ? "84px" : "64px", draw: formatCount,
       value: ({ operations, cost }) => (cost ? operations / cost : 0) },
   ];
 }
@@ -46,12 +46,11 @@ function measuredColumns(kernels) {
 function columnsOf(kernels) {
   return [
     { title: "#", width: "44px", value: (_, k) => k },
-    { title: "Kind", width: "minmax(90px, 150px)", value: ({ kind }) => kind,
+    { title: "Kind", width: "minmax(90px, 1.2fr)", value: ({ kind }) => kind,
       draw: (kind, { manner }) => make("span", { title: manner }, make("b", "", kind), make("i", "quiet", ` ${manner}`)) },
-    { title: "Nodes", width: "minmax(90px, 3fr)", draw: nameLabel,
-      value: ({ nodes }) => nodes.map((node) => report.nodes[node].name).join(", ") },
-    { title: "Result", width: "minmax(70px, 140px)", value: ({ type }) => type, draw: formatType },
-    { title: "Operations", width: "84px", value: ({ operations }) => operations, draw: formatCount },
+    { title: "Nodes", width: "minmax(90px, 2fr)", value: namesIn, draw: nameLabel },
+    { title: "Result", width: "minmax(70px, 1.2fr)", value: ({ type }) => type, draw: formatType },
+    { title: "Operations", width: "98px", value: ({ operations }) => operations, draw: formatCount },
     { title: "Bytes", width: "76px", value: ({ bytes }) => bytes, draw: formatBytes },
     ...(report.unit ? measuredColumns(kernels) : []),
   ];

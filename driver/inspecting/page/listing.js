@@ -35,18 +35,17 @@ function rowsOf(lines) {
   });
 }
 
-/** @param {Row[]} rows Where some lines give way to as many others, each is taken to replace one. */
+/** @param {Row[]} rows Among neighbouring changes, a line replaces the removed one that starts as it does. */
 function pairUp(rows) {
-  for (let start = 0; start < rows.length; ++start) {
-    let middle = start;
-    while (middle < rows.length && rows[middle].change === "removed") ++middle;
-    let end = middle;
-    while (end < rows.length && rows[end].change === "added") ++end;
-    for (let k = 0; end - middle === middle - start && k < end - middle; ++k) {
-      rows[start + k].other = rows[middle + k].text;
-      rows[middle + k].other = rows[start + k].text;
-    }
-    start = Math.max(start, end - 1);
+  /** @type {Map<string, Row>} */
+  const removed = new Map();
+  for (const row of rows) {
+    const [start] = row.text.split(/[:([]/), old = removed.get(start);
+    if (row.change === "") removed.clear();
+    if (row.change === "removed") removed.set(start, row);
+    if (row.change !== "added" || !old) continue;
+    [old.other, row.other] = [row.text, old.text];
+    removed.delete(start);
   }
   return rows;
 }

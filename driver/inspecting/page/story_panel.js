@@ -1,10 +1,10 @@
 // What happened to the chosen node, and the kernel that it ended in.
-import { details, formatCost, report } from "data.js";
+import { details, formatCost, namesIn, report } from "data.js";
 import { classes, make, nameLabel } from "dom.js";
 import { formatBytes, formatCount, formatType } from "format.js";
 import { Tab, currentFunction, kernelsOf, selectKernel, selectNode, state, subscribe, update } from "state.js";
 
-const MOST_CHIPS = 40;
+const MOST_CHIPS = 40, MOST_HEAVY = 10;
 
 /**
  * @param {number[]} items
@@ -41,12 +41,23 @@ function tellStory({ passes, stories }) {
   return make("ol", "story", ...items);
 }
 
+function listHeaviest() {
+  const { kernels } = currentFunction();
+  const weights = kernels.map(({ cost, operations }) => (cost === undefined ? operations : cost));
+  const heaviest = [...kernels.keys()].sort((a, b) => weights[b] - weights[a]).slice(0, MOST_HEAVY);
+  return [
+    make("p", "quiet", "Choose a node in the list or in any view, to follow it through all of them."),
+    make("h2", "heaviest", `Most ${report.unit === "seconds" ? "time" : report.unit || "operations"}`),
+    ...heaviest.map((k) => make("button", { className: `heavy kind-${kernels[k].kind}`, onclick: () => selectKernel(k) },
+      make("b", "", `${k} ${kernels[k].kind}`), nameLabel(namesIn(kernels[k])),
+      make("span", "", (report.unit ? formatCost : formatCount)(weights[k])))),
+  ];
+}
+
 /** @param {Details} known */
 function describe(known) {
   const kernel = state.kernel < 0 ? [] : [describeKernel()];
-  if (state.node < 0) {
-    return [...kernel, make("p", "quiet", "Choose a node in the list or in any view, to follow it through all of them.")];
-  }
+  if (state.node < 0) return state.kernel < 0 ? listHeaviest() : kernel;
   const { name, operator } = report.nodes[state.node];
   const kernels = kernelsOf(state.node);
   const others = kernels.length > 1 ? [chips(kernels, state.kernel, (k) => `Kernel ${k}`, selectKernel)] : [];

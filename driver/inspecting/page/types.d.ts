@@ -62,6 +62,7 @@ interface Arena {
 
 interface Block {
   title: string;
+  isScratch: boolean;
   offset: number;
   bytes: number;
   first: number;
