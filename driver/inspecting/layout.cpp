@@ -16,7 +16,7 @@
 namespace ingot {
 namespace {
 
-constexpr int kBoxWidth = 184, kBorder = 24;
+constexpr int kBoxWidth = 196, kBorder = 24;
 constexpr double kPixelsPerInch = 72;
 constexpr int kLeastBoxes = 80, kMostBoxes = 160;  // In a section.
 constexpr int kMostRanks = 32;                     // That an arrow with a curve passes.

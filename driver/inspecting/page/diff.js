@@ -24,7 +24,8 @@ function longestRise(numbers) {
 }
 
 /**
- * Pairs of a position in `before` and one in `after`, in order. An item that only one list has there has -1 in the other.
+ * Pairs of a position in `before` and one in `after`, in order.
+ * An item that only one list has there has -1 in the other.
  * @param {number[]} before
  * @param {number[]} after
  */

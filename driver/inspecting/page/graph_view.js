@@ -19,7 +19,8 @@ function makePane(title, legend, drawing, groupsAreKernels) {
   /** @type {(label: string, hint: string, factor: number) => HTMLElement} */
   const zoomButton = (label, hint, factor) =>
     make("button", { title: `${hint} (Ctrl + wheel)`, onclick: () => canvas.zoomBy(factor) }, label);
-  const toolbar = make("div", "toolbar", make("b", "", title), make("span", { className: "quiet", title: legend }, legend),
+  const toolbar = make("div", "toolbar", make("b", "", title),
+    make("span", { className: "quiet", title: legend }, legend),
     zoomButton("−", "Zoom out", 1 / ZOOM_STEP), zoomButton("+", "Zoom in", ZOOM_STEP));
 
   let isNew = true;

@@ -14,7 +14,8 @@ function drawTotals() {
     ["weights", formatBytes(weightBytes)],
   ];
   if (stateBytes > 0) totals.push(["state", formatBytes(stateBytes)]);
-  if (report.unit) totals.push([report.unit === "seconds" ? "in kernels" : report.unit, formatCost(totalCost(kernels))]);
+  const measure = report.unit === "seconds" ? "in kernels" : report.unit;
+  if (measure) totals.push([measure, formatCost(totalCost(kernels))]);
   return totals.map(([label, figure]) => make("div", "", make("b", "", figure), make("span", "quiet", label)));
 }
 
@@ -31,6 +32,7 @@ export function makeHeader() {
     functions.selectedIndex = state.function;
   });
   const made = `Ingot ${report.version} ${report.options}`;
-  const title = make("div", "title", make("h1", "", report.model), make("span", { className: "quiet", title: made }, made));
+  const title = make("div", "title", make("h1", "", report.model),
+    make("span", { className: "quiet", title: made }, made));
   return make("header", "top", title, functions, totals);
 }

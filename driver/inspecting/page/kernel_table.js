@@ -5,6 +5,8 @@ import { formatBytes, formatCount, formatType } from "format.js";
 import { makeRows } from "rows.js";
 import { currentFunction, isFollowed, onNewChoice, selectKernel, state } from "state.js";
 
+const ROW_HEIGHT = 26;
+
 /**
  * @typedef {object} Column
  * @property {string} title
@@ -32,7 +34,8 @@ function measuredColumns(kernels) {
   const shareOf = (/** @type {Kernel} */ { cost = 0 }) => cost / total;
   const largest = kernels.reduce((most, kernel) => Math.max(most, shareOf(kernel)), Number.MIN_VALUE);
   return [
-    { title: counted ? "Instructions" : "Time", width: counted ? "104px" : "76px", value: ({ cost = 0 }) => cost, draw: formatCost },
+    { title: counted ? "Instructions" : "Time", width: counted ? "104px" : "76px",
+      value: ({ cost = 0 }) => cost, draw: formatCost },
     { title: "Share", width: "84px", value: shareOf, draw: (share) => drawShare(share, largest) },
     { title: counted ? "Op/instr." : "Op/s", width: counted ? "84px" : "64px", draw: formatCount,
       value: ({ operations, cost }) => (cost ? operations / cost : 0) },
@@ -47,7 +50,8 @@ function columnsOf(kernels) {
   return [
     { title: "#", width: "44px", value: (_, k) => k },
     { title: "Kind", width: "minmax(90px, 1.2fr)", value: ({ kind }) => kind,
-      draw: (kind, { manner }) => make("span", { title: manner }, make("b", "", kind), make("i", "quiet", ` ${manner}`)) },
+      draw: (kind, { manner }) =>
+        make("span", { title: manner }, make("b", "", kind), make("i", "quiet", ` ${manner}`)) },
     { title: "Nodes", width: "minmax(90px, 2fr)", value: namesIn, draw: nameLabel },
     { title: "Result", width: "minmax(70px, 1.2fr)", value: ({ type }) => type, draw: formatType },
     { title: "Operations", width: "98px", value: ({ operations }) => operations, draw: formatCount },
@@ -63,7 +67,7 @@ export function makeKernelTable() {
   const isNumeric = columns.map(({ value }) => kernels.length > 0 && typeof value(kernels[0], 0) === "number");
   let sortedBy = 0, falls = false;
 
-  const rows = makeRows("table", 26, (/** @type {number} */ k) => {
+  const rows = makeRows("table", ROW_HEIGHT, (/** @type {number} */ k) => {
     const cells = columns.map(({ value, draw = String }, c) =>
       make("div", classes("", { numeric: isNumeric[c] }), draw(value(kernels[k], k), kernels[k])));
     const className = classes(`row kind-${kernels[k].kind}`, { chosen: k === state.kernel, followed: isFollowed(k) });
@@ -85,6 +89,7 @@ export function makeKernelTable() {
     make("button", { className: classes("", { numeric: isNumeric[c] }), onclick: () => sort(c) }, title));
   const element = make("section", "pane kernel-table", make("div", "titles", ...titles), rows.element);
   element.style.setProperty("--columns", columns.map(({ width }) => width).join(" "));
+  element.style.setProperty("--height", `${(kernels.length + 2) * ROW_HEIGHT}px`);
   rows.setItems([...kernels.keys()]);
   const reveal = onNewChoice(() => rows.reveal((k) => k === state.kernel));
   return {

@@ -8,8 +8,9 @@ const TOKENS = /(\/\/.*|\b(?:auto|bool|const|constexpr|else|float|for|if|return|
 
 /** @param {string} line */
 function colour(line) {
-  return line.split(TOKENS).map((part, k) =>
-    k % 2 === 0 ? part : make("span", part.startsWith("//") ? "comment" : /^\d/.test(part) ? "number" : "keyword", part));
+  const classOf = (/** @type {string} */ token) =>
+    token.startsWith("//") ? "comment" : /^\d/.test(token) ? "number" : "keyword";
+  return line.split(TOKENS).map((part, k) => (k % 2 === 0 ? part : make("span", classOf(part), part)));
 }
 
 /**
@@ -21,7 +22,8 @@ export function makeKernelsView({ sources, sourceOf }) {
   const rows = makeRows("code source", 19, (/** @type {[number, string]} */ [k, line]) =>
     make("div", "row", make("span", "gutter", String(k + 1)), make("code", "", ...colour(line))));
   const caption = make("span", "quiet");
-  const copy = make("button", { onclick: () => navigator.clipboard.writeText(sources[sourceOf[state.kernel]]) }, "Copy");
+  const onclick = () => navigator.clipboard.writeText(sources[sourceOf[state.kernel]]);
+  const copy = make("button", { onclick }, "Copy");
   let shown = NaN;
 
   function showSource() {

@@ -36,7 +36,8 @@ export function makeNodeList() {
 
   /** @param {number} by */
   function move(by) {
-    if (found.length > 0) selectNode(found[(Math.max(found.indexOf(state.node), -by) + by + found.length) % found.length]);
+    const now = found.includes(state.node) ? found.indexOf(state.node) : Math.min(-by, 0);
+    if (found.length > 0) selectNode(found[(now + by + found.length) % found.length]);
   }
 
   search.addEventListener("input", filter);

@@ -65,7 +65,8 @@ function routeOf(boxes, [from, to, ...points]) {
   const bow = isFar ? a[2] : 0, lead = Math.min(Math.abs(y1 - y0) / 2, FAR / 4);
   const curve = points.length > 0 ? points : [x0, y0, x0 + bow, y0 + lead, x1 + bow, y1 - lead, x1, y1];
   const corners = curve.flatMap((x, k) => (k % 2 === 0 ? [[x, curve[k + 1], 0, 0]] : []));
-  return { ends: [boxes[from], boxes[to]], isFar, at: around(corners), path: `M${curve.slice(0, 2)}C${curve.slice(2)}` };
+  const path = `M${curve.slice(0, 2)}C${curve.slice(2)}`;
+  return { ends: [boxes[from], boxes[to]], isFar, at: around(corners), path };
 }
 
 /** @param {Box[]} boxes */

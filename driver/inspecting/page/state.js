@@ -73,7 +73,8 @@ export function selectKernel(kernel) {
  * Whether a kernel is the chosen one, or does some of the chosen node's work.
  * @param {number} kernel
  */
-export const isFollowed = (kernel) => kernel >= 0 && (kernel === state.kernel || kernelsOf(state.node).includes(kernel));
+export const isFollowed = (kernel) =>
+  kernel >= 0 && (kernel === state.kernel || kernelsOf(state.node).includes(kernel));
 
 /**
  * Gives a function that runs the action if something else has been chosen since it last did.

@@ -14,7 +14,8 @@ const MOST_CHIPS = 40, MOST_HEAVY = 10;
  */
 function chips(items, chosen, label, select) {
   const chip = (/** @type {number} */ item) =>
-    make("button", { className: classes("chip", { chosen: item === chosen }), onclick: () => select(item) }, label(item));
+    make("button", { className: classes("chip", { chosen: item === chosen }), onclick: () => select(item) },
+      label(item));
   const rest = items.length > MOST_CHIPS ? `and ${items.length - MOST_CHIPS} more` : "";
   return make("div", "chips", ...items.slice(0, MOST_CHIPS).map(chip), rest);
 }
@@ -36,7 +37,8 @@ function tellStory({ passes, stories }) {
     const onclick = () => update({ tab: Tab.passes, pass });
     const goesOn = k > 0 && story[k - 1].pass === pass;
     const link = make("button", { className: "link", title: passes[pass].summary, onclick }, passes[pass].name);
-    return make("li", classes("", { "decision": isDecision, "goes-on": goesOn }), goesOn ? "" : link, make("p", "", text));
+    const className = classes("", { "decision": isDecision, "goes-on": goesOn });
+    return make("li", className, goesOn ? "" : link, make("p", "", text));
   });
   return make("ol", "story", ...items);
 }
@@ -48,7 +50,8 @@ function listHeaviest() {
   return [
     make("p", "quiet", "Choose a node in the list or in any view, to follow it through all of them."),
     make("h2", "heaviest", `Most ${report.unit === "seconds" ? "time" : report.unit || "operations"}`),
-    ...heaviest.map((k) => make("button", { className: `heavy kind-${kernels[k].kind}`, onclick: () => selectKernel(k) },
+    ...heaviest.map((k) => make("button",
+      { className: `heavy kind-${kernels[k].kind}`, onclick: () => selectKernel(k) },
       make("b", "", `${k} ${kernels[k].kind}`), nameLabel(namesIn(kernels[k])),
       make("span", "", (report.unit ? formatCost : formatCount)(weights[k])))),
   ];
