@@ -2,6 +2,7 @@
 // row, and may as well scale that row twice.
 #include <cmath>
 
+#include "ir/evaluate.h"
 #include "passes/passes.h"
 #include "passes/rewrite.h"
 
@@ -30,6 +31,7 @@ std::optional<Scaled> scaled(Value value) {
 
 void move_scales(Graph& graph) {
   auto uses = count_uses(graph);
+  Constants constants;
   rewrite(graph, [&](Builder& b, Node& node) -> Values {
     if (node.op != Op::Contract) return {};
     const bool second = node.inputs[1]->max_bytes() > node.inputs[0]->max_bytes();
@@ -40,8 +42,12 @@ void move_scales(Graph& graph) {
     if (!found || uses[larger] > 1 || uses[product] > 1 || product->max_bytes() <= smaller->max_bytes() ||
         (view && !view->accesses[0].guard.empty()))
       return {};
+    // Weights take the scale at once. Narrow or shared ones could not, and would be scaled in the product's loop.
+    const bool weights = constants.is_constant(smaller);
+    if (weights && (!constant_in(smaller) || uses[smaller] > 1 || is_narrow(smaller->dtype))) return {};
     b.sources = product->node->sources;
     smaller = b.mul(smaller, b.constant(constant_in(found->factor)->element(0)));
+    if (weights) smaller = b.constant(constants.value_of(smaller).value());
     larger = view ? b.view(found->x, larger->shape, view->accesses[0]) : found->x;
     return {};
   });
