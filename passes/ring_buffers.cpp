@@ -48,7 +48,7 @@ class RingMaker {
     at_start[shift.axis] = min(mod(at_start[shift.axis] - place(0, 0), rows), length - 1);
     const IndexExpr position = position_among(blocks, state);
     const State ring = add_part(graph_, state, State::Form::Ring, shape, at_start);
-    const History history{shift.axis, shift.rows, first_new, hop, std::bind_front(place, position)};
+    const RowHistory history{shift.axis, shift.rows, first_new, hop, std::bind_front(place, position)};
     keep_in_place(graph_, state, ring, history, positions_.size());
   }
 

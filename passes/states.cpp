@@ -16,7 +16,7 @@ Access with_row(Access access, int axis, const IndexExpr& row) {
 /// Finds the values that are nothing but a view of a history's old and new rows.
 class Matcher {
  public:
-  Matcher(Tracer& tracer, Value before, Value after, const History& history)
+  Matcher(Tracer& tracer, Value before, Value after, const RowHistory& history)
       : tracer_(tracer), before_(before), after_(after), history_(history) {}
 
   /// How the value reads the rows, if it reads both kinds.
@@ -63,7 +63,7 @@ class Matcher {
 
   Tracer& tracer_;
   const Value before_, after_;
-  const History& history_;
+  const RowHistory& history_;
 };
 
 // The first position at which all that a mosaic is made of has been computed.
@@ -146,7 +146,7 @@ bool keeps_rows(Tracer& tracer, Value before, Value after, int axis, const Index
   });
 }
 
-void keep_in_place(Graph& graph, const State& state, const State& room, const History& history, size_t position) {
+void keep_in_place(Graph& graph, const State& state, const State& room, const RowHistory& history, size_t position) {
   const Value before = graph.input(state.input), after = graph.output(state.output), kept = graph.input(room.input);
   const auto placed = [&](const Access& access) {
     return with_row(access, history.axis, history.place(access.index[history.axis]));

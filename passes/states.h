@@ -21,7 +21,7 @@ void replace_state(Graph& graph, const State& state, size_t position, const std:
 
 /// A state that keeps its rows and gains new ones. Rows are numbered as in the state before the call, so new ones lie
 /// past one of its ends.
-struct History {
+struct RowHistory {
   int axis = 0;
   IndexExpr shift;           ///< Row r of the next value is row r + shift.
   IndexExpr first_new, hop;  ///< The new rows.
@@ -34,6 +34,6 @@ bool keeps_rows(Tracer& tracer, Value before, Value after, int axis, const Index
                 const IndexExpr& shift);
 /// Replaces a state by `room`, to which a call writes only the new rows. Whatever joins old and new rows reads them
 /// there. The symbols that `history.place` uses are defined before `position`.
-void keep_in_place(Graph& graph, const State& state, const State& room, const History& history, size_t position);
+void keep_in_place(Graph& graph, const State& state, const State& room, const RowHistory& history, size_t position);
 
 }  // namespace ingot
