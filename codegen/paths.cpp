@@ -4,6 +4,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
 
 #include "codegen/code.h"
 #include "ir/instruction_sets.h"
@@ -33,12 +34,28 @@ std::vector<Variant> variants_of(const Interface& first) {
   return variants;
 }
 
+// GCC warns of the pointer that a lambda over vectors could become, for which it leaves the instructions off.
+constexpr const char* kWithInstructions = R"(#if defined(__clang__)
+#pragma clang attribute push(__attribute__((target({0}))), apply_to = function)
+#else
+#pragma GCC push_options
+#pragma GCC target({0})
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wpsabi"
+#endif
+
+{1}
+#if defined(__clang__)
+#pragma clang attribute pop
+#else
+#pragma GCC diagnostic pop
+#pragma GCC pop_options
+#endif
+)";
+
 std::string with_instructions(const Target& target, const std::string& text) {
   if (target.flags.empty()) return text;
-  const std::string features = c_string(join(target.flags, ",", feature_of));
-  return cat("#if defined(__clang__)\n#pragma clang attribute push(__attribute__((target(", features,
-             "))), apply_to = function)\n#else\n#pragma GCC push_options\n#pragma GCC target(", features, ")\n#endif\n\n",
-             text, "\n#if defined(__clang__)\n#pragma clang attribute pop\n#else\n#pragma GCC pop_options\n#endif\n");
+  return llvm::formatv(kWithInstructions, c_string(join(target.flags, ",", feature_of)), text);
 }
 
 class PathPrinter {

@@ -2,6 +2,7 @@
 #include "driver/gradients.h"
 #include "driver/inspecting/explain.h"
 #include "driver/job.h"
+#include "driver/paths.h"
 #include "driver/report.h"
 #include "driver/state_report.h"
 
@@ -9,11 +10,14 @@ namespace ingot {
 
 std::string describe_job(const Arguments& arguments, const Job& job, const Program& program,
                          const std::vector<LikelyState>& likely) {
-  std::string forward =
+  std::string report =
       describe_program(program, likely, arguments.target, arguments.read.library.get(), arguments.json);
-  if (!job.gradients) return forward;
-  return join_reports(forward, describe_program(job.gradients->backward, {}, arguments.target, nullptr, arguments.json),
-                      shared_weight_bytes(*job.gradients, program), arguments.json);
+  if (job.gradients) {
+    report =
+        join_reports(report, describe_program(job.gradients->backward, {}, arguments.target, nullptr, arguments.json),
+                     shared_weight_bytes(*job.gradients, program), arguments.json);
+  }
+  return add_paths_to_report(report, program, emit_options(arguments, job, "model"), arguments.json);
 }
 
 void inspect(const Arguments& arguments) {

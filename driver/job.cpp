@@ -11,10 +11,12 @@
 #include "driver/inspecting/inquiry.h"
 #include "driver/linked_weights.h"
 #include "driver/npz.h"
+#include "driver/paths.h"
 #include "driver/steps.h"
 #include "driver/test_data.h"
 #include "frontend/weights.h"
 #include "ir/suggest.h"
+#include "ir/target_list.h"
 #include "ir/text.h"
 
 namespace ingot {
@@ -57,7 +59,8 @@ std::string model_name(const Arguments& arguments) {
 }
 
 PipelineOptions pipeline_options(const Arguments& arguments, const Graph& graph) {
-  PipelineOptions options{.target = arguments.target, .optimize = arguments.optimize, .disabled = arguments.disabled};
+  PipelineOptions options{
+      .target = first_path(arguments.target), .optimize = arguments.optimize, .disabled = arguments.disabled};
   options.max_ram = arguments.max_ram;
   options.ports_in_arena = arguments.io_in_arena;
   for (const std::string& text : arguments.in_place) options.in_place.push_back(in_place_pair(graph, text));
@@ -69,13 +72,21 @@ Program plan(const Arguments& arguments, Job& job) {
   const Progress progress("optimizing");
   PipelineOptions options = pipeline_options(arguments, job.model.graph);
   if (job.inquiry != nullptr) job.inquiry->attach(options);
+  job.later_paths = plan_later_paths(job.model.graph, arguments.target, arguments.read, options);
   job.gradients = plan_gradients(job.model.graph, arguments.read, options);
   return run_pipeline(std::move(job.model.graph), options);
 }
 
 EmitOptions emit_options(const Arguments& arguments, const Job& job, const std::string& name) {
-  return {name,          arguments.target,          print_options(arguments), job.model.hash, arguments.firmware,
-          job.gradients, arguments.external_weights};
+  return {name,
+          arguments.target,
+          print_options(arguments),
+          job.model.hash,
+          arguments.firmware,
+          job.gradients,
+          arguments.external_weights,
+          "",
+          job.later_paths};
 }
 
 EmittedModel emit(const Arguments& arguments, Job& job, const std::string& name) {
@@ -91,6 +102,7 @@ Harness build(const Arguments& arguments, Job& job) {
   std::vector<EmittedModel> models;
   models.push_back(emit(arguments, job, "model"));
   if (!arguments.weights_file.empty()) swap_weights(models[0].files, arguments.weights_file);
+  follow_running_path(arguments.target, job.later_paths.get(), models[0], job.gradients);
   if (job.gradients) models.push_back(backward_model(models[0], *job.gradients));
   return build_for(arguments.target, std::move(models), arguments.time_limit.value_or(kBoardTimeLimit));
 }

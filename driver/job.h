@@ -19,8 +19,9 @@ struct Job {
   Steps steps;
   std::optional<WholeSignals> signals;
   std::vector<NamedTensor> output_gradients;
-  std::shared_ptr<const Gradients> gradients;  ///< Set by `plan`.
-  Inquiry* inquiry = nullptr;                  ///< If set, it records the passes and the emitted functions.
+  std::shared_ptr<const Gradients> gradients;            ///< Set by `plan`.
+  std::shared_ptr<const std::vector<Path>> later_paths;  ///< Likewise.
+  Inquiry* inquiry = nullptr;                            ///< If set, it records the passes and the emitted functions.
 };
 
 Model read(const Arguments& arguments, std::optional<std::vector<NamedTensor>> examples = std::nullopt);

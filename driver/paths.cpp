@@ -26,25 +26,29 @@ std::shared_ptr<const std::vector<Path>> plan_later_paths(const Graph& graph, co
     own.watch = nullptr;
     own.decisions = nullptr;
     if (options.dump)
-      own.dump = [&](const std::string& file, const std::string& text) { options.dump(target.name + "-" + file, text); };
+      own.dump = [&](const std::string& file, const std::string& text) {
+        options.dump(target.name + "-" + file, text);
+      };
     paths.push_back({run_pipeline(frontend::Copier().copy(graph), own), plan_gradients(graph, read, own)});
   }
   return std::make_shared<const std::vector<Path>>(std::move(paths));
 }
 
-void follow_running_path(const EmitOptions& options, EmittedModel& model, std::shared_ptr<const Gradients>& gradients) {
-  if (!is_list(options.target)) return;
-  const std::vector<Target> targets = paths_of(options.target);
+void follow_running_path(const Target& list, const std::vector<Path>* later, EmittedModel& model,
+                         std::shared_ptr<const Gradients>& gradients) {
+  if (!is_list(list)) return;
+  const std::vector<Target> targets = paths_of(list);
   const auto running = std::ranges::find_if(targets, runs_here);
   note("this processor takes the ", running == targets.end() ? "fallback" : running->name, " path");
-  for (const Path& path : llvm::ArrayRef(*options.later_paths).take_front(running - targets.begin())) {
+  for (const Path& path : llvm::ArrayRef(*later).take_front(running - targets.begin())) {
     model.first_kernel += model.program.kernels().size() + (gradients ? gradients->backward.kernels().size() : 0);
     model.program = path.program;
     gradients = path.gradients;
   }
 }
 
-std::string add_paths_to_report(const std::string& report, const Program& first, const EmitOptions& options, bool json) {
+std::string add_paths_to_report(const std::string& report, const Program& first, const EmitOptions& options,
+                                bool json) {
   if (!is_list(options.target)) return report;
   constexpr const char* kRow = "  {0,-12} {1,13:N} {2,13:N} {3,8}\n";
   const Interface whole(first, options);
@@ -59,7 +63,9 @@ std::string add_paths_to_report(const std::string& report, const Program& first,
                                        {"weight_bytes", program.weight_bytes()},
                                        {"kernel_count", program.kernels().size()}});
   }
-  if (!json) return cat(text, llvm::formatv("  {0,-12} {1,13:N} {2,13:N}\n", "together", whole.arena_bytes(), whole.weight_bytes()));
+  if (!json)
+    return cat(text,
+               llvm::formatv("  {0,-12} {1,13:N} {2,13:N}\n", "together", whole.arena_bytes(), whole.weight_bytes()));
   llvm::json::Value figures = llvm::cantFail(llvm::json::parse(report));
   llvm::json::Object& keys = *figures.getAsObject();
   keys["planned_ram_bytes"] = *keys.getInteger("planned_ram_bytes") + whole.arena_bytes() - first.arena_bytes;

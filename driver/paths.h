@@ -13,7 +13,8 @@ std::shared_ptr<const std::vector<Path>> plan_later_paths(const Graph& graph, co
                                                           const ReadOptions& read, const PipelineOptions& options);
 
 /// Makes `model` and `gradients` those of the path that this processor takes, whose kernels a profile lists.
-void follow_running_path(const EmitOptions& options, EmittedModel& model, std::shared_ptr<const Gradients>& gradients);
+void follow_running_path(const Target& list, const std::vector<Path>* later, EmittedModel& model,
+                         std::shared_ptr<const Gradients>& gradients);
 
 /// Adds each path's figures to what `inspect` says of the first, and makes its totals those of the whole output.
 std::string add_paths_to_report(const std::string& report, const Program& first, const EmitOptions& options, bool json);

@@ -20,6 +20,7 @@ bool has_instruction(const Term& product, const Target& target) {
 int factor_by_lane(const Kernel& kernel, const std::string& vector_axis, const std::vector<bool>& packed,
                    const Target& target) {
   if (!is_neon(target) || vector_axis.empty() || kernel.anchor() < 0) return -1;
+  if (std::ranges::count(kernel.terms, Term::Kind::Reduce, &Term::kind) > 1) return -1;
   const Term &sum = kernel.terms[kernel.anchor()], &product = kernel.terms[sum.operands[0]];
   const Axis& steps = sum.axes.back();
   if (sum.op != ScalarOp::Add || !has_instruction(product, target) || steps.max_extent() < target.lanes ||

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "ir/target_list.h"
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "passes/gpu/passes.h"
@@ -137,10 +138,14 @@ void transform(Graph& graph, const PipelineOptions& options, Dumper& dump) {
 }
 
 Program plan(Program program, const PipelineOptions& options, Dumper& dump) {
+  // A state may be copied between machines, so all targets of a list lay it out as the first does.
+  PipelineOptions for_layout = options;
+  if (!program.states.empty()) for_layout.target = first_path(options.target);
+  const auto* layout = std::ranges::find(kProgramPasses, &choose_layout, &ProgramPass::run);
   for (const ProgramPass& pass : kProgramPasses) {
     if (!pass.runs(options)) continue;
     begin_pass(pass.name);
-    pass.run(program, options);
+    pass.run(program, &pass <= layout ? for_layout : options);
     dump(pass.name, program);
   }
   validate_plan(program);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "ir/idiom.h"
+#include "ir/instruction_sets.h"
 #include "passes/by_lane.h"
 #include "passes/loops.h"
 #include "passes/words.h"
@@ -121,10 +122,11 @@ class Tiler {
   int room_for(const TileWork& step, int lanes) const {
     // Without an instruction for them, the even and the odd bytes of each word take a register each.
     if (is_dot(kernel_.terms[kernel_.terms[innermost_sum()].operands[0]].idiom) && !has_dot_products(target_))
-      return target_.registers - 6;
+      return target_.registers - (is_neon(target_) ? 11 : 6);
     // Where each accumulator has a load of its own, neighbouring taps want to keep those in registers too.
+    // Clang loads a row's number a step early, and so needs a second register for those unless it has many.
     if (!target_.is_microcontroller())
-      return step.parts[1][1].loads > 0 ? target_.registers / 2 : target_.registers - (target_.lanes > 4 ? 1 : 2);
+      return step.parts[1][1].loads > 0 ? target_.registers / 2 : target_.registers - (target_.lanes > 8 ? 1 : 2);
     const DType dtype = kernel_.terms[anchor_].dtype;
     if (lanes > 1) return target_.registers - (dtype == DType::F32 && step.parts[1][1].loads == 0 ? 0 : 2);
     if (!is_float(dtype)) return target_.registers * 4 / static_cast<int>(std::max<int64_t>(size_of(dtype), 4));
@@ -364,7 +366,7 @@ class Tiler {
          ++vectors) {
       for (int rows = row.name.empty() ? 1 : 2; rows <= std::min<int64_t>(row.max_extent(), own ? 8 : kMaxRows);
            ++rows) {
-        if (rows * vectors + (rows > 1 ? vectors : 0) + (by_lane_ >= 0 ? rows - 2 : 0) > room) break;
+        if (rows * vectors + (rows > 1 ? vectors : 0) + (by_lane_ >= 0 ? rows : 0) > room) break;
         double cycles = 0, variants = 0;
         for (const Piece down : pieces(row.max_extent(), rows)) {
           for (const Piece across : pieces(vector.max_extent(), int64_t{lanes} * vectors)) {

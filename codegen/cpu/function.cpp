@@ -22,6 +22,7 @@ using Body = std::function<void(Scope&)>;
 
 // A window's last loop is unrolled up to this many operations, so that neighbouring taps share their loads.
 constexpr int64_t kMaxUnrolledTaps = 7, kMaxUnrolledWork = 100;
+constexpr int64_t kLeastRolledTile = 6;
 constexpr int kOwnAccumulators = 4;
 
 /// The loops `m` and `n` over a tile's rows and vectors.
@@ -47,7 +48,7 @@ class NestPrinter {
 
  private:
   // Prints the loops over an axis. `body` gets the position and size of each tile.
-  void walk(const Axis& axis, const Stepping& stepping, const char* prefix, bool unroll, const Scope& outer,
+  void walk(const Axis& axis, const Stepping& stepping, const char* prefix, const char* hint, const Scope& outer,
             const std::function<void(Scope&, const IndexExpr&, const Segment&)>& body) {
     for (const Segment& segment : segments_of(kernel_, axis, outer.axes, stepping)) {
       Scope scope = outer;
@@ -57,8 +58,7 @@ class NestPrinter {
       } else if (segment.trips == 1) {
         code_.open();
       } else {
-        code_.open(unroll ? "INGOT_UNROLL " : "", "for (Index ", name, " = 0; ", name, " < ", c_index(segment.trips),
-                   "; ++", name, ")");
+        code_.open(hint, "for (Index ", name, " = 0; ", name, " < ", c_index(segment.trips), "; ++", name, ")");
       }
       body(scope, segment.start + counter(name, segment.trips) * segment.size, segment);
       code_.close();
@@ -85,7 +85,7 @@ class NestPrinter {
     const bool vector = axis.name == schedule_.vector_axis, row = axis.name == schedule_.row_axis;
     const bool cuts = vector || row || (anchor_ < 0 && level + 1 == kernel_.axes.size());
     const Stepping stepping{schedule_.step(axis.name), vector ? schedule_.lanes : 1, cuts, anchor_ >= 0};
-    walk(axis, stepping, "a", false, scope, [&](Scope& inner, const IndexExpr& start, const Segment& segment) {
+    walk(axis, stepping, "a", "", scope, [&](Scope& inner, const IndexExpr& start, const Segment& segment) {
       Tile grown = tile;
       if (vector) {
         const bool transposes = anchor_ < 0 && schedule_.rows > 1;
@@ -223,19 +223,33 @@ class NestPrinter {
     const bool last = level + 1 == reduction.axes.size();
     if (last && reduction.lanes > 1) {
       const Stepping stepping{reduction.lanes * tile.vectors, reduction.lanes, false, true};
-      return walk(axis, stepping, "k", false, scope, [&](Scope& inner, const IndexExpr& start, const Segment& segment) {
+      return walk(axis, stepping, "k", "", scope, [&](Scope& inner, const IndexExpr& start, const Segment& segment) {
         const int64_t vectors = bind_vectors(axis, start, segment, reduction.lanes, "u", inner);
         accumulate_tile(term, inner, tile, {used.rows, vectors});
       });
     }
     if (last && factor_by_lane(reduction) >= 0 && scope.lanes > 1) return reduce_by_lane(term, scope, tile, used);
-    const bool unroll = last && axis.extent.is_constant() && axis.max_extent() <= kMaxUnrolledTaps &&
-                        axis.max_extent() * tile.rows * tile.vectors <= kMaxUnrolledWork;
-    walk(axis, {1, 1, false, true}, "k", unroll, scope, [&](Scope& inner, const IndexExpr& start, const Segment&) {
-      inner.axes[axis.name] = start;
-      inner.open.insert(axis.name);
-      unless_padding(reduction, inner, [&](Scope& real) { reduce_along(term, level + 1, real, tile, used); });
-    });
+    walk(axis, {1, 1, false, true}, "k", unrolling(reduction, level, scope, tile), scope,
+         [&](Scope& inner, const IndexExpr& start, const Segment&) {
+           inner.axes[axis.name] = start;
+           inner.open.insert(axis.name);
+           unless_padding(reduction, inner, [&](Scope& real) { reduce_along(term, level + 1, real, tile, used); });
+         });
+  }
+
+  // What comes before one of a reduction's loops. Left to itself, Clang unrolls short ones around a whole tile, and
+  // then keeps all their weights on the stack.
+  const char* unrolling(const Term& reduction, size_t level, const Scope& scope, Tile tile) const {
+    const std::vector<Axis> inside(reduction.axes.begin() + static_cast<ptrdiff_t>(level), reduction.axes.end());
+    const auto is_short = [](const Axis& axis) {
+      return axis.extent.is_constant() && axis.max_extent() <= kMaxUnrolledTaps;
+    };
+    const int64_t places = tile.rows * tile.vectors;
+    const bool is_window = inside.size() == 1 || (kernel_.kind == KernelKind::Depthwise && scope.lanes >= 8);
+    if (is_window && std::ranges::all_of(inside, is_short) &&
+        max_elements(extents_of(inside)) * places <= kMaxUnrolledWork)
+      return "INGOT_UNROLL ";
+    return scope.lanes > 1 && places >= kLeastRolledTile ? "INGOT_ROLLED " : "";
   }
 
   // The load that passes/by_lane.h describes, or -1.
@@ -250,12 +264,13 @@ class NestPrinter {
   void reduce_by_lane(int term, const Scope& scope, Tile tile, Tile used) {
     const Axis& axis = kernel_.terms[term].axes.back();
     const Stepping stepping{scope.lanes, 1, false, true};
-    walk(axis, stepping, "k", false, scope, [&](Scope& inner, const IndexExpr& start, const Segment& segment) {
-      inner.axes[axis.name] = start + counter("j", segment.size);
-      inner.open.insert(axis.name);
-      inner.by_lane = segment.size == scope.lanes;
-      unrolled("j", segment.size, inner, [&](Scope& step) { accumulate_tile(term, step, tile, used); });
-    });
+    walk(axis, stepping, "k", "INGOT_ROLLED ", scope,
+         [&](Scope& inner, const IndexExpr& start, const Segment& segment) {
+           inner.axes[axis.name] = start + counter("j", segment.size);
+           inner.open.insert(axis.name);
+           inner.by_lane = segment.size == scope.lanes;
+           unrolled("j", segment.size, inner, [&](Scope& step) { accumulate_tile(term, step, tile, used); });
+         });
   }
 
   // Each step loads all four, and compilers keep one load.
@@ -286,12 +301,19 @@ class NestPrinter {
     if (!conditions.empty()) code_.close();
   }
 
+  bool is_plain_load(int term, const Scope& scope) const {
+    const Term& load = kernel_.terms[term];
+    const Access access = load.access.substitute(scope.axes);
+    return terms_.in_vectors(term, scope) && access.index[0].stride("lane") == elements_of(load) &&
+           !access.guard_uses("lane");
+  }
+
   // A factor that all rows share, such as dequantized weights or a load lane by lane, is computed once. Compilers see
-  // that only where it takes no assembly.
+  // that only where it takes no assembly and no branch.
   void share_factors(const Term& product, const char* each, int64_t vectors, Scope& scope) {
     for (const int factor : product.operands) {
       const Term& term = kernel_.terms[factor];
-      const bool dear = term.kind == Kind::Map || (term.kind == Kind::Load && !terms_.in_vectors(factor, scope));
+      const bool dear = term.kind == Kind::Map || (term.kind == Kind::Load && !is_plain_load(factor, scope));
       if (product.kind != Kind::Map || !dear || scope.lanes == 1 || scope.values.contains(factor) ||
           !terms_.varies(factor, scope) || terms_.needs(factor).contains(schedule_.row_axis))
         continue;

@@ -4,6 +4,7 @@
 #include "driver/option_values.h"
 #include "driver/options/options.h"
 #include "ir/contraction.h"
+#include "ir/target_list.h"
 
 namespace ingot::options {
 namespace {
@@ -47,10 +48,9 @@ void check_precision(const Target& target) {
 void add_model_options(CLI::App& app, Arguments& arguments) {
   app.option_defaults()->group("Model options");
   add_value(app, "--target", "T",
-            "native (default), portable, avx2, avx2-vnni, avx512, avx512-vnni, avx512-bf16, cortex-m0, cortex-m4, "
-            "cortex-m55, "
-            "rv32 or cuda",
-            [&arguments](const std::string& name) { arguments.target = target_named(name); });
+            "native (default), portable, avx2, avx2-vnni, avx512, avx512-vnni, avx512-bf16, neon, neon-dot, "
+            "cortex-m0, cortex-m4, cortex-m55, rv32 or cuda; or a list such as avx512,avx2, chosen from at run time",
+            [&arguments](const std::string& name) { arguments.target = parse_target(name); });
   add_value(
       app, "--precision", "P",
       "What factors are rounded to: f32 (default), bf16, int8 on a CPU, or tf32 or f16 on CUDA",
