@@ -41,8 +41,9 @@ set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/DebianLayout.cmake)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# Besides the shared libraries: what builds emitted code, and the headers with which Clang reads operators.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ | c++-compiler, libclang-common-${LLVM_VERSION_MAJOR}-dev")
+# What builds emitted code, the headers with which Clang reads operators, and a library that dpkg-shlibdeps misses.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+  "g++ | c++-compiler, libclang-common-${LLVM_VERSION_MAJOR}-dev, libllvm${LLVM_VERSION_MAJOR}")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS graphviz)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
   "cmake, g++-aarch64-linux-gnu, gcc-arm-none-eabi, libnewlib-arm-none-eabi, qemu-system-arm, qemu-user")

@@ -1,0 +1,34 @@
+"""What the package raises and warns of."""
+
+import sys
+import warnings
+from pathlib import Path
+from types import FrameType
+
+
+class Error(Exception):
+    """Ingot refused a model or an option, or a call failed. The message says why."""
+
+    __module__ = "ingot"
+
+
+class InputError(Error, ValueError):
+    """A call's arguments do not fit the model."""
+
+    __module__ = "ingot"
+
+
+class Note(UserWarning):
+    """Something was done that may not be meant, such as rounding an input."""
+
+    __module__ = "ingot"
+
+
+def note(text: str) -> None:
+    """Warn at the caller's own line, so that Python shows it once for each."""
+    package = str(Path(__file__).with_name("_"))[:-1]
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame is not None and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(text, Note, stacklevel=level)
