@@ -180,8 +180,8 @@ std::string print_entries(const Program& program, const EmitOptions& options) {
   return cat("#undef INGOT_PLAIN\n#define INGOT_PLAIN\n#include \"emitted/", options.name, ".h\"\n",
              has_pool ? cat("#include \"emitted/", options.name, "_pool.h\"\n") : "", "#include \"module.h\"\n",
              options.external_weights ? declare_weights_getter(options.name) + ";\n" : "",
-             runtime_for(entries, "indices"), "\nnamespace ingot::module {\nusing namespace indices;\n", entries,
-             "}\n");
+             runtime_preamble(target_named("portable"), false), runtime_for(entries, "indices"),
+             "\nnamespace ingot::module {\nusing namespace indices;\n", entries, "}\n");
 }
 
 }  // namespace ingot
