@@ -65,7 +65,8 @@ void validate_kernel(const Kernel& kernel, const Program& program) {
   if (!kernel.sharing) return;
   const int result = kernel.store().buffer;
   const auto aliases = [&](int id) {
-    if (id == result || !share_memory(program, id, result)) return id == result;
+    if (id == result) return may_reread(kernel, program);
+    if (!share_memory(program, id, result)) return false;
     require(!program.in_arena(id) || program.buffers[id].offset == program.buffers[result].offset,
             "internal error: threads write b", result, ", which lies across b", id);
     return true;
@@ -95,6 +96,11 @@ size_t independent_loops(const Kernel& kernel, const Aliases& aliases) {
     return axes_outside(kernel.axes, {cat('i', kernel.store().access.index.size() - 1)}).size();
   if (kernel.is_ordered()) return slab_loops(kernel);
   return overwrites_only_its_own(kernel, aliases) ? loops_outside_statistics(kernel) : 0;
+}
+
+bool may_reread(const Kernel& kernel, const Program& program) {
+  const Buffer& result = program.buffers[kernel.store().buffer];
+  return result.rewritten || result.storage == Storage::State || kernel.band;
 }
 
 bool has_independent_blocks(const Kernel& kernel, const Aliases& aliases) {

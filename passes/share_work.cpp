@@ -32,7 +32,9 @@ double cycles_of(const Kernel& kernel) {
   if (kernel.kind == KernelKind::Sort) return max_points(all) / max_points({kernel.axes.back()}) * 8;
   double cycles = 0;
   for (const auto& [term, needs] : llvm::zip(kernel.terms, kernel.dependencies())) {
-    const double each = term.kind == Kind::Map ? std::max<int>(info(term.op).vector_cycles, 1) : term.touches_memory() ? kMemoryCycles : 1;
+    const double each = term.kind == Kind::Map  ? std::max<int>(info(term.op).vector_cycles, 1)
+                        : term.touches_memory() ? kMemoryCycles
+                                                : 1;
     const double times = max_points(all) / max_points(axes_outside(all, needs));
     cycles += kernel.has_vector_form(term) ? times * each / lanes : times * each;
   }
@@ -74,7 +76,9 @@ class Dealer {
   }
 
   std::function<bool(int)> aliases_of(const Kernel& kernel) const {
-    return [this, owner = program_.owner(kernel.store().buffer)](int id) { return program_.owner(id) == owner; };
+    return [&, result = kernel.store().buffer](int id) {
+      return id == result ? may_reread(kernel, program_) : program_.owner(id) == program_.owner(result);
+    };
   }
 
   void share_loops(Kernel& kernel) const {
@@ -89,6 +93,7 @@ class Dealer {
   // Whole blocks are best, as they stay in one core's cache. Those that are left over are shared stage by stage.
   void share_stages(Kernel& kernel) {
     Sharing sharing{threads_};
+    program_.buffers[kernel.scratch()].rewritten = true;
     for (Kernel& stage : kernel.stages) share_loops(stage);
     if (max_points(kernel.blocks) >= threads_ && has_independent_blocks(kernel, aliases_of(kernel))) {
       Type& scratch = program_.buffers[kernel.scratch()].type;

@@ -16,6 +16,9 @@ bool overwriting_costs_threads(const Kernel& kernel, int operand, const Pipeline
 /// which buffers start where its result does.
 size_t independent_loops(const Kernel& kernel, const std::function<bool(int buffer)>& aliases);
 
+/// Whether what a kernel reads of its result's buffer may be what it writes. The parts of a concat are each another's.
+bool may_reread(const Kernel& kernel, const Program& program);
+
 /// Whether a kernel's blocks pass nothing to each other, given a scratch each.
 bool has_independent_blocks(const Kernel& kernel, const std::function<bool(int buffer)>& aliases);
 

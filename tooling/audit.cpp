@@ -44,6 +44,11 @@ std::string name_of(const GlobalValue& value) {
   return StringRef(name.get()).split('<').first.str();
 }
 
+// Under --threads, it calls the caller's parallel-for, and kernels that are checked in their own right.
+bool shares_work(const Function& function, StringRef where) {
+  return where.contains("_runtime.h:") && StringRef(name_of(function)).ends_with("::Team");
+}
+
 class Auditor {
  public:
   Auditor(const std::vector<std::unique_ptr<Module>>& modules, StringRef folder, const std::set<StringRef>& allowed)
@@ -96,7 +101,8 @@ class Auditor {
     // tooling/include/ marks CUDA's shared memory so. Guards and handles come with what is reported anyway.
     // What the processor has is in variables of the compiler's support library.
     const bool is_shared = variable.getThreadLocalMode() == GlobalValue::LocalExecTLSModel && file.ends_with(".cu");
-    if (variable.isConstant() || is_shared || Regex("^(llvm\\.|_ZGV|_ZT[VI]|__dso_handle|__cpu_(model|features2)$)").match(variable.getName()))
+    if (variable.isConstant() || is_shared ||
+        Regex("^(llvm\\.|_ZGV|_ZT[VI]|__dso_handle|__cpu_(model|features2)$)").match(variable.getName()))
       return;
     SmallVector<DIGlobalVariableExpression*> sources;
     variable.getDebugInfo(sources);
@@ -123,6 +129,7 @@ class Auditor {
       return;
     }
     const auto* callee = dyn_cast<Function>(target);
+    if (!callee && shares_work(*call.getFunction(), where)) return;
     if (!callee) return report(where, "indirect call: what it reaches cannot be proved");
     if (callee->isIntrinsic() || callee->getName() == kTerminate) return;
     if (!callee->hasLocalLinkage() && definitions_.contains(callee->getName()))
