@@ -27,7 +27,7 @@ class SelfTestPrinter {
     print_function();
     const std::string name = options_.name + "_self_test";
     SourceFile source{name + ".cpp",
-                      cat(interface_.banner(), "#include \"", name, ".h\"\n", runtime_for(code_.text(), space_))};
+                      cat(interface_.banner(), "#include \"", name, ".h\"\n", runtime_preamble(options_.target, false), runtime_for(code_.text(), space_))};
     source.rest = [arrays = arrays_, options = options_, function = code_.text()](llvm::raw_ostream& out) {
       for (const NamedTensor& array : arrays) define_bytes(out, array.name, array.tensor, options);
       out << '\n' << function;
