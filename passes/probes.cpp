@@ -26,6 +26,7 @@ class Prober {
         options_(options),
         regions_(program.regions()),
         phases_(phases_of(program.steps)),
+        lives_(lifetimes(program)),
         writers_(program.buffers.size()) {
     for (int now = 0; now < std::ssize(program.steps); ++now) {
       for (const Term& term : program.steps[now].kernel.terms) {
@@ -94,6 +95,12 @@ class Prober {
     const bool held = source.held_axis >= 0;
     const std::optional<Band> band = held ? finished_rows(place, value.type.shape) : std::nullopt;
     if (held && !band) return false;
+    const int last = writers_[place.buffer].back();
+    const int after = place.at_call_end ? static_cast<int>(program_.steps.size()) - 1
+                      : held            ? last
+                                        : when_whole(last, value.depth);
+    // A loop's result that nothing reads does not last from one trip to the next.
+    if (program_.in_arena(place.buffer) && lives_[place.buffer].value_or(Interval{}).hi < after) return false;
 
     Probe made{value.origins, program_.outputs.size()};
     Type room{stored};
@@ -113,10 +120,6 @@ class Prober {
     Kernel copy = copy_kernel({stored, value.type.shape}, place.buffer, place.access, add_output(room), written);
     if (!place.access.guard.empty()) copy.terms[0].literal = cast_elements(place.fill, stored);
     copy.band = band;
-    const int last = writers_[place.buffer].back();
-    const int after = place.at_call_end ? static_cast<int>(program_.steps.size()) - 1
-                      : held            ? last
-                                        : when_whole(last, value.depth);
     copies_[after].push_back(scheduled(std::move(copy)));
     probes_.push_back(std::move(made));
     return true;
@@ -158,6 +161,7 @@ class Prober {
   const PipelineOptions& options_;
   const std::vector<int> regions_;
   const std::vector<Interval> phases_;
+  const std::vector<std::optional<Interval>> lives_;
   std::vector<std::vector<int>> writers_;
   std::map<int, std::vector<Kernel>> copies_;  // By the step that they follow.
   std::vector<Probe> probes_;

@@ -151,7 +151,9 @@ void expect_all_seen_right(const Graph& graph, const Steps& steps, const Pipelin
 }
 
 TEST_F(Divergences, NoneInRandomGraphs) {
-  for (const uint32_t seed : seeds(3)) {
+  std::vector<uint32_t> all = seeds(2);
+  all.push_back(12);  // It has a loop whose stacked result nothing reads.
+  for (const uint32_t seed : all) {
     const Graph made = random_graph(seed);
     expect_all_seen_right(made, {random_inputs(made, seed)}, {.target = target_named("portable")}, seed);
   }
