@@ -16,10 +16,8 @@ namespace {
 
 KnownAnswer work_out_answer(const Arguments& arguments, const Job& job) {
   // The user's implementations are tested against what they stand in for.
-  Library* library = arguments.read.library.get();
-  if (library != nullptr) library->needs.evaluation = true;
-  const Job plain = library != nullptr ? read_any_job(arguments) : Job{};
-  const Graph& graph = (library != nullptr ? plain : job).model.graph;
+  const std::optional<Job> plain = read_stand_in(arguments, [&] { return read_any_job(arguments); });
+  const Graph& graph = (plain ? *plain : job).model.graph;
   return known_answer(graph, job.steps.empty() ? made_up_steps(graph) : job.steps,
                       {.target = arguments.target, .optimize = arguments.optimize, .disabled = arguments.disabled},
                       arguments.tolerance);

@@ -11,6 +11,7 @@
 #include "driver/gpu.h"
 #include "driver/harness/models.h"
 #include "driver/linked_weights.h"
+#include "driver/progress.h"
 #include "embedded/harness.h"
 #include "passes/ram.h"
 
@@ -342,6 +343,7 @@ std::vector<KernelCost> Harness::profile(size_t model, const Steps& steps, doubl
 }
 
 std::string Harness::call(size_t model, int task, const Steps& steps, double seconds) const {
+  const Progress progress(task == harness::Run ? "running" : "measuring");
   constexpr double kLongestSeconds = 1e9;  // Its nanoseconds fit 64 bits.
   std::string bytes = pack_number(model) + pack_number(task) +
                       pack_number(std::llround(1e9 * std::min(seconds, kLongestSeconds))) + pack_number(steps.size());

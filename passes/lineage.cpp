@@ -24,12 +24,14 @@ class Surveyor {
     survey(graph.body, {});
   }
 
-  std::vector<Descendant> descendants(const std::unordered_map<Value, Values>& origins) {
+  std::vector<Descendant> descendants(const std::unordered_map<Value, Values>& origins,
+                                      const std::unordered_map<Value, int>& split_axes) {
     std::vector<Descendant> all;
     for (const Value value : order_) {
       if (!origins.contains(value)) continue;
       Descendant& each = all.emplace_back(found_.at(value));
       each.origins = origins.at(value);
+      if (split_axes.contains(value)) each.split_axis = split_axes.at(value);
       if (buffers_.contains(value) && last_.at(buffers_.at(value)) == value)
         each.places.insert(each.places.begin(), {buffers_.at(value), {axes_of(value->shape)}});
     }
@@ -94,6 +96,13 @@ Lineage* Lineage::current() { return listening; }
 
 void Lineage::replaced(Value old, Value now) {
   if (auto entry = origins_.extract(old)) llvm::append_range(origins_[now], entry.mapped());
+  if (auto entry = split_axes_.extract(old)) split_axes_[now] = entry.mapped();
+}
+
+void Lineage::split(Value whole, Value share, int axis) {
+  if (!origins_.contains(whole)) return;
+  llvm::append_range(origins_[share], origins_.at(whole));
+  split_axes_[share] = axis;
 }
 
 void Lineage::pruned(const Graph& graph) {
@@ -102,10 +111,11 @@ void Lineage::pruned(const Graph& graph) {
     for (const Value result : node.result_values()) kept.insert(origins_.extract(result));
   });
   origins_ = std::move(kept);
+  std::erase_if(split_axes_, [&](const auto& entry) { return !origins_.contains(entry.first); });
 }
 
 void Lineage::lowered(const Graph& graph, const std::unordered_map<Value, int>& buffers) {
-  descendants_ = Surveyor(graph, buffers).descendants(origins_);
+  descendants_ = Surveyor(graph, buffers).descendants(origins_, split_axes_);
 }
 
 void Lineage::placed(int buffer, const Place& place) { placed_.insert_or_assign(buffer, place); }

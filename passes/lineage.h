@@ -20,6 +20,7 @@ struct Descendant {
   Type type;
   int depth;                  ///< How many loops and branches are around it.
   std::vector<Axis> loops;    ///< The symbol and trips of each of those loops.
+  int split_axis = -1;        ///< If set, it is one trip's share of its origins, along this axis.
   std::vector<Place> places;  ///< Its own buffer first. Fusion may leave any of them unwritten.
 };
 
@@ -35,6 +36,8 @@ class Lineage {
   /// Null unless one lives. The passes tell it what follows.
   static Lineage* current();
   void replaced(Value old, Value now);
+  /// The trips of a new loop, which lies in no other, each compute the next `share` of a value along an axis.
+  void split(Value whole, Value share, int axis);
   /// Nodes have been freed, so their addresses may come to be others'.
   void pruned(const Graph& graph);
   void lowered(const Graph& graph, const std::unordered_map<Value, int>& buffers);
@@ -47,6 +50,7 @@ class Lineage {
 
  private:
   std::unordered_map<Value, Values> origins_;
+  std::unordered_map<Value, int> split_axes_;
   std::vector<Descendant> descendants_;
   std::map<int, Place> placed_;
 };

@@ -18,6 +18,42 @@ constexpr int64_t kMostTrips = 1024, kMostBytes = 8 << 20;
 
 bool is_byte_pair(DType a, DType b) { return std::set{a, b} == std::set{DType::I8, DType::U8}; }
 
+/// The output that a value is copied to, and where in it each element goes.
+struct Room {
+  Shape shape, index;
+  std::vector<Axis> loops;  ///< As in the probe.
+};
+
+Room room_for_one(const Type& type) {
+  Room room{{}, axes_of(type.shape)};
+  for (const IndexExpr& extent : type.shape) room.shape.emplace_back(extent.range().hi);
+  return room;
+}
+
+Room room_for_trips(const Descendant& value) {
+  Room room;
+  int64_t trips_left = std::clamp<int64_t>(kMostBytes / value.type.max_bytes(), 1, kMostTrips);
+  for (const Axis& loop : value.loops) {
+    const int64_t kept = std::clamp<int64_t>(loop.max_extent(), 1, trips_left);
+    trips_left /= kept;
+    room.loops.push_back({loop.name, kept});
+    // The trips after those share one more place.
+    room.shape.emplace_back(kept < loop.max_extent() ? kept + 1 : kept);
+    room.index.push_back(min(loop.variable(), kept));
+  }
+  const Room one = room_for_one(value.type);
+  return {joined({room.shape, one.shape}), joined({room.index, one.index}), room.loops};
+}
+
+Room room_for_shares(const Descendant& value) {
+  Room room = room_for_one(value.type);
+  const Axis& loop = value.loops.at(0);
+  const int axis = value.split_axis;
+  room.index[axis] = room.index[axis] + loop.variable() * value.type.shape[axis];
+  room.shape[axis] = room.shape[axis] * loop.max_extent();
+  return room;
+}
+
 class Prober {
  public:
   Prober(Program& program, const Lineage& lineage, const PipelineOptions& options)
@@ -102,26 +138,13 @@ class Prober {
     // A loop's result that nothing reads does not last from one trip to the next.
     if (program_.in_arena(place.buffer) && lives_[place.buffer].value_or(Interval{}).hi < after) return false;
 
-    Probe made{value.origins, program_.outputs.size()};
-    Type room{stored};
-    Access written;
-    int64_t trips_left = std::clamp<int64_t>(kMostBytes / value.type.max_bytes(), 1, kMostTrips);
-    for (const Axis& loop : value.loops) {
-      const int64_t kept = std::clamp<int64_t>(loop.max_extent(), 1, trips_left);
-      trips_left /= kept;
-      made.loops.push_back({loop.name, kept});
-      // The trips after those share one more place.
-      room.shape.emplace_back(kept < loop.max_extent() ? kept + 1 : kept);
-      written.index.push_back(min(loop.variable(), kept));
-    }
-    for (const IndexExpr& extent : value.type.shape) room.shape.emplace_back(extent.range().hi);
-    llvm::append_range(written.index, axes_of(value.type.shape));
-
-    Kernel copy = copy_kernel({stored, value.type.shape}, place.buffer, place.access, add_output(room), written);
+    const Room room = value.split_axis < 0 ? room_for_trips(value) : room_for_shares(value);
+    Kernel copy = copy_kernel({stored, value.type.shape}, place.buffer, place.access, add_output({stored, room.shape}),
+                              {room.index});
     if (!place.access.guard.empty()) copy.terms[0].literal = cast_elements(place.fill, stored);
     copy.band = band;
     copies_[after].push_back(scheduled(std::move(copy)));
-    probes_.push_back(std::move(made));
+    probes_.push_back({value.origins, program_.outputs.size() - 1, room.loops});
     return true;
   }
 

@@ -5,6 +5,7 @@
 #include "ir/attention.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
+#include "passes/rewrites.h"
 #include "passes/split_batches.h"
 #include "passes/tiling.h"
 
@@ -43,7 +44,7 @@ void stage_kernels(Recipes* source, Program& program, const PipelineOptions& opt
     const std::vector<Recipe> recipes = offers(source, step.kernel, program, options);
     if (recipes.empty() || step.kind != Step::Kind::Call) continue;
     const Recipe recipe = choose(recipes, direct_cycles(step.kernel, program, options), program, options).recipe;
-    if (!recipe) continue;
+    if (!recipe || !admit_rewrite("does a kernel in stages", step.kernel.sources)) continue;
     Stager stager(program, options);
     recipe(stager);
     stager.adopt(step.kernel);

@@ -18,7 +18,8 @@ namespace {
 double least_tolerance_of(const Target& target) {
   constexpr double kRoundings = 4;
   const auto of = [](Precision precision) {
-    return precision == Precision::F32 ? 0 : least_tolerance(precision == Precision::Bf16 ? DType::BF16 : DType::F16);
+    const bool has_ten_bits = precision == Precision::F16 || precision == Precision::Tf32;
+    return precision == Precision::F32 ? 0 : least_tolerance(has_ten_bits ? DType::F16 : DType::BF16);
   };
   return kRoundings * std::max(of(target.precision), of(target.stored_weights));
 }

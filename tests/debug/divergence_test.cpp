@@ -73,6 +73,21 @@ TEST_F(Divergences, InTheTripOfALoop) {
   EXPECT_THAT(checked(subject), AllOf(names("scaled"), HasSubstr("in trip 1,")));
 }
 
+TEST_F(Divergences, InALoopOverTheBatch) {
+  Subject subject = subject_of(R"(
+    input %x: f32[4, 1] "x"
+    %i: f32[2000000] = iota mod(i0, 7)
+    %a: f32[4, 2000000] = mul %x, %i from "spread"
+    %b: f32[4, 1000000] = reduce max over [2] %a[i0, 2 * i1 + r0] from "pairs"
+    %c: f32[4, 1000] = reduce max over [1000] %b[i0, 1000 * i1 + r0] from "runs"
+    %y: f32[4, 1] = reduce add over [1000] %c[i0, r0] from "total"
+    output %y "y")");
+  spoil_kernels(subject.options, "lower", "pairs", [](const Kernel&, const Program& program) {
+    return std::ranges::count(program.steps, Step::Kind::Loop, &Step::kind) == 1;
+  });
+  EXPECT_THAT(checked(subject), AllOf(names("pairs"), HasSubstr("f32[4, 1000000]: 4000000 of 4000000 differ")));
+}
+
 TEST_F(Divergences, InTheRowsOfARing) {
   Subject subject = subject_of(R"(
     input %x: f32[2] "x"
