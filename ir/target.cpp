@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ir/suggest.h"
+
 #if defined(__aarch64__) && defined(__linux__)
 #include <sys/auxv.h>
 #endif
@@ -74,7 +76,9 @@ const Target& target_named(llvm::StringRef name) {
   for (const Target& target : targets()) {
     if (name == target.name || (name == "native" && runs_here(target))) return target;
   }
-  fail("unknown target '", name, "'; --target takes native, ", join(targets(), ", ", std::mem_fn(&Target::name)));
+  std::vector<std::string> names = {"native"};
+  for (const Target& target : targets()) names.push_back(target.name);
+  fail("unknown target '", name, "'; --target takes ", join(names), did_you_mean(name, names));
 }
 
 }  // namespace ingot

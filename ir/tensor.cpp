@@ -23,7 +23,7 @@ int64_t checked_size(DType dtype, const Ints& shape) {
 
 template <class To>
 To convert_element(const Tensor& tensor, int64_t position) {
-  require(position >= 0 && position < tensor.size(), tensor.type(), " has no element ", position);
+  if (position < 0 || position >= tensor.size()) fail(tensor.type(), " has no element ", position);
   if (is_narrow(tensor.dtype())) return rt::cast<To>(narrow_element(tensor, position));
   return dispatch(tensor.dtype(), [&]<class T>(T) { return rt::cast<To>(tensor.elements<T>()[position]); });
 }

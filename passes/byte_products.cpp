@@ -14,6 +14,7 @@
 #include "passes/narrow_weights.h"
 #include "passes/padded_copy.h"
 #include "passes/passes.h"
+#include "passes/rewrites.h"
 #include "passes/side_kernels.h"
 #include "passes/simplify_integers.h"
 #include "passes/term_edits.h"
@@ -231,7 +232,8 @@ void edit_products(Program& program,
                    const std::function<std::vector<Kernel>(Kernel&, const Product&, Program&)>& edit) {
   edit_calls(program, [&](Kernel& kernel) {
     const std::optional<Product> product = find_product(kernel, program);
-    return product ? edit(kernel, *product, program) : std::vector<Kernel>{};
+    return product && admit_rewrite("prepares a product of bytes", kernel.sources) ? edit(kernel, *product, program)
+                                                                                   : std::vector<Kernel>{};
   });
 }
 

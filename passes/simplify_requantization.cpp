@@ -8,6 +8,7 @@
 #include "ir/idiom.h"
 #include "passes/byte_sums.h"
 #include "passes/passes.h"
+#include "passes/rewrites.h"
 #include "passes/simplify_integers.h"
 #include "passes/term_bounds.h"
 #include "passes/term_edits.h"
@@ -222,6 +223,7 @@ void simplify_requantization(Program& program, const PipelineOptions& options) {
   std::map<int, Bounds> stored;
   for (Kernel* kernel : program.all_kernels()) {
     if (kernel->is_opaque() || !touches_small_integers(*kernel)) continue;
+    if (!admit_rewrite("simplifies a kernel's integer arithmetic", kernel->sources)) continue;
     simplify_integers(*kernel, program);
     simplify_byte_sums(*kernel, program);
     const Bounds bounds = Requantizer(*kernel, program, stored).run();

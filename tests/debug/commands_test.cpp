@@ -103,6 +103,7 @@ TEST_F(Debugging, SuggestsWhatWasMeant) {
   const std::vector<std::pair<Words, std::string>> slips = {
       {{"verfy", add}, "verify"},
       {{"run", add, "--input", "in.npz"}, "--inputs"},
+      {{"inspect", add, "--target", "cortex_m4"}, "cortex-m4"},
       {{"inspect", add, "--precision", "fp16"}, "f16"},
       {{"inspect", add, "--disable-pass", "fuse-kernel"}, "fuse-kernels"},
       {{"opt", add, "--pass", "deadcode"}, "dead-code"},

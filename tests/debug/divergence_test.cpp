@@ -1,6 +1,4 @@
 // The first tensor that diverges, wherever the program keeps it.
-#include "driver/checking/trace.h"
-#include "ir/evaluate_steps.h"
 #include "passes/probes.h"
 #include "tests/debug/faults.h"
 #include "tests/support/random_graph.h"
@@ -14,8 +12,6 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 using Divergences = PlantedFaults;
-
-auto names(const char* node) { return HasSubstr(cat("First tensor that diverges: the result of node \"", node, "\"")); }
 
 TEST_F(Divergences, RightCodePasses) {
   const Subject subject = subject_of(kBranches);
@@ -147,22 +143,6 @@ TEST_F(Divergences, AStepThatRoundingTipsIsNoFault) {
   subject.steps[0][0] = floats_of({-0.25, 1, -0.5});
   spoil_kernels(subject.options, "lower", "round");
   EXPECT_THAT(checked(subject), HasSubstr("diverges: \"y\""));
-}
-
-/// Right code has no divergence, so each tensor is read from where it is.
-void expect_all_seen_right(const Graph& graph, const Steps& steps, const PipelineOptions& options, uint32_t seed) {
-  const Subject subject{&graph, steps, options};
-  StepOutputs outputs;
-  for (const std::vector<Tensor>& step : evaluate_steps(graph, steps)) {
-    outputs.emplace_back();
-    for (const Tensor& output : step) outputs.back().push_back({"", output});
-  }
-  try {
-    const std::optional<Divergence> first = first_divergence(subject, options, outputs);
-    EXPECT_FALSE(first) << "seed " << seed << ": " << describe_tensor(first->value, graph, {}) << first->summary;
-  } catch (const Error& error) {
-    ADD_FAILURE() << "seed " << seed << ": " << error.what();
-  }
 }
 
 TEST_F(Divergences, NoneInRandomGraphs) {

@@ -5,7 +5,9 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "driver/checking/describe.h"
+#include "driver/checking/trace.h"
 #include "driver/known_answer.h"
+#include "ir/evaluate_steps.h"
 #include "ir/text.h"
 #include "passes/term_edits.h"
 
@@ -36,6 +38,27 @@ inline void spoil_kernels(PipelineOptions& options, const std::string& pass, con
       if (llvm::is_contained(kernel->sources, node) && (!when || when(*kernel, program))) add_one(*kernel);
     }
   });
+}
+
+inline auto names(const char* node) {
+  return testing::HasSubstr(cat("First tensor that diverges: the result of node \"", node, "\""));
+}
+
+/// Right code has no divergence, so each tensor is read from where it is.
+inline void expect_all_seen_right(const Graph& graph, const Steps& steps, const PipelineOptions& options,
+                                  uint32_t seed) {
+  const Subject subject{&graph, steps, options};
+  StepOutputs outputs;
+  for (const std::vector<Tensor>& step : evaluate_steps(graph, steps)) {
+    outputs.emplace_back();
+    for (const Tensor& output : step) outputs.back().push_back({"", output});
+  }
+  try {
+    const std::optional<Divergence> first = first_divergence(subject, options, outputs);
+    EXPECT_FALSE(first) << "seed " << seed << ": " << describe_tensor(first->value, graph, {}) << first->summary;
+  } catch (const Error& error) {
+    ADD_FAILURE() << "seed " << seed << ": " << error.what();
+  }
 }
 
 class PlantedFaults : public testing::Test {
