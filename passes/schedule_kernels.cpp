@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "ir/idiom.h"
+#include "passes/fit_rows.h"
 #include "passes/gpu/passes.h"
 #include "passes/layers.h"
 #include "passes/loops.h"
@@ -47,6 +48,7 @@ void schedule_kernel(Kernel& kernel, const Program& program, const PipelineOptio
     if (term.kind == Kind::Reduce) skip_padding(kernel, term, program);
   }
   choose_tiling(kernel, program, options);
+  fit_rows(kernel, options.target);
   block_for_cache(kernel);
 }
 
