@@ -1,5 +1,7 @@
 #include "driver/inspecting/history.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <functional>
 
@@ -45,9 +47,14 @@ void Recorder::record(const std::string& pass, const Graph* graph, const Program
   }
   std::vector<Snapshot>& snapshots = histories_.front().snapshots;
   forget_failed_plan(snapshots);
-  snapshots.push_back({pass, program != nullptr, {}, std::exchange(decisions_.made, {})});
-  for (Passage& passage : program != nullptr ? list_program(*program) : list(*graph))
-    snapshots.back().passages.push_back(&*passages_.insert(std::move(passage)).first);
+  Snapshot now{pass, program != nullptr, {}, std::exchange(decisions_.made, {})};
+  std::vector<Passage> listed = program != nullptr ? list_program(*program) : list(*graph);
+  if (!snapshots.empty() && llvm::equal(listed, llvm::make_pointee_range(snapshots.back().passages))) {
+    now.passages = snapshots.back().passages;  // Most passes find nothing to do.
+  } else {
+    for (Passage& passage : listed) now.passages.push_back(&*passages_.insert(std::move(passage)).first);
+  }
+  snapshots.push_back(std::move(now));
 }
 
 }  // namespace ingot

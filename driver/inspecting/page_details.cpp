@@ -53,11 +53,15 @@ class LineTable {
 void write_passes(json::OStream& out, const History& history, const ModelNodes& nodes) {
   LineTable lines;
   out.attributeArray("passes", [&] {
+    const Snapshot* before = nullptr;
+    std::vector<size_t> runs;
     for (const Snapshot& snapshot : history.snapshots) {
+      if (before == nullptr || before->passages != snapshot.passages) runs = lines.runs_of(snapshot);
+      before = &snapshot;
       out.value(json::Object{{"name", snapshot.pass},
                              {"summary", summary_of(snapshot.pass)},
                              {"isProgram", snapshot.is_program},
-                             {"runs", lines.runs_of(snapshot)}});
+                             {"runs", runs}});
     }
   });
   out.attributeArray("lines", [&] { lines.write(out, nodes); });

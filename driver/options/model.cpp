@@ -83,7 +83,9 @@ void add_model_options(CLI::App& app, Arguments& arguments) {
             [&arguments](const std::string& text) { arguments.max_ram = parse_size(text); });
   app.add_flag("--io-in-arena", arguments.io_in_arena,
                "Keep inputs and outputs in the arena, where a call overwrites the inputs");
-  add_path(app, "--dump-ir", "DIR", "Write the IR as read and after every pass", arguments.dump_folder);
+  CLI::Option* dump =
+      add_path(app, "--dump-ir", "DIR", "Write the IR as read and after every pass", arguments.dump_folder);
+  app.add_flag("--dump-dot", arguments.dump_dot, "With each dump, write a drawing in Graphviz's DOT")->needs(dump);
 
   app.option_defaults()->group("Repeatable model options")->take_all();
   add_value(app, "--dim", "NAME=N", "Fix a symbolic size, or leave it to run time with NAME=LO..HI",

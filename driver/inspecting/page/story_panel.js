@@ -49,7 +49,7 @@ function listHeaviest() {
   const heaviest = [...kernels.keys()].sort((a, b) => weights[b] - weights[a]).slice(0, MOST_HEAVY);
   return [
     make("p", "quiet", "Choose a node in the list or in any view, to follow it through all of them."),
-    make("h2", "heaviest", `Most ${report.unit === "seconds" ? "time" : report.unit || "operations"}`),
+    make("h3", "heaviest", `Most ${report.unit === "seconds" ? "time" : report.unit || "operations"}`),
     ...heaviest.map((k) => make("button",
       { className: `heavy kind-${kernels[k].kind}`, onclick: () => selectKernel(k) },
       make("b", "", `${k} ${kernels[k].kind}`), nameLabel(namesIn(kernels[k])),
