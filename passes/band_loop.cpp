@@ -1,11 +1,14 @@
 #include "passes/band_loop.h"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
 #include <numeric>
 
+#include "ir/graph.h"
 #include "passes/loops.h"
+#include "passes/rewrites.h"
 
 namespace ingot {
 namespace {
@@ -50,6 +53,30 @@ Summing split_reduction(Kernel kernel, Program& program) {
   parts.finish.terms[anchor] = load;
   parts.finish.compact(static_cast<int>(kernel.terms.size()) - 1);
   return parts;
+}
+
+// `lives` are from before any kernels were replaced.
+std::vector<Step> make_steps(const BandLoop& loop, int first, const std::vector<std::optional<Interval>>& lives,
+                             Program& program) {
+  const Interval trips = loop.trips(), span{first, first + std::ssize(loop.members()) - 1};
+  for (const auto& [id, stream] : loop.streams()) {
+    if (is_private(id, span, lives, program)) program.buffers[id] = loop.narrowed(id, program);
+  }
+  const Step head{.kind = Step::Kind::Loop, .symbol = "$band", .trips = trips.hi - trips.lo + 1, .over_bands = true};
+  std::vector<Step> steps = {head}, after = {{Step::Kind::End}};
+  for (const BandLoop::Member& member : loop.members()) {
+    Kernel kernel = program.steps[first++].kernel;
+    if (member.sweep->sums()) {
+      const Summing parts = split_reduction(kernel, program);
+      steps.insert(steps.begin(), {.kernel = parts.start});
+      after.push_back({.kernel = parts.finish});
+      kernel = parts.add;
+    }
+    kernel.band = band_of(member, counter(head.symbol, head.trips) + trips.lo);
+    steps.push_back({.kernel = std::move(kernel)});
+  }
+  steps.insert(steps.end(), after.begin(), after.end());
+  return steps;
 }
 
 }  // namespace
@@ -181,27 +208,25 @@ bool is_private(int id, Interval span, const std::vector<std::optional<Interval>
   return program.buffers[id].storage == Storage::Arena && life.lo >= span.lo && life.hi <= span.hi;
 }
 
-std::vector<Step> make_steps(const BandLoop& loop, int first, const std::vector<std::optional<Interval>>& lives,
-                             Program& program) {
-  const Interval trips = loop.trips(), span{first, first + std::ssize(loop.members()) - 1};
-  for (const auto& [id, stream] : loop.streams()) {
-    if (is_private(id, span, lives, program)) program.buffers[id] = loop.narrowed(id, program);
+Program with_loops(Program program, const std::vector<PlacedLoop>& loops) {
+  const std::vector<std::optional<Interval>> lives = lifetimes(program);
+  std::vector<Step> steps;
+  auto next = program.steps.begin();
+  for (const auto& [first, loop] : loops) {
+    steps.insert(steps.end(), next, program.steps.begin() + first);
+    llvm::append_range(steps, make_steps(loop, first, lives, program));
+    next = program.steps.begin() + first + std::ssize(loop.members());
   }
-  const Step head{.kind = Step::Kind::Loop, .symbol = "$band", .trips = trips.hi - trips.lo + 1, .over_bands = true};
-  std::vector<Step> steps = {head}, after = {{Step::Kind::End}};
-  for (const BandLoop::Member& member : loop.members()) {
-    Kernel kernel = program.steps[first++].kernel;
-    if (member.sweep->sums()) {
-      const Summing parts = split_reduction(kernel, program);
-      steps.insert(steps.begin(), {.kernel = parts.start});
-      after.push_back({.kernel = parts.finish});
-      kernel = parts.add;
-    }
-    kernel.band = band_of(member, counter(head.symbol, head.trips) + trips.lo);
-    steps.push_back({.kernel = std::move(kernel)});
-  }
-  steps.insert(steps.end(), after.begin(), after.end());
-  return steps;
+  steps.insert(steps.end(), next, program.steps.end());
+  program.steps = std::move(steps);
+  return program;
+}
+
+bool admit_loop(const PlacedLoop& placed, const Program& program) {
+  std::vector<std::string> sources;
+  for (size_t k = 0; k < placed.loop.members().size(); ++k)
+    add_sources(sources, program.steps[placed.first + k].kernel.sources);
+  return admit_rewrite("takes kernels through their rows together", sources);
 }
 
 }  // namespace ingot

@@ -62,10 +62,16 @@ class BandLoop {
   std::map<int, std::pair<int, Pace>> outside_;
 };
 
-/// The steps that replace those of the loop's kernels, which start at `first`. `lives` are from before any were
-/// replaced.
-std::vector<Step> make_steps(const BandLoop& loop, int first, const std::vector<std::optional<Interval>>& lives,
-                             Program& program);
+/// A loop, and the step of its first kernel.
+struct PlacedLoop {
+  int first;
+  BandLoop loop;
+};
+
+/// The program with these loops, which must be in order and apart.
+Program with_loops(Program program, const std::vector<PlacedLoop>& loops);
+/// As `admit_rewrite`.
+bool admit_loop(const PlacedLoop& placed, const Program& program);
 
 /// The axis to have innermost in a buffer that is taken in bands of `rows`. With none, given as -1, the wrap is in the
 /// innermost loop, and little runs in vectors.

@@ -214,19 +214,14 @@ void Survey::explore(Candidate candidate) {
   }
 }
 
-Program Survey::with_loops(const std::vector<Candidate>& loops) const {
-  Program banded = program_;
-  std::vector<Step> steps;
-  int next = 0;
-  for (const Candidate& candidate : loops) {
-    steps.insert(steps.end(), program_.steps.begin() + next, program_.steps.begin() + candidate.first);
+std::vector<PlacedLoop> Survey::place(const std::vector<Candidate>& candidates) const {
+  std::vector<PlacedLoop> loops;
+  for (const Candidate& candidate : candidates) {
     BandLoop loop(sweeps_[candidate.first][candidate.sweep], result_of(candidate.first), candidate.height);
-    for (next = candidate.first + 1; next <= candidate.last; ++next) loop.add(sweeps_[next], result_of(next));
-    llvm::append_range(steps, make_steps(loop, candidate.first, lives_, banded));
+    for (int next = candidate.first + 1; next <= candidate.last; ++next) loop.add(sweeps_[next], result_of(next));
+    loops.push_back({candidate.first, std::move(loop)});
   }
-  steps.insert(steps.end(), program_.steps.begin() + next, program_.steps.end());
-  banded.steps = std::move(steps);
-  return banded;
+  return loops;
 }
 
 }  // namespace ingot

@@ -22,8 +22,8 @@ class Survey {
   const Ints& use() const { return use_; }
   /// In the order of their first steps.
   const std::vector<Candidate>& candidates() const { return candidates_; }
-  /// The program with these loops, which must be in order and apart.
-  Program with_loops(const std::vector<Candidate>& loops) const;
+  const Program& program() const { return program_; }
+  std::vector<PlacedLoop> place(const std::vector<Candidate>& candidates) const;
 
  private:
   class Tally;

@@ -10,7 +10,6 @@
 #include "passes/band_survey.h"
 #include "passes/passes.h"
 #include "passes/ram.h"
-#include "passes/rewrites.h"
 
 namespace ingot {
 namespace {
@@ -89,7 +88,7 @@ class Chooser {
 
   const Ram& ram(size_t rung) {
     std::optional<Ram>& known = tried_[rung];
-    if (!known) known = ram_of(plan_on_trial(survey_.with_loops(plans_[rung].loops), options_), options_.target);
+    if (!known) known = ram_of(plan_on_trial(with_loops(survey_.program(), survey_.place(plans_[rung].loops)), options_), options_.target);
     return *known;
   }
 
@@ -126,13 +125,9 @@ void row_bands(Program& program, const PipelineOptions& options) {
   on_trial.decisions = nullptr;  // What passes decide about a plan that is only tried is of no interest.
   const Survey survey(program, on_trial);
   Chooser chooser(survey, on_trial);
-  std::vector<Candidate> loops;
-  for (const Candidate& loop : chooser.choose().loops) {
-    std::vector<std::string> sources;
-    for (int step = loop.first; step <= loop.last; ++step) add_sources(sources, program.steps[step].kernel.sources);
-    if (admit_rewrite("takes kernels through their rows together", sources)) loops.push_back(loop);
-  }
-  program = survey.with_loops(loops);
+  std::vector<PlacedLoop> loops = survey.place(chooser.choose().loops);
+  std::erase_if(loops, [&](const PlacedLoop& placed) { return !admit_loop(placed, program); });
+  program = with_loops(program, loops);
   validate_bands(program);
 }
 

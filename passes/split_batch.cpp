@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "passes/batch.h"
+#include "passes/caches.h"
 #include "passes/less_work.h"
 #include "passes/rewrites.h"
 #include "passes/stages.h"
@@ -10,10 +11,6 @@
 namespace ingot {
 namespace {
 
-// What one thread can count on in the last cache, and how fast it gets the rest, in bytes a cycle.
-constexpr double kCacheBytes = 8 << 20, kMemorySpeed = 2.5;
-// The share of the shorter of fetching and computing that the longer does not hide.
-constexpr double kUnhidden = 0.3;
 // Any clear gain will do, as the arena shrinks too.
 constexpr double kWorthwhile = 0.995;
 constexpr int64_t kMostTrips = 1 << 16;
@@ -31,11 +28,9 @@ double cycles(const Node& node, double trips, const Batch& batch, const Target& 
   if (node.op != Op::Contract && node.op != Op::Reduce) return 0;
   double shared = bytes_of(node.result()), repeated = 0;
   for (const Value input : node.inputs) (batch.has(input) ? shared : repeated) += bytes_of(input);
-  const double missed = std::clamp(shared / trips / kCacheBytes - 0.5, 0.0, 1.0);
-  const double fetching = (missed * shared + repeated * trips) / kMemorySpeed;
   const double computing = static_cast<double>(max_elements(node.result()->shape)) *
                            static_cast<double>(max_elements(node.extents)) / target.lanes;
-  return std::max(fetching, computing) + kUnhidden * std::min(fetching, computing);
+  return with_fetching(computing, missed_share(shared / trips) * shared + repeated * trips);
 }
 
 // What is still needed after the loop is written out whole.
