@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ir/attention.h"
 #include "passes/loops.h"
 
 namespace ingot {
@@ -34,11 +35,10 @@ std::optional<Slide> slide_of(const Access& signal, const Axis& axis, const Axis
 }
 
 bool find_operands(Convolution& found, const Program& program) {
-  const std::vector<Term>& terms = found.kernel.terms;
-  const Term& product = terms[terms[found.sums].operands[0]];
-  if (terms[found.sums].op != ScalarOp::Add || product.kind != Kind::Map || product.op != ScalarOp::Mul) return false;
-  found.signal = terms[product.operands[0]];
-  found.weights = terms[product.operands[1]];
+  const std::optional<Dot> dot = dot_at(found.kernel, found.sums);
+  if (!dot) return false;
+  found.signal = found.kernel.terms[dot->left];
+  found.weights = found.kernel.terms[dot->right];
   if (!is_plain_load(found.signal) || !is_plain_load(found.weights)) return false;
   const auto storage = [&](const Term& load) { return program.buffers[load.buffer].storage; };
   if (storage(found.signal) == Storage::Weight) std::swap(found.signal, found.weights);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "ir/attention.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
 #include "passes/rewrites.h"
@@ -170,16 +171,13 @@ class OperandCopier {
 }  // namespace
 
 std::vector<int> factors_of(const Kernel& kernel, const Program& program) {
-  const int anchor = kernel.contracts() ? kernel.anchor() : -1;
-  if (anchor < 0) return {};
-  const Term& product = kernel.terms[kernel.terms[anchor].operands[0]];
+  const std::optional<Dot> dot = kernel.contracts() ? dot_at(kernel, kernel.anchor()) : std::nullopt;
   const auto varies = [&](int factor) {
     const Term& load = kernel.terms[factor];
     return load.kind == Term::Kind::Load && load.dtype == DType::F32 && load.operands.empty() &&
            program.buffers[load.buffer].storage != Storage::Weight;
   };
-  return product.kind == Term::Kind::Map && llvm::all_of(product.operands, varies) ? product.operands
-                                                                                   : std::vector<int>{};
+  return dot && varies(dot->left) && varies(dot->right) ? std::vector{dot->left, dot->right} : std::vector<int>{};
 }
 
 std::set<int> filters_among_inputs(const Program& program, const PipelineOptions& options) {

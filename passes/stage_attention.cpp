@@ -7,6 +7,7 @@
 #include "ir/attention.h"
 #include "passes/loops.h"
 #include "passes/recipes.h"
+#include "passes/term_edits.h"
 
 namespace ingot {
 namespace {
@@ -46,11 +47,10 @@ class Attender {
   }
 
  private:
-  int map(ScalarOp op, std::vector<int> operands) {
-    return kernel_.add({Kind::Map, op == Equal ? DType::Bool : DType::F32, op, std::move(operands)});
+  int nan_as_zero(int term) {
+    const int is_number = add_map(kernel_, Equal, DType::Bool, {term, term});
+    return add_map(kernel_, Select, DType::F32, {is_number, term, add_literal(kernel_, DType::F32, 0)});
   }
-  int number(double value) { return kernel_.add({.literal = Tensor::scalar(DType::F32, value)}); }
-  int nan_as_zero(int term) { return map(Select, {map(Equal, {term, term}), term, number(0)}); }
 
   void keep(int term, const Area& area) { kernel_.terms[term] = stager_.keep(kernel_, term, area).load; }
 
@@ -67,7 +67,7 @@ class Attender {
   // A total is at least 1, unless all its weights have been made 0.
   void divide_sums() {
     const int sum = kernel_.add(kernel_.terms[terms_.mix.sum]);
-    const int total = map(Max, {terms_.total, number(1)});
+    const int total = add_map(kernel_, Max, DType::F32, {terms_.total, add_literal(kernel_, DType::F32, 1)});
     kernel_.terms[terms_.mix.sum] = {Kind::Map, DType::F32, Div, {sum, total}};
     kernel_.compact(store_);
     stager_.finish(kernel_);
