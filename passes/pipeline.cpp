@@ -86,6 +86,7 @@ constexpr auto kProgramPasses = std::to_array<ProgramPass>({
     {"copy-operands", copy_operands, "Copies an operand of a product of two run-time tensors, if it then lies better"},
     {"order-kernels", order_kernels, "Orders the branches of a graph so that less is alive at once"},
     {"row-bands", row_bands, "Takes consecutive layers through their rows together, to hold only a few of each"},
+    {"cache-bands", cache_bands, "Does the same where that keeps large images in the cache"},
     {"stage-attention", stage_attention},
     {"copy-panels", copy_panels, "Copies a factor that is not constant into the order in which it is read"},
     {"winograd", winograd, "Convolves tiles in fewer multiplications, where that is estimated to be faster"},

@@ -35,7 +35,8 @@ Choice choose(const std::vector<Recipe>& recipes, double to_beat, Program& progr
 
 std::vector<Recipe> offers(Recipes* source, const Kernel& kernel, const Program& program,
                            const PipelineOptions& options) {
-  const bool suits = suits_stages(options) && kernel.contracts() && !kernel.footprint && !kernel.can_fail();
+  const bool suits =
+      suits_stages(options) && kernel.contracts() && !kernel.footprint && !kernel.band && !kernel.can_fail();
   return suits ? source(kernel, program, options.target) : std::vector<Recipe>{};
 }
 
@@ -60,6 +61,10 @@ double best_cycles(const Kernel& kernel, Program& program, const PipelineOptions
     if (options.runs(pass)) cycles = choose(offers(source, kernel, program, options), cycles, program, options).cycles;
   }
   return cycles;
+}
+
+bool takes_stages(const Kernel& kernel, Program& program, const PipelineOptions& options) {
+  return attention_in(kernel) || best_cycles(kernel, program, options) < direct_cycles(kernel, program, options);
 }
 
 void stage_attention(Program& program, const PipelineOptions& options) {

@@ -16,5 +16,7 @@ std::optional<Axis> query_axis(const Kernel& kernel, const Attention& terms);
 
 /// The estimated cycles of the quickest way, with stages or without.
 double best_cycles(const Kernel& kernel, Program& program, const PipelineOptions& options);
+/// Whether that way has stages.
+bool takes_stages(const Kernel& kernel, Program& program, const PipelineOptions& options);
 
 }  // namespace ingot
