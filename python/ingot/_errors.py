@@ -5,6 +5,8 @@ import warnings
 from pathlib import Path
 from types import FrameType
 
+_PACKAGE = f"{Path(__file__).parent}/"
+
 
 class Error(Exception):
     """Ingot refused a model or an option, or a call failed. The message says why."""
@@ -26,9 +28,8 @@ class Note(UserWarning):
 
 def note(text: str) -> None:
     """Warn at the caller's own line, so that Python shows it once for each."""
-    package = str(Path(__file__).with_name("_"))[:-1]
     frame: FrameType | None = sys._getframe()
     level = 1
-    while frame is not None and frame.f_code.co_filename.startswith(package):
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(text, Note, stacklevel=level)

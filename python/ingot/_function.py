@@ -16,8 +16,10 @@ _STATUSES = {
 }
 
 
-def arrange(names: Sequence[str], given: tuple[object, ...], named: Mapping[str, object]) -> tuple[object, ...]:
+def arrange(names: list[str], given: tuple[object, ...], named: Mapping[str, object]) -> tuple[object, ...]:
     """Put arguments by position and by name into the order of `names`."""
+    if not given and list(named) == names:
+        return tuple(named.values())
     rest = names[len(given) :]
     if len(given) + len(named) == len(names):
         try:

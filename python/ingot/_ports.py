@@ -1,5 +1,6 @@
 """A model's inputs and outputs, and how other arrays are made to fit them."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NoReturn, Self
@@ -81,20 +82,29 @@ def _to_integers(port: Port, array: Array, given: np.dtype[Any]) -> Array:
     return array.astype(port.dtype, order="C")
 
 
+def _require_no_overflow(port: Port, array: Array, rounded: Array, given: np.dtype[Any]) -> None:
+    lost = (np.isfinite(array) != np.isfinite(rounded)) | (np.isnan(array) != np.isnan(rounded))
+    if port.dtype.itemsize == 1:  # It may saturate, with no infinity or NaN to show for it.
+        lost |= np.isfinite(array) & (np.abs(array) > float(ml_dtypes.finfo(port.dtype).max))  # type: ignore[no-untyped-call]
+    if lost.any():
+        _refuse(port, given, f", and {array[lost][0]} overflows that")
+
+
+@functools.cache
+def _rounding_note(name: str, given: np.dtype[Any], wanted: np.dtype[Any]) -> str:
+    """NumPy takes longer to name a type than a small model takes to run."""
+    return f"the array for input '{name}' is {given.name}; rounded it to {wanted}"
+
+
 def _to_floats(port: Port, array: Array, given: np.dtype[Any]) -> Array:
-    limits = ml_dtypes.finfo(port.dtype)  # type: ignore[no-untyped-call]
     with np.errstate(all="ignore"):
         rounded = array.astype(port.dtype, order="C")
-        if not float(limits.min) <= array.min().item() <= array.max().item() <= float(limits.max):
-            # A narrow type may have no infinity or NaN to show that a value did not fit.
-            lost = np.isfinite(array) & (np.abs(array) > np.longdouble(float(limits.max)) * (1 + float(limits.eps) / 2))
-            lost |= (np.isfinite(array) != np.isfinite(rounded)) | (np.isnan(array) != np.isnan(rounded))
-            if lost.any():
-                _refuse(port, given, f", and {array[lost][0]} overflows that")
+        if port.dtype.itemsize == 1 or not np.isfinite(rounded).all():
+            _require_no_overflow(port, array, rounded, given)
         is_float = array.dtype.kind == "f"
         is_exact = np.can_cast(given, port.dtype) if is_float else np.array_equal(rounded.astype(array.dtype), array)
     if not is_exact:
-        note(f"the array for input '{port.name}' is {given.name}; rounded it to {port.dtype}")
+        note(_rounding_note(port.name, given, port.dtype))
     return rounded
 
 
@@ -106,7 +116,7 @@ def convert(port: Port, value: object) -> Array:
         raise InputError(f"the value for input '{port.name}' is no array: {error}") from None
     given = array.dtype.newbyteorder("=")
     if given == port.dtype and not is_below_a_byte(port):
-        return np.require(array, port.dtype, ["C", "ALIGNED"])
+        return array.astype(port.dtype, order="C", copy=not array.flags.aligned)
     if _is_narrow(array):
         array = array.astype(np.float32)
     if array.dtype.kind not in "biuf":

@@ -1,8 +1,8 @@
 """Runs every command that README.md shows, in order, in one shell.
 
 Those are `sh` and `python` blocks, the lines of `console` blocks that start with `$ `, and the code spans in tables
-that start with one of PROGRAMS. A command with "Ctrl-C" in its line or row is a server: it runs until the end, and the
-next command waits for it to print its address.
+that are one of PROGRAMS with arguments. A command with "Ctrl-C" in its line or row is a server: it runs until the end,
+and the next command waits for it to print its address.
 
 The folder mirrors the checkout, and also has model.onnx, model.tflite, in.npz and out.npz. A new Python environment is
 active. pip reuses the compiler in build/, and what would be installed on the system is put aside or removed again.
@@ -63,7 +63,7 @@ def commands_in_row(row: list[Token]) -> Iterator[Command]:
     if row and row[0].type != "link_open":
         is_server = any("Ctrl-C" in part.content for part in row)
         spans = (part.content for part in row if part.type == "code_inline")
-        yield from (Command(span, is_server) for span in spans if span.split()[0] in PROGRAMS)
+        yield from (Command(span, is_server) for span in spans if " " in span and span.split()[0] in PROGRAMS)
 
 
 def commands_in(markdown: str) -> Iterator[Command]:
