@@ -58,18 +58,17 @@ bool as_evaluated(const Arguments& arguments, const std::optional<std::vector<Na
   }
   const std::optional<Job> plain = read_stand_in(arguments, [&] { return read_inputs(arguments, inputs); });
   const Checker checker(subject_of(arguments, graph, plain ? &plain->model.graph : nullptr, job.steps));
-  std::unique_ptr<const Harness> harness;
   try {
-    harness.reset(new Harness(build(arguments, job)));
+    const Harness harness = build(arguments, job);
+    StepOutputs outputs;
+    if (!report(arguments, checker, checker.judge([&] { return outputs = harness.run_steps(0, job.steps); })))
+      return false;
+    return !job.gradients || backward_as_evaluated(arguments, job, checker.subject(), harness, outputs[0]);
   } catch (const Error& error) {
     // A validator has caught a wrong rewrite before it could be run.
     if (!llvm::StringRef(error.what()).starts_with("internal error")) throw;
     return report(arguments, checker, {.failure = error.what()});
   }
-  StepOutputs outputs;
-  if (!report(arguments, checker, checker.judge([&] { return outputs = harness->run_steps(0, job.steps); })))
-    return false;
-  return !job.gradients || backward_as_evaluated(arguments, job, checker.subject(), *harness, outputs[0]);
 }
 
 /// NumPy computes answers in 64 bits unless it is told otherwise.

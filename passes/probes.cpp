@@ -1,6 +1,7 @@
 #include "passes/probes.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
 

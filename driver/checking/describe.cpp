@@ -1,5 +1,6 @@
 #include "driver/checking/describe.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
