@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "codegen/run_time_segments.h"
+
 namespace ingot {
 namespace {
 
@@ -77,20 +79,11 @@ class Cutter {
   std::set<int64_t> cuts_;
 };
 
-// Whole tiles, then what is left a vector or an element at a time.
-std::vector<Segment> run_time_segments(const IndexExpr& extent, const Stepping& stepping) {
-  const IndexExpr whole = floor_div(extent, stepping.tile), rest = mod(extent, stepping.tile);
-  std::vector<Segment> segments = {{0, whole, stepping.tile},
-                                   {whole * stepping.tile, ceil_div(rest, stepping.lanes), stepping.lanes, true}};
-  std::erase_if(segments, [](const Segment& segment) { return segment.trips == 0; });
-  return segments;
-}
-
 }  // namespace
 
 std::vector<Segment> segments_of(const Kernel& kernel, const Axis& axis, const Bindings& bound,
                                  const Stepping& stepping) {
-  if (!axis.extent.is_constant()) return run_time_segments(max(axis.extent, 0), stepping);
+  if (!axis.extent.is_constant()) return run_time_segments(kernel, axis, stepping);
   std::vector<Segment> segments;
   int64_t begin = 0;
   for (const int64_t end : Cutter(kernel, axis, bound, stepping).run()) {

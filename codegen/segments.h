@@ -9,14 +9,16 @@ namespace ingot {
 struct Segment {
   IndexExpr start, trips;
   int64_t size;
-  bool ragged = false;  ///< The last tile may reach past the axis, by an amount known only at run time.
+  std::optional<IndexExpr> end;  ///< Set if the last tile may reach past this, by an amount known only at run time.
+  std::vector<IndexExpr> holds;  ///< Those of the kernel's guards that are known to hold throughout.
 };
 
 struct Stepping {
   int64_t tile;
-  int64_t lanes;  ///< 1 unless this is the vector axis.
-  bool cuts;      ///< Whether to cut where an index changes its form.
-  bool aligned;   ///< Whether cuts must fall between whole tiles.
+  int64_t lanes;       ///< 1 unless this is the vector axis.
+  bool cuts;           ///< Whether to cut where an index changes its form.
+  bool aligned;        ///< Whether cuts must fall between whole tiles.
+  bool plain = false;  ///< Whether tiles must start at multiples of their size, as plans for scarce memory assume.
 };
 
 /// `bound` gives the variables of the loops around this one.

@@ -177,7 +177,9 @@ Access TermPrinter::access_of(const Term& term, Scope& scope) {
   for (const int operand : term.operands) {
     if (kernel_.terms[operand].kind == Kind::Subscript) value(operand, scope);
   }
-  Access access = term.access.substitute(scope.axes);
+  Access access = term.access;
+  std::erase_if(access.guard, [&](const IndexExpr& guard) { return std::ranges::count(scope.assumed, guard) > 0; });
+  access = access.substitute(scope.axes);
   std::erase_if(access.guard,
                 [&](const IndexExpr& condition) { return std::ranges::count(scope.holds, condition) > 0; });
   return access;

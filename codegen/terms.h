@@ -12,6 +12,7 @@ struct Scope {
   Names open;     ///< The axes all of whose loops have been entered.
   std::map<int, std::string> values;  ///< Terms that have been computed.
   std::vector<IndexExpr> holds;       ///< Conditions that have been tested.
+  std::vector<IndexExpr> assumed;     ///< Guards, as the kernel has them, that the loops keep true.
   std::string vector_axis;            ///< Empty in scalar code.
   int lanes = 1;
   IndexExpr active = 1;   ///< How many lanes hold elements.

@@ -10,6 +10,7 @@
 #include "ir/idiom.h"
 #include "ir/instruction_sets.h"
 #include "passes/by_lane.h"
+#include "passes/likely_sizes.h"
 #include "passes/loops.h"
 #include "passes/words.h"
 
@@ -48,17 +49,6 @@ struct TileWork {
     return sum;
   }
 };
-
-/// An axis cut into whole tiles and a last, smaller one.
-struct Piece {
-  double count;
-  int64_t size;
-};
-
-std::array<Piece, 2> pieces(int64_t extent, int64_t tile) {
-  const int64_t whole = extent / tile;
-  return {{{static_cast<double>(whole), tile}, {extent % tile != 0 ? 1.0 : 0.0, extent % tile}}};
-}
 
 // The stride between lanes, looking past a wrap or clamp that loop splitting will take out of most vectors.
 std::optional<int64_t> usual_stride(const IndexExpr& address, const Axis& axis, int lanes) {
@@ -344,6 +334,13 @@ class Tiler {
     return target_.is_microcontroller() && inside > 0 ? 0.04 * static_cast<double>(inside * inside) : 0;
   }
 
+  // An axis is cut into whole tiles and a last, smaller one. Most of a band's calls have all their rows.
+  std::array<Piece, 3> pieces(const Axis& axis, int64_t tile, int64_t lanes) const {
+    if (!axis.extent.is_constant() && !kernel_.band) return likely_pieces(axis.extent.range(), tile, lanes);
+    const int64_t whole = axis.max_extent() / tile, rest = axis.max_extent() % tile;
+    return {{{static_cast<double>(whole), tile}, {rest != 0 ? 1.0 : 0.0, rest}}};
+  }
+
   void try_row_axis(const Axis& vector, int lanes, const Axis& row) {
     const TileWork step = tile_work(innermost_sum(), vector, lanes, row.name),
                    block_end = block_sum_ < 0 ? TileWork{} : tile_work(anchor_, vector, lanes, row.name),
@@ -368,8 +365,8 @@ class Tiler {
            ++rows) {
         if (rows * vectors + (rows > 1 ? vectors : 0) + (by_lane_ >= 0 ? rows : 0) > room) break;
         double cycles = 0, variants = 0;
-        for (const Piece down : pieces(row.max_extent(), rows)) {
-          for (const Piece across : pieces(vector.max_extent(), int64_t{lanes} * vectors)) {
+        for (const Piece down : pieces(row, rows, 1)) {
+          for (const Piece across : pieces(vector, int64_t{lanes} * vectors, lanes)) {
             if (down.count * across.count == 0) continue;
             const double width = std::ceil(static_cast<double>(across.size) / lanes) *
                                  slots(narrowing.lanes_for(across.size)) / slots(lanes);

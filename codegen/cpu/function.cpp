@@ -32,10 +32,11 @@ struct Tile {
 
 class NestPrinter {
  public:
-  NestPrinter(const Kernel& kernel, Code& code)
+  NestPrinter(const Kernel& kernel, const Program& program, Code& code)
       : kernel_(kernel),
         schedule_(kernel.schedule),
         anchor_(kernel.anchor()),
+        plain_(kernel.band || program.buffers[kernel.store().buffer].behind >= 0),
         code_(code),
         shared_(kernel),
         terms_(kernel, code, [this](int term, Scope& scope) { return reduce_alone(term, scope); }) {}
@@ -52,6 +53,7 @@ class NestPrinter {
             const std::function<void(Scope&, const IndexExpr&, const Segment&)>& body) {
     for (const Segment& segment : segments_of(kernel_, axis, outer.axes, stepping)) {
       Scope scope = outer;
+      scope.assumed.insert(scope.assumed.end(), segment.holds.begin(), segment.holds.end());
       const std::string name = cat(prefix, scope.depth++);
       if (shared_.cuts(axis)) {
         shared_.open(axis, segment, name, code_);
@@ -73,7 +75,7 @@ class NestPrinter {
     scope.vector_axis = axis.name;
     scope.lanes = lanes;
     scope.one_lane = lanes == 1;
-    scope.active = min(lanes, segment.ragged ? axis.extent - start : segment.size - offset);
+    scope.active = min(lanes, segment.end ? *segment.end - start : segment.size - offset);
     scope.axes[axis.name] = start + offset + counter("lane", std::min<int64_t>(lanes, segment.size));
     return vectors;
   }
@@ -84,7 +86,7 @@ class NestPrinter {
     const Axis& axis = kernel_.axes[level];
     const bool vector = axis.name == schedule_.vector_axis, row = axis.name == schedule_.row_axis;
     const bool cuts = vector || row || (anchor_ < 0 && level + 1 == kernel_.axes.size());
-    const Stepping stepping{schedule_.step(axis.name), vector ? schedule_.lanes : 1, cuts, anchor_ >= 0};
+    const Stepping stepping{schedule_.step(axis.name), vector ? schedule_.lanes : 1, cuts, anchor_ >= 0, plain_};
     walk(axis, stepping, "a", "", scope, [&](Scope& inner, const IndexExpr& start, const Segment& segment) {
       Tile grown = tile;
       if (vector) {
@@ -292,6 +294,7 @@ class NestPrinter {
     for (const IndexExpr& guard : reduction.access.guard) {
       const Names names = guard.axes();
       if (!std::ranges::includes(scope.open, names) || names.contains(scope.vector_axis)) continue;
+      if (std::ranges::count(scope.assumed, guard) > 0) continue;
       const IndexExpr condition = guard.substitute(scope.axes);
       if (at_most(0, condition) || std::ranges::count(scope.holds, condition) > 0) continue;
       scope.holds.push_back(conditions.emplace_back(condition));
@@ -369,6 +372,7 @@ class NestPrinter {
   const Kernel& kernel_;
   const Schedule& schedule_;
   const int anchor_;
+  const bool plain_;
   Code& code_;
   SharedLoops shared_;
   TermPrinter terms_;
@@ -384,7 +388,7 @@ std::vector<int> print_body(const Kernel& kernel, const Program& program, Code& 
   if (!kernel.stages.empty()) return print_stages(kernel, program, code);
   if (kernel.kind == KernelKind::Extern) return print_extern(kernel, program, code);
   if (kernel.layer) return print_layer(kernel, program, code);
-  return is_routine(kernel) ? call_routine(kernel, program, code) : NestPrinter(kernel, code).print();
+  return is_routine(kernel) ? call_routine(kernel, program, code) : NestPrinter(kernel, program, code).print();
 }
 
 }  // namespace
