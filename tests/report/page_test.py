@@ -174,12 +174,13 @@ class Report(PageTest):
     def test_the_graph_is_dragged_and_zoomed(self) -> None:
         self.open(self.model(blocks(20)))
         box, canvas = self.find(".box", "block1/product"), self.find(".canvas")
-        width = box.rect["width"]
+        widths = ".map((it) => it.getBoundingClientRect().width)"
+        width = self.query(".box", widths)[0]
         ActionChains(self.browser).click_and_hold(box).move_by_offset(0, -20).move_by_offset(0, -80).release().perform()
         self.assertEqual(canvas.get_property("scrollTop"), 100)
         self.assertEqual(self.all(".panel h2"), [])
         self.find(".toolbar button", "+").click()
-        self.assertAlmostEqual(self.find(".box").rect["width"], 1.4 * width, delta=1)
+        self.assertAlmostEqual(self.query(".box", widths)[0], 1.4 * width, delta=1)
 
     def test_a_gradient_has_a_second_function(self) -> None:
         self.open(DIGITS, "--grad", "hidden_*")

@@ -12,19 +12,28 @@ const SPARE_ROWS = 8;
 export function makeRows(className, rowHeight, drawRow) {
   /** @type {Item[]} */
   let items = [];
+  /** @type {Map<Item, HTMLElement>} */
+  let drawn = new Map();
   const content = make("div", "rows-content");
   const element = make("div", `rows ${className}`, content);
   element.style.setProperty("--row", `${rowHeight}px`);
 
-  function draw() {
+  function fill() {
     content.style.height = `${items.length * rowHeight}px`;
     const inSight = Math.ceil(element.clientHeight / rowHeight);
     const first = Math.max(0, Math.min(Math.floor(element.scrollTop / rowHeight), items.length - inSight) - SPARE_ROWS);
     content.style.paddingTop = `${first * rowHeight}px`;
-    content.replaceChildren(...items.slice(first, first + inSight + 2 * SPARE_ROWS).map(drawRow));
+    const near = items.slice(first, first + inSight + 2 * SPARE_ROWS);
+    drawn = new Map(near.map((item) => [item, drawn.get(item) || drawRow(item)]));
+    content.replaceChildren(...drawn.values());
   }
-  element.addEventListener("scroll", draw);
-  new ResizeObserver(draw).observe(element);
+
+  function draw() {
+    drawn.clear();
+    fill();
+  }
+  element.addEventListener("scroll", fill);
+  new ResizeObserver(fill).observe(element);
 
   return {
     element,
