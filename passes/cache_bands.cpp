@@ -1,5 +1,6 @@
 // Where a layer's tensors are too large for the caches, consecutive layers go through their rows together, so that what
-// lies between them never reaches main memory. Depthwise and pointwise layers, which do little with each byte, gain most.
+// lies between them never reaches main memory. Depthwise and pointwise layers, which do little with each byte, gain
+// most.
 #include <llvm/ADT/STLExtras.h>
 
 #include "ir/work.h"
@@ -14,9 +15,9 @@ namespace {
 
 constexpr int kMostKernels = 32;
 constexpr int64_t kMostHeight = 128;
-// Of the rows and weights in a loop, for each thread.
+// Of the rows and weights in a loop. It is the same for any number of threads, since bands can reorder a sum.
 constexpr double kMostLoopBytes = 4 * kBlockBytes;
-constexpr double kCyclesPerCall = 100, kCyclesPerSharedCall = 2000;
+constexpr double kCyclesPerCall = 100;
 // Each call fetches its weights again, and ends in a part of a tile.
 constexpr double kCyclesPerWeightByte = 0.04;
 constexpr double kLeastCyclesSaved = 1e5;
@@ -40,7 +41,8 @@ class Finder {
       best_ = {};
       if (!is_large(first)) continue;
       for (const Sweep& sweep : layer(first).sweeps) {
-        for (int64_t height = 1; height <= std::min(kMostHeight, sweep.rows / 2); height *= 2) grow(first, sweep, height);
+        for (int64_t height = 1; height <= std::min(kMostHeight, sweep.rows / 2); height *= 2)
+          grow(first, sweep, height);
       }
       if (!best_.loop) continue;
       loops.push_back({first, *best_.loop});
@@ -99,15 +101,16 @@ class Finder {
       const Measured& made = layer(first + static_cast<int>(position));
       double fetched = is_held(member.result) ? 0 : made.written;
       for (const Sweep::Read& read : member.sweep->reads) {
-        if (!loop.streams().contains(read.buffer)) fetched += static_cast<double>(program_.buffers[read.buffer].bytes());
+        if (!loop.streams().contains(read.buffer))
+          fetched += static_cast<double>(program_.buffers[read.buffer].bytes());
       }
       const double calls = static_cast<double>(member.sweep->rows) / static_cast<double>(member.pace.height);
-      const double call = options_.target.threads > 1 ? kCyclesPerSharedCall : kCyclesPerCall;
       saved += made.stall(made.read + made.written) - made.stall(fetched) -
-               calls * (call + kCyclesPerWeightByte * made.weights);
-      held += made.weights + (is_held(member.result) ? static_cast<double>(loop.narrowed(member.result, program_).bytes()) : 0);
+               calls * (kCyclesPerCall + kCyclesPerWeightByte * made.weights);
+      held += made.weights +
+              (is_held(member.result) ? static_cast<double>(loop.narrowed(member.result, program_).bytes()) : 0);
     }
-    return held > kMostLoopBytes * options_.target.threads ? -1 : saved;
+    return held > kMostLoopBytes ? -1 : saved;
   }
 
   Program& program_;
