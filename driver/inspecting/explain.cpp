@@ -1,6 +1,8 @@
 #include "driver/inspecting/explain.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
 
 #include "driver/inspecting/story.h"
