@@ -59,7 +59,7 @@ def executed(log: Iterable[str]) -> tuple[Counter[str], int]:
 def trace(arguments: Sequence[object]) -> tuple[Counter[str], int]:
     reading, writing = os.pipe()
     logging = {"QEMU_LOG": "in_asm,exec,nochain", "QEMU_LOG_FILENAME": f"/dev/fd/{writing}"}
-    with tempfile.TemporaryDirectory() as folder, open(reading) as log:
+    with tempfile.TemporaryDirectory() as folder, os.fdopen(reading) as log:
         command = [str(word) for word in (INGOT, "run", *arguments, "--outputs", Path(folder) / "outputs.npz")]
         with subprocess.Popen(command, env=os.environ | logging, pass_fds=[writing]) as process:
             os.close(writing)

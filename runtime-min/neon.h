@@ -43,10 +43,10 @@ INGOT_INLINE int32x4_t neon_dot(int32x4_t x, int32x4_t w, int32x4_t sums) {
   const auto first = [](int32x4_t words) { return vreinterpret_s8_s16(vmovn_s32(words)); };
   const auto second = [](int32x4_t words) { return vreinterpret_s8_s16(vshrn_n_s32(words, 16)); };
   int16x8_t products;
-  // As one statement, so that compilers do not start more products than there are registers for.
-  __asm__("smull %1.8h, %2.8b, %3.8b\n sadalp %0.4s, %1.8h\n smull %1.8h, %4.8b, %5.8b\n sadalp %0.4s, %1.8h"
-          : "+&w"(sums), "=&w"(products)
-          : "w"(first(x)), "w"(first(w)), "w"(second(x)), "w"(second(w)));
+  // One statement that keeps its place, so that compilers start no more products and loads than they have room for.
+  __asm__ volatile("smull %1.8h, %2.8b, %3.8b\n sadalp %0.4s, %1.8h\n smull %1.8h, %4.8b, %5.8b\n sadalp %0.4s, %1.8h"
+                   : "+&w"(sums), "=&w"(products)
+                   : "w"(first(x)), "w"(first(w)), "w"(second(x)), "w"(second(w)));
   return sums;
 #endif
 }
