@@ -10,6 +10,9 @@ template <int N>
 INGOT_INLINE Vec<N> load(const float* from) {
 #if INGOT_HELIUM
   if constexpr (is_native<N>) return Vec<N>::of(*reinterpret_cast<const typename Vec<N>::InMemory*>(from));
+#elif defined(INGOT_NEON)
+  // GCC 12 may take a copy of 16 bytes through two integer registers and the stack.
+  if constexpr (is_native<N>) return vld1q_f32(from);
 #endif
   return read<Vec<N>>(from);
 }
