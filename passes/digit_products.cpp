@@ -24,7 +24,9 @@ using enum DType;
 using Kind = Term::Kind;
 using Axes = std::vector<Axis>;
 
-constexpr int64_t kLeastBlock = 16, kMostBlock = 128, kLeastColumns = 16;
+constexpr int64_t kLeastBlock = 16, kLeastColumns = 16;
+// Three digits read a block's weights three times, from the first-level cache. The sum of a block fits 16 bits.
+constexpr int64_t kMostBlockForThree = 128, kMostBlock = 256;
 // A layer of fewer weights takes a fraction of a microsecond for each row anyway.
 constexpr double kLeastWeights = 1 << 14;
 // The value of each place is then a normal float.
@@ -32,7 +34,8 @@ constexpr double kLeastStep = 0x1p-120;
 constexpr int32_t kExponentBits = 0x7F800000;
 
 struct QuantizedLayer {
-  int sum, x, steps, scale;
+  int sum, x, steps;
+  std::vector<int> scales;
   Axis run;    ///< The longest axis of the sum, which is cut into blocks.
   Axes taps;   ///< Its others.
   Axes lines;  ///< All but the run that the weights follow.
@@ -48,11 +51,15 @@ std::optional<QuantizedLayer> find_quantized_layer(const Kernel& kernel, const P
     return {};
   const int side = is_constant_term(kernel, product.operands[0], program) ? 1 : 0;
   const int x = product.operands[side], w = product.operands[1 - side];
-  const Term &input = kernel.terms[x], &weight = kernel.terms[w];
-  if (input.kind != Kind::Load || !input.operands.empty() || input.literal.as_double() != 0 || !is_map(weight, Mul) ||
-      !is_constant_term(kernel, w, program) || !is_map(kernel.terms[weight.operands[0]], Cast))
+  std::vector<int> scales;
+  int cast = w;
+  for (; is_map(kernel.terms[cast], Mul); cast = kernel.terms[cast].operands[0])
+    scales.push_back(kernel.terms[cast].operands[1]);
+  const Term& input = kernel.terms[x];
+  if (input.kind != Kind::Load || !input.operands.empty() || input.literal.as_double() != 0 ||
+      !is_constant_term(kernel, w, program) || !is_map(kernel.terms[cast], Cast))
     return {};
-  const int steps = kernel.terms[weight.operands[0]].operands[0];
+  const int steps = kernel.terms[cast].operands[0];
   const std::vector<Names> needs = kernel.dependencies();
   const Axis run = *std::ranges::max_element(reduction.axes, {}, &Axis::max_extent);
   const Axes taps = axes_outside(reduction.axes, {run.name}), columns = axes_outside(kernel.axes, needs[x]);
@@ -62,7 +69,7 @@ std::optional<QuantizedLayer> find_quantized_layer(const Kernel& kernel, const P
       !needs[x].contains(run.name) || !axes_outside(columns, needs[steps]).empty() ||
       std::ranges::none_of(columns, [](const Axis& axis) { return axis.max_extent() >= kLeastColumns; }))
     return {};
-  return QuantizedLayer{sum, x, steps, weight.operands[1], run, taps, lines, max_points(columns)};
+  return QuantizedLayer{sum, x, steps, scales, run, taps, lines, max_points(columns)};
 }
 
 // Weights that are read through a window or a broadcast would be stored many times over.
@@ -78,7 +85,8 @@ bool repeats_weights(const Kernel& kernel, const QuantizedLayer& layer, const Pr
 bool has_one_scale(const Kernel& kernel, const QuantizedLayer& layer, int64_t block) {
   Kernel cut = kernel;
   cut.substitute({{layer.run.name, block * counter("b0", ceil_div(layer.run.extent, block)) + counter("j0", block)}});
-  return !cut.dependencies()[layer.scale].contains("j0");
+  const std::vector<Names> needs = cut.dependencies();
+  return std::ranges::none_of(layer.scales, [&](int scale) { return needs[scale].contains("j0"); });
 }
 
 // Estimated for one vector of weights and one digit. Each block ends in two more instructions.
@@ -87,9 +95,9 @@ double digit_cycles(const QuantizedLayer& layer, int64_t block) {
   return blocks * (static_cast<double>(block) / 4 + 2) / max_points({layer.run});
 }
 
-std::optional<int64_t> choose_block(const Kernel& kernel, const QuantizedLayer& layer) {
+std::optional<int64_t> choose_block(const Kernel& kernel, const QuantizedLayer& layer, int64_t most) {
   std::optional<int64_t> best;
-  for (int64_t block = kLeastBlock; block <= kMostBlock && block <= layer.run.max_extent(); block *= 2) {
+  for (int64_t block = kLeastBlock; block <= most && block <= layer.run.max_extent(); block *= 2) {
     if (has_one_scale(kernel, layer, block) && (!best || digit_cycles(layer, block) < digit_cycles(layer, *best)))
       best = block;
   }
@@ -160,7 +168,9 @@ class Digitizer {
     return before_.emplace_back(Kernel{.kind = kind, .axes = joined<Axis>({rows_.axes, inner})});
   }
 
-  static int map(Kernel& kernel, ScalarOp op, int a, int b) { return add_map(kernel, op, kernel.terms[a].dtype, {a, b}); }
+  static int map(Kernel& kernel, ScalarOp op, int a, int b) {
+    return add_map(kernel, op, kernel.terms[a].dtype, {a, b});
+  }
   static int with(Kernel& kernel, ScalarOp op, int a, double number) {
     return map(kernel, op, a, add_literal(kernel, kernel.terms[a].dtype, number));
   }
@@ -227,7 +237,8 @@ class Digitizer {
     Kernel& kernel = start(KernelKind::Reduce, {block_, digit_});
     int total = add_sum(kernel, add_map(kernel, Cast, I32, {kernel.add(digits)}), {element_});
     if (const std::optional<int64_t> zero = codes_.zero)
-      total = map(kernel, Mul, total, add_series<int32_t>(kernel, I32, block_, [&](int64_t k) { return *zero << shift_of(k); }));
+      total = map(kernel, Mul, total,
+                  add_series<int32_t>(kernel, I32, block_, [&](int64_t k) { return *zero << shift_of(k); }));
     return store_in_buffer(kernel, total, program_);
   }
 
@@ -244,7 +255,9 @@ class Digitizer {
   int add_block_sum(Kernel& kernel, const Term& digits, const Term& totals) const {
     int weights = add_weights(kernel, codes_.words, joined<Axis>({layer_.lines, {group_, word_}}), program_);
     if (codes_.fields > 1) {
-      const auto mask = [&](int64_t k) { return static_cast<int32_t>(((1U << codes_.bits()) - 1) * 0x01010101U << shift_of(k)); };
+      const auto mask = [&](int64_t k) {
+        return static_cast<int32_t>(((1U << codes_.bits()) - 1) * 0x01010101U << shift_of(k));
+      };
       weights = map(kernel, And, weights, add_series<int32_t>(kernel, I32, field_, mask));
     }
     const int products = add_map(kernel, Mul, I32, {weights, add_stored(kernel, as_word(digits))}, Idiom::DotUnsigned);
@@ -257,7 +270,7 @@ class Digitizer {
     return add_map(kernel, Cast, F32, {map(kernel, Sub, sum, excess)});
   }
 
-  // The scale of the weights at the start of a block.
+  // A scale of the weights at the start of a block.
   int add_scale(Kernel& kernel, int term) const {
     Term copy = kernel.terms[term];
     for (int& operand : copy.operands) operand = add_scale(kernel, operand);
@@ -268,12 +281,21 @@ class Digitizer {
 
   int add_sums(Kernel& kernel, const Term& digits, const Term& places, const Term& totals) const {
     const Axes outer = joined<Axis>({layer_.taps, {group_, field_, digit_}});
-    const int block_sum = add_block_sum(kernel, digits, totals), scale = add_scale(kernel, layer_.scale);
-    const bool has_blocks = axes_outside(outer, kernel.dependencies()[scale]) != outer;
-    const int valued = map(kernel, Mul, block_sum, add_stored(kernel, places));
-    const int sum = add_sum(kernel, has_blocks ? map(kernel, Mul, valued, scale) : valued, outer);
+    const int whole = add_block_sum(kernel, digits, totals);
+    int each = map(kernel, Mul, whole, add_stored(kernel, places));
+    std::vector<int> after;
+    for (const int given : layer_.scales) {
+      const int scale = add_scale(kernel, given);
+      if (axes_outside(outer, kernel.dependencies()[scale]) == outer) {
+        after.push_back(scale);
+      } else {
+        each = map(kernel, Mul, each, scale);
+      }
+    }
+    int sum = add_sum(kernel, each, outer);
     if (!layer_.taps.empty()) kernel.terms[sum].access.guard = rows_.reached.guard;
-    return has_blocks ? sum : map(kernel, Mul, sum, scale);
+    for (const int scale : after) sum = map(kernel, Mul, sum, scale);
+    return sum;
   }
 
   const QuantizedLayer& layer_;
@@ -293,7 +315,7 @@ void digit_products(Program& program, const PipelineOptions& options) {
   edit_calls(program, [&](Kernel& kernel) -> std::vector<Kernel> {
     const std::optional<QuantizedLayer> layer = find_quantized_layer(kernel, program);
     if (!layer || repeats_weights(kernel, *layer, program)) return {};
-    const std::optional<int64_t> block = choose_block(kernel, *layer);
+    const std::optional<int64_t> block = choose_block(kernel, *layer, rounds ? kMostBlock : kMostBlockForThree);
     const std::optional<Rows> rows = find_rows(kernel, *layer, program);
     if (!block || !rows || (!rounds && !beats_floats(kernel, *layer, *block))) return {};
     const auto codes = code_weights(kernel, layer->steps, layer->lines, layer->run, *block, program);
