@@ -16,7 +16,7 @@ class Options(TypedDict, total=False):
     name: str
     target: str
     threads: int
-    precision: Literal["f32", "tf32", "f16", "bf16"]
+    precision: Literal["f32", "tf32", "f16", "bf16", "int8"]
     weight_type: Literal["f32", "f16", "bf16"]
     weights: Literal["embedded", "external"]
     dim: Mapping[str, int | tuple[int, int]]

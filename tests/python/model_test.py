@@ -152,6 +152,15 @@ class Calling(Test):
             os._exit(0 if np.array_equal(model(x, w), y) else 1)
         self.assertEqual(os.waitpid(child, 0)[1], 0)
 
+    def test_options_reach_the_code(self):
+        x, w = normal(32, 96), normal(96, 96) / 16
+        exact = build(PRODUCT, dim={"n": 32}, target="avx2,portable", weights="external")(x, w)
+        self.assert_close(exact, x @ w @ w)
+        rounded = build(PRODUCT, dim={"n": 32}, target="native", precision="bf16", weight_type="f16")
+        np.testing.assert_allclose(rounded(x, w), exact, atol=0.05)
+        rounded.save(self.folder)
+        self.assertRegex((self.folder / "model.h").read_text(), "Options: .*--precision bf16 .*--weight-type f16")
+
     def test_a_long_call_lets_other_threads_run(self):
         model = build(PRODUCT, dim={"n": 4096})
         x, w, go, ran = normal(4096, 96), normal(96, 96), threading.Event(), []
