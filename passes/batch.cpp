@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "passes/lineage.h"
-#include "passes/pieces.h"
+#include "passes/portions.h"
 #include "passes/rewrite.h"
 
 namespace ingot {
@@ -82,7 +82,7 @@ void Batch::make_loop(const IndexExpr& trips, size_t end) {
   Builder outer(graph_.body);
   Node loop{{.op = Op::Loop, .extents = {trips}, .symbol = symbol_}, {}, std::vector<Region>(1)};
   Builder inner(loop.regions[0], outer);
-  Pieces pieces;
+  Portions portions;
   Values leaving;
   std::vector<Type> stacks;
   for (std::unique_ptr<Node>& node : llvm::MutableArrayRef(all).take_front(end)) {
@@ -93,7 +93,7 @@ void Batch::make_loop(const IndexExpr& trips, size_t end) {
     const Value whole = node->result();
     inner.sources = node->sources;
     const Box box = share_of(whole, axes_.at(whole), counter(symbol_, trips), trips);
-    const Value share = (pieces[whole] = compute_piece(inner, *node, box, pieces)).value;
+    const Value share = (portions[whole] = compute_portion(inner, *node, box, portions)).value;
     if (Lineage* lineage = Lineage::current()) lineage->split(whole, share, axes_.at(whole));
     if (last_use(whole) < end) continue;
     leaving.push_back(whole);

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "passes/less_work.h"
-#include "passes/pieces.h"
+#include "passes/portions.h"
 #include "passes/rewrite.h"
 
 namespace ingot {
@@ -64,10 +64,10 @@ class Demands {
   void need_all(Value value) { need(value, axes_of(value->shape)); }
 
   // A gather checks every subscript, read or not.
-  static bool has_pieces(const Node& node) { return is_cuttable(node) && node.op != Op::Gather; }
+  static bool has_portions(const Node& node) { return is_cuttable(node) && node.op != Op::Gather; }
 
   void visit(const Node& node) {
-    if (!has_pieces(node)) {
+    if (!has_portions(node)) {
       for (const Value value : values_read(node)) need_all(value);
       return;
     }
@@ -86,16 +86,16 @@ class Demands {
 
 void push_slices(Graph& graph) {
   const Demands demands(graph);
-  Pieces pieces;
+  Portions portions;
   rewrite(graph, [&](Builder& b, const Node& node) -> Values {
     const Box* box = demands.box_of(node);
     if (!box) return {};
     if (*box != whole_box(node.result()->shape)) {
-      pieces[node.result()] = compute_piece(b, node, *box, pieces);
+      portions[node.result()] = compute_portion(b, node, *box, portions);
       return {};
     }
-    if (llvm::none_of(node.inputs, [&](Value input) { return pieces.contains(input); })) return {};
-    return {compute_piece(b, node, *box, pieces).value};
+    if (llvm::none_of(node.inputs, [&](Value input) { return portions.contains(input); })) return {};
+    return {compute_portion(b, node, *box, portions).value};
   });
 }
 

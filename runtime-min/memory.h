@@ -297,4 +297,19 @@ INGOT_INLINE void load_transposed(V (&block)[N], const float* from, Index stride
   }
 }
 
+/// load_afresh: keeps GCC from carrying loaded numbers to a later trip of a loop, in the registers that a tile needs.
+INGOT_INLINE void load_afresh() {
+#if defined(__GNUC__) && !defined(__clang__) && !INGOT_HELIUM
+  __asm__ volatile("" ::: "memory");
+#endif
+}
+
+/// prefetch: asks for a byte, which may lie past the array's end, to be brought to the second-level cache.
+INGOT_INLINE void prefetch([[maybe_unused]] const void* array, [[maybe_unused]] Index byte) {
+#if defined(__GNUC__) && !INGOT_HELIUM
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array.
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(array) + static_cast<uintptr_t>(byte)), 0, 2);
+#endif
+}
+
 }  // namespace ingot::rt

@@ -25,7 +25,7 @@ void slice_outputs(Graph& graph, uint32_t seed) {
   }
 }
 
-TEST(Pieces, PushedSlicesComputeTheSame) {
+TEST(Portions, PushedSlicesComputeTheSame) {
   size_t changed = 0;
   const std::vector<uint32_t> all = seeds(200);
   for (const uint32_t seed : all) {
@@ -41,7 +41,7 @@ TEST(Pieces, PushedSlicesComputeTheSame) {
   EXPECT_GT(changed, all.size() / 4);
 }
 
-TEST(Pieces, ALoopOverItemsComputesTheSame) {
+TEST(Portions, ALoopOverItemsComputesTheSame) {
   size_t changed = 0;
   const std::vector<uint32_t> all = seeds(200);
   for (const uint32_t seed : all) {
@@ -62,7 +62,7 @@ TEST(Pieces, ALoopOverItemsComputesTheSame) {
   EXPECT_GT(changed, all.size() / 10);
 }
 
-TEST(Pieces, ItemsAreFollowedThroughReshapesAndTransposes) {
+TEST(Portions, ItemsAreFollowedThroughReshapesAndTransposes) {
   Graph graph = parse_graph(R"(ingot-ir 1
 size $n in 1..6 "n"
 input %x: f32[$n, 4, 3] "x"

@@ -1,4 +1,4 @@
-#include "passes/pieces.h"
+#include "passes/portions.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -27,8 +27,8 @@ Box aligned_box(const Node& node, Value operand, const Box& box) {
   return part;
 }
 
-Access within(const Piece& piece, Access access) {
-  for (const auto& [position, run] : llvm::zip(access.index, piece.box))
+Access within(const Portion& portion, Access access) {
+  for (const auto& [position, run] : llvm::zip(access.index, portion.box))
     position = floor_div(position - run.start, run.step);
   return access;
 }
@@ -60,12 +60,12 @@ Access reading_for(const Node& node, size_t operand, const Box& box) {
   return {positions_in(aligned_box(node, node.inputs[operand], box))};
 }
 
-Piece compute_piece(Builder& b, const Node& node, const Box& box, const Pieces& pieces) {
+Portion compute_portion(Builder& b, const Node& node, const Box& box, const Portions& portions) {
   Node part{node, node.inputs, {}, {}, node.sources};
   for (size_t k = 0; k < node.inputs.size(); ++k) {
     const Value whole = node.inputs[k];
-    const auto found = pieces.find(whole);
-    const Piece held = found != pieces.end() ? found->second : Piece{whole, whole_box(whole->shape)};
+    const auto found = portions.find(whole);
+    const Portion held = found != portions.end() ? found->second : Portion{whole, whole_box(whole->shape)};
     const Access access = within(held, reading_for(node, k, box));
     if (k < node.accesses.size()) {
       part.inputs[k] = held.value;

@@ -17,11 +17,11 @@ using Box = std::vector<Run>;
 Box whole_box(const Shape& shape);
 
 /// A value that holds the elements of another which lie in `box`.
-struct Piece {
+struct Portion {
   Value value;
   Box box;
 };
-using Pieces = std::unordered_map<Value, Piece>;
+using Portions = std::unordered_map<Value, Portion>;
 
 /// Whether some of a node's elements can be computed alone.
 bool is_cuttable(const Node& node);
@@ -29,7 +29,7 @@ bool is_cuttable(const Node& node);
 bool can_cut(const Node& node, int axis);
 /// Where the elements in `box` read an operand, by their positions in the box.
 Access reading_for(const Node& node, size_t operand, const Box& box);
-/// An operand that is among `pieces` must hold all that is read of it.
-Piece compute_piece(Builder& b, const Node& node, const Box& box, const Pieces& pieces);
+/// An operand that is among `portions` must hold all that is read of it.
+Portion compute_portion(Builder& b, const Node& node, const Box& box, const Portions& portions);
 
 }  // namespace ingot
