@@ -48,7 +48,7 @@ class BandLoop {
   /// The rows of an operand that a kernel must wait for.
   struct Supply {
     Pace pace;
-    Reach reach;
+    RowReach reach;
   };
 
   std::vector<Supply> supplies(const Sweep& sweep) const;

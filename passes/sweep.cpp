@@ -15,17 +15,17 @@ using Kind = Term::Kind;
 // A clamp, reflection or quotient is followed row by row.
 constexpr int64_t kMaxFollowedRows = 1 << 16;
 
-std::optional<Reach> reach_of(const IndexExpr& index, const Axis& axis) {
+std::optional<RowReach> reach_of(const IndexExpr& index, const Axis& axis) {
   const auto read_by = [&](int64_t row) { return index.range({{axis.name, {row, row}}}); };
   const Interval first = read_by(0);
   if (const std::optional<int64_t> stride = index.stride(axis.name))
-    return stride > 0 ? std::optional(Reach{*stride, 1, first.lo, first.hi}) : std::nullopt;
+    return stride > 0 ? std::optional(RowReach{*stride, 1, first.lo, first.hi}) : std::nullopt;
   const int64_t rows = axis.extent.constant();
   const double slope = static_cast<double>(read_by(rows - 1).hi - first.hi + 1) / static_cast<double>(rows);
   if (slope <= 0 || rows > kMaxFollowedRows) return {};
   const bool repeats = slope < 0.7;
-  const Reach line{repeats ? 1 : std::lround(slope), repeats ? std::lround(1 / slope) : 1};
-  Reach reach{line.stride, line.repeats, first.lo, first.hi};
+  const RowReach line{repeats ? 1 : std::lround(slope), repeats ? std::lround(1 / slope) : 1};
+  RowReach reach{line.stride, line.repeats, first.lo, first.hi};
   for (int64_t row = 1; row < rows; ++row) {
     const Interval read = read_by(row);
     reach.lo = std::min(reach.lo, read.lo - line.lowest(row));
@@ -52,8 +52,8 @@ Sweep sweep_along(const Kernel& kernel, const Axis& axis, int stored_axis, const
   for (const Term& load : kernel.terms) {
     if (load.kind != Kind::Load || reads_weights(load, program)) continue;
     const int along = follower(load, axis);
-    const std::optional<Reach> reach = along < 0 ? std::nullopt : reach_of(load.access.index[along], axis);
-    sweep.reads.push_back({load.buffer, reach ? along : -1, reach.value_or(Reach{})});
+    const std::optional<RowReach> reach = along < 0 ? std::nullopt : reach_of(load.access.index[along], axis);
+    sweep.reads.push_back({load.buffer, reach ? along : -1, reach.value_or(RowReach{})});
   }
   return sweep;
 }
@@ -73,9 +73,9 @@ bool can_be_rows(const Kernel& kernel, const Axis& axis, const Program& program)
 
 }  // namespace
 
-int64_t Reach::lowest(int64_t row) const { return llvm::divideFloorSigned(row * stride, repeats) + lo; }
+int64_t RowReach::lowest(int64_t row) const { return llvm::divideFloorSigned(row * stride, repeats) + lo; }
 
-int64_t Reach::rows_from(int64_t rows) const { return llvm::divideCeilSigned((rows - hi) * repeats, stride); }
+int64_t RowReach::rows_from(int64_t rows) const { return llvm::divideCeilSigned((rows - hi) * repeats, stride); }
 
 std::vector<Sweep> sweeps_of(const Kernel& kernel, const Program& program) {
   const Buffer& result = program.buffers[kernel.store().buffer];

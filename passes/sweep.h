@@ -6,7 +6,7 @@
 namespace ingot {
 
 /// Row i reads no rows of an operand but those from `lo` to `hi` past floor(i * `stride` / `repeats`).
-struct Reach {
+struct RowReach {
   int64_t stride = 1, repeats = 1;
   int64_t lo = 0, hi = 0;
 
@@ -20,7 +20,7 @@ struct Sweep {
   struct Read {
     int buffer;
     int axis = -1;  ///< Of the buffer. None if the load does not follow the rows.
-    Reach reach;
+    RowReach reach;
   };
 
   std::string axis;  ///< Of the kernel.

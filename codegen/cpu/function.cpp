@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "codegen/cpu/hints.h"
 #include "codegen/cpu/layer.h"
 #include "codegen/cpu/routines.h"
 #include "codegen/cpu/saturating_store.h"
@@ -20,9 +21,6 @@ namespace {
 using Kind = Term::Kind;
 using Body = std::function<void(Scope&)>;
 
-// A window's last loop is unrolled up to this many operations, so that neighbouring taps share their loads.
-constexpr int64_t kMaxUnrolledTaps = 7, kMaxUnrolledWork = 100;
-constexpr int64_t kLeastRolledTile = 6;
 constexpr int kOwnAccumulators = 4;
 
 /// The loops `m` and `n` over a tile's rows and vectors.
@@ -231,27 +229,13 @@ class NestPrinter {
       });
     }
     if (last && factor_by_lane(reduction) >= 0 && scope.lanes > 1) return reduce_by_lane(term, scope, tile, used);
-    walk(axis, {1, 1, false, true}, "k", unrolling(reduction, level, scope, tile), scope,
-         [&](Scope& inner, const IndexExpr& start, const Segment&) {
+    walk(axis, {1, 1, false, true}, "k", loop_hint(kernel_, reduction, level, scope.lanes, tile.rows * tile.vectors),
+         scope, [&](Scope& inner, const IndexExpr& start, const Segment&) {
            inner.axes[axis.name] = start;
            inner.open.insert(axis.name);
+           if (term == anchor_) print_trip_hints(kernel_, level, inner, terms_, code_);
            unless_padding(reduction, inner, [&](Scope& real) { reduce_along(term, level + 1, real, tile, used); });
          });
-  }
-
-  // What comes before one of a reduction's loops. Left to itself, Clang unrolls short ones around a whole tile, and
-  // then keeps all their weights on the stack.
-  const char* unrolling(const Term& reduction, size_t level, const Scope& scope, Tile tile) const {
-    const std::vector<Axis> inside(reduction.axes.begin() + static_cast<ptrdiff_t>(level), reduction.axes.end());
-    const auto is_short = [](const Axis& axis) {
-      return axis.extent.is_constant() && axis.max_extent() <= kMaxUnrolledTaps;
-    };
-    const int64_t places = tile.rows * tile.vectors;
-    const bool is_window = inside.size() == 1 || (kernel_.kind == KernelKind::Depthwise && scope.lanes >= 8);
-    if (is_window && std::ranges::all_of(inside, is_short) &&
-        max_elements(extents_of(inside)) * places <= kMaxUnrolledWork)
-      return "INGOT_UNROLL ";
-    return scope.lanes > 1 && places >= kLeastRolledTile ? "INGOT_ROLLED " : "";
   }
 
   // The load that passes/by_lane.h describes, or -1.

@@ -13,13 +13,13 @@ Array as_real(const Array& x) { return x.dtype() == DType::F64 ? x : x.cast(DTyp
 
 Array saturate(const Array& x, DType to) { return clip(as_real(x), -largest_finite(to), largest_finite(to)).cast(to); }
 
-Array to_power_of_two(const Array& x, Rounding rounding, bool saturates) {
+Array to_power_of_two(const Array& x, PowerRounding rounding, bool saturates) {
   const DType to = DType::F8E8M0;
   Array size = (is_float(x.dtype()) ? widen(x) : x.cast(DType::F64)).map(ScalarOp::Abs);
   if (saturates) size = clip(size, 1 / largest_finite(to), largest_finite(to));
-  if (rounding == Rounding::Nearest) return size.cast(to);
+  if (rounding == PowerRounding::Nearest) return size.cast(to);
   const Array nearest = size.cast(to).cast(size.dtype());
-  if (rounding == Rounding::Up) return where(less(nearest, size), nearest * 2, nearest).cast(to);
+  if (rounding == PowerRounding::Up) return where(less(nearest, size), nearest * 2, nearest).cast(to);
   return where(less(size, nearest), nearest * 0.5, nearest).cast(to);
 }
 

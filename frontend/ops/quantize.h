@@ -10,9 +10,9 @@ inline Array widen(const Array& x) { return x.cast(widened(x.dtype())); }
 /// To a narrow float. What is out of range, infinities included, becomes the nearest finite value.
 Array saturate(const Array& x, DType to);
 
-enum class Rounding : uint8_t { Up, Down, Nearest };
+enum class PowerRounding : uint8_t { Up, Down, Nearest };
 /// The magnitude, as an f8e8m0. What is out of range saturates or becomes NaN.
-Array to_power_of_two(const Array& x, Rounding rounding, bool saturates);
+Array to_power_of_two(const Array& x, PowerRounding rounding, bool saturates);
 
 /// The numbers (values - zero point) * scale. The zero point and scale broadcast against the values.
 struct Quantized {

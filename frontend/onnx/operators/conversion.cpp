@@ -23,7 +23,7 @@ Array cast_to(NodeContext& node, DType to) {
   const Array x = node.input(0);
   const bool clips = saturates(node);
   const auto rounding =
-      node.opset() < 24 ? Rounding::Up : node.choice<Rounding>("round_mode", {"up", "down", "nearest"});
+      node.opset() < 24 ? PowerRounding::Up : node.choice<PowerRounding>("round_mode", {"up", "down", "nearest"});
   if (to == x.dtype() && to != DType::F8E5M2) return x;
   if (to == DType::F8E8M0) return to_power_of_two(x, rounding, clips);
   if (is_8_bit_float(to) && clips) return node.opset() < 24 ? keep_infinity(x, saturate(x, to)) : saturate(x, to);
