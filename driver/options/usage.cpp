@@ -62,14 +62,14 @@ class Reader {
     usage.is_repeatable = option.get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll;
     usage.value = value_in_form(usage.form);
     if (usage.value != Value::Text) return usage;
-    const auto [known, is_new] = choices_.try_emplace(option.get_name() + usage.help);
+    const auto [known, is_new] = choices_.try_emplace(option.get_name() + usage.form);
     if (is_new) known->second = choices_of(option);
     usage.choices = known->second;
     if (!usage.choices.empty()) usage.value = Value::Choice;
     return usage;
   }
 
-  std::map<std::string, Words> choices_;  ///< Most options are in every command.
+  std::map<std::string, Words> choices_;  ///< By flag and form, which mean the same in every command.
 };
 
 void print_and_stop(CLI::App& app, std::string (*write)(const CommandUsage&)) {

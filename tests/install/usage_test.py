@@ -29,6 +29,7 @@ COMPLETIONS = {
     "compile m -o ou": "output",
     "compile m --name my": "my",
     "audit ou": "output",
+    "audit m --target por": "portable",
     "completion z": "zsh",
 }
 
