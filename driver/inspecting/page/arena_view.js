@@ -75,7 +75,8 @@ export function makeArenaView() {
     if (inSight === 0) return;
     const width = inSight * Math.max((steps * MOST_STEP_PIXELS) / inSight, 1) ** (zoom.valueAsNumber / 100);
     sheet.style.width = `${width}px`;
-    times.replaceChildren(...ticks(steps - 1, Math.min(width / TICK_PIXELS, 400), [2, 2.5, 2]).map((step) =>
+    const lastTick = Math.max(steps - Math.ceil((steps * TICK_PIXELS) / (2 * width)), 0);
+    times.replaceChildren(...ticks(lastTick, Math.min(width / TICK_PIXELS, 400), [2, 2.5, 2]).map((step) =>
       place(make("span", "", String(step)), [(100 * step) / steps, 0, 100 / steps, 100], "%")));
     arena.blocks.forEach(({ title, first, last, bytes }, k) => {
       const hasRoom = ((last + 1 - first) / steps) * width >= LABEL_WIDTH;
