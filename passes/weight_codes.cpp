@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "ir/arithmetic.h"
+#include "passes/loops.h"
 #include "passes/term_values.h"
 
 namespace ingot {
 namespace {
 
 // So many weights are held in 32 bits at a time.
-constexpr int64_t kBatch = 1 << 16;
+constexpr int64_t kBatch = 1 << 18;
 
 /// The weights of each line in turn, with each block's less their least.
 struct Blocks {
@@ -28,7 +29,7 @@ struct Blocks {
   }
 };
 
-Blocks read_blocks(Kernel kernel, int steps, std::vector<Axis> axes, int64_t block, const Program& program) {
+Blocks read_blocks(const Kernel& kernel, int steps, std::vector<Axis> axes, int64_t block, const Program& program) {
   const Axis whole = axes[0];
   const int64_t length = axes.back().max_extent(), count = whole.max_extent();
   const int64_t batch = std::max<int64_t>(kBatch * count / static_cast<int64_t>(max_points(axes)), 1);
@@ -37,7 +38,11 @@ Blocks read_blocks(Kernel kernel, int steps, std::vector<Axis> axes, int64_t blo
     axes[0].extent = std::min(batch, count - first);
     Kernel part = kernel;
     part.substitute({{whole.name, first + axes[0].variable()}});
-    const Tensor values = cast_elements(term_values(part, steps, axes, program), DType::I32);
+    // Along the run, packed weights have quotients in their indices, which are slow to work out for each element.
+    std::vector<Axis> across = axes;
+    std::rotate(across.begin(), across.begin() + 1, across.end());
+    const Tensor turned = cast_elements(term_values(part, steps, across, program), DType::I32);
+    const Tensor values = tabulate(turned, {variables_of(across)}, Tensor(DType::I32, {}), axes);
     for (int64_t line = 0; line < values.size(); line += length) {
       for (int64_t start = 0; start < length; start += block)
         blocks.add(values.elements<int32_t>().subspan(line + start, std::min(block, length - start)));
