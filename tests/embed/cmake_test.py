@@ -40,6 +40,13 @@ class AddModel(FolderTest):
     def test_cross_compiling(self) -> None:
         self.expect_gestures(f"-DIngot_DIR={self.prefix}/share/cmake/Ingot", "-DWAY=add_model")
 
+    @unittest.skipUnless(shutil.which("nvcc"), "the CUDA toolkit is not installed")
+    def test_cuda(self) -> None:
+        package = self.folder / "package"
+        compile_model(DIGITS, package, "--name=digits", "--target=cuda", "--package=cmake", "--weights=external")
+        build(PROJECTS / "cuda", self.folder / "build", self.found, f"-DPACKAGE={package}")
+        self.assertIn(" T policy_run\n", run("nm", self.folder / "build" / "balance"))
+
     def check_rebuilds(self, generator: str) -> None:
         source, built = shutil.copytree(PROJECTS / "changing", self.folder / "source"), self.folder / "build"
         model, operator, header = source / "my model.onnx", source / "ops.cpp", source / "größe.h"
