@@ -34,6 +34,7 @@ std::string print_options(const Arguments& arguments) {
   for (const auto& [name, hop] : arguments.read.hops) add("--stream", cat(name, '=', hop));
   for (const std::string& name : arguments.read.grads) add("--grad", name);
   const FirmwareOptions& firmware = arguments.firmware;
+  if (arguments.external_weights) add("--weights", "external");
   if (arguments.self_test) text += " --self-test";
   if (firmware.profile) text += " --profile";
   if (!firmware.weights_section.empty()) add("--weights-section", firmware.weights_section);

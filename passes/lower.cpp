@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "ir/extern.h"
@@ -32,7 +33,11 @@ KernelKind contraction_kind(const Node& node) {
 
 class Lowering {
  public:
-  explicit Lowering(const Graph& graph) : graph_(graph), dead_(dead_nodes(graph)), last_readers_(last_readers(graph)) {}
+  Lowering(const Graph& graph, bool external_weights)
+      : graph_(graph),
+        external_weights_(external_weights),
+        dead_(dead_nodes(graph)),
+        last_readers_(last_readers(graph)) {}
 
   Program run() {
     const Region& body = graph_.body;
@@ -106,12 +111,20 @@ class Lowering {
 
   int literal(const Tensor& value) { return kernel_.add({.dtype = value.dtype(), .literal = value}); }
 
+  // Training changes the bias of a lone output, but hardly a scalar, a mask or a neutral element.
+  bool is_literal(const Tensor& data) const {
+    if (!data.is_uniform()) return false;
+    if (!external_weights_ || !is_float(data.dtype()) || data.shape().empty()) return true;
+    const double size = std::abs(data.as_double());
+    return size == 0 || size == 1 || !std::isfinite(size);
+  }
+
   int load(Value value, const Access& access, const std::optional<Tensor>& fill = {},
            std::vector<int> subscripts = {}) {
     const Tensor outside = fill && !access.guard.empty() ? *fill : Tensor(value->dtype, {});
     if (max_elements(value->shape) == 0) return literal(outside);
     const Tensor* data = constant_in(value);
-    if (data && data->is_uniform() && access.guard.empty() && subscripts.empty()) return literal(data->element(0));
+    if (data && is_literal(*data) && access.guard.empty() && subscripts.empty()) return literal(data->element(0));
     return kernel_.add(
         {Kind::Load, value->dtype, ScalarOp::Add, std::move(subscripts), buffer(value), access, outside});
   }
@@ -341,6 +354,7 @@ class Lowering {
   }
 
   const Graph& graph_;
+  const bool external_weights_;
   const std::unordered_set<const Node*> dead_, last_readers_;
   Program program_;
   std::vector<std::pair<Value, int>> results_;  // The buffers that outputs and states must end up in.
@@ -362,7 +376,7 @@ Kernel copy_kernel(const Type& box, int from, const Access& read, int to, const 
 }
 
 Program lower(const Graph& graph, const PipelineOptions& options) {
-  Program program = Lowering(graph).run();
+  Program program = Lowering(graph, options.external_weights).run();
   program.ports_in_arena = options.ports_in_arena;
   for (const auto& [input, output] : options.in_place) pair_up(program, input, output);
   return program;

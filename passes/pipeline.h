@@ -29,6 +29,8 @@ struct PipelineOptions {
   std::function<void(const char* pass, const Graph* graph, const Program* program)> watch;
   /// If set, passes say here why they left something as it was.
   Decisions* decisions = nullptr;
+  /// Another file may give the weights other values, so even a single one stays out of the code.
+  bool external_weights = false;
 
   bool runs(const std::string& pass) const { return optimize && !disabled.contains(pass); }
 };

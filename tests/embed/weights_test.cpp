@@ -11,6 +11,7 @@ namespace ingot {
 namespace {
 
 using namespace weights_file;
+using testing::HasSubstr;
 
 // It was written from the table in docs/embedding.md, with Python's struct and the xxhash package.
 class StoredFile : public testing::Test {
@@ -115,8 +116,8 @@ class WeightCommands : public CommandLine {
 };
 
 TEST_F(WeightCommands, ARetrainedModelFitsTheSameCode) {
-  ASSERT_THAT(run_with(weights_of({.weights = "8, 7, 6, 5", .node = "dense_1"})), succeeds());
-  EXPECT_EQ(read_npz({folder / "out.npz"})[0].tensor, floats({5677.75}));
+  ASSERT_THAT(run_with(weights_of({.weights = "8, 7, 6, 5", .bias = "0.5", .node = "dense_1"})), succeeds());
+  EXPECT_EQ(read_npz({folder / "out.npz"})[0].tensor, floats({5677.5}));
 }
 
 TEST_F(WeightCommands, OtherGraphsAndFoldedValuesAreRefused) {
@@ -128,6 +129,11 @@ TEST_F(WeightCommands, DamagedFilesAreRefused) {
   const std::string whole = read_file(weights_of({}));
   EXPECT_THAT(run_with(file("short", whole.substr(0, whole.size() - 1))), Ends(1, "short: the file is damaged"));
   EXPECT_THAT(run_with(file("text", "weights")), Ends(1, "text: this is no weights file"));
+}
+
+TEST_F(WeightCommands, TheHeaderRecordsTheOption) {
+  weights_of({});
+  EXPECT_THAT(read_file(out + "/other.h"), HasSubstr("--weights external"));
 }
 
 TEST_F(WeightCommands, GoWithOtherOptions) {
