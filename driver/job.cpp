@@ -63,6 +63,7 @@ PipelineOptions pipeline_options(const Arguments& arguments, const Graph& graph)
       .target = first_path(arguments.target), .optimize = arguments.optimize, .disabled = arguments.disabled};
   options.max_ram = arguments.max_ram;
   options.ports_in_arena = arguments.io_in_arena;
+  options.external_weights = arguments.external_weights;
   for (const std::string& text : arguments.in_place) options.in_place.push_back(in_place_pair(graph, text));
   if (!arguments.dump_folder.empty()) dump_into(arguments.dump_folder, arguments.dump_dot, options);
   return options;

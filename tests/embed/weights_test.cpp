@@ -138,7 +138,7 @@ TEST_F(WeightCommands, TheHeaderRecordsTheOption) {
 
 TEST_F(WeightCommands, GoWithOtherOptions) {
   const Words strict = {"CXXFLAGS=" + join(strict_flags(), " ")};
-  EXPECT_THAT(on_digits({"verify", "--target=portable", "--grad=output_*", "--threads=2"}, strict), succeeds());
+  EXPECT_THAT(on_digits({"verify", "--target=avx2,portable", "--grad=output_*", "--threads=2"}, strict), succeeds());
   EXPECT_THAT(on_digits({"verify", "--target=cortex-m0", "--io-in-arena"}, strict), succeeds());
   EXPECT_THAT(
       run_process({INGOT_SIM_PROGRAM, "verify", INGOT_SOURCE_DIR "/samples/digits/model.onnx", "--weights=external"}),
