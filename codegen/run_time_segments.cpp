@@ -74,21 +74,22 @@ void cover_with_borders(const IndexExpr& extent, const Borders& borders, int64_t
   segments.push_back({extent - edge, has_room, edge, {}, borders.at_start});
 }
 
+// Whole vectors, or a few rows, that hold all of a border.
+int64_t edge_size(const Borders& borders, const Stepping& stepping) {
+  const int64_t least = stepping.lanes > 1 ? 1 : std::clamp<int64_t>(stepping.tile / 2, 1, kEdgeRows);
+  return ceil_div(std::max(least, borders.width), stepping.lanes).constant() * stepping.lanes;
+}
+
 }  // namespace
 
 std::vector<Segment> run_time_segments(const Kernel& kernel, const Axis& axis, const Stepping& stepping) {
   const bool varied = stepping.cuts && !stepping.plain;
-  const int64_t least = stepping.lanes > 1 ? stepping.lanes : varied ? short_tile(stepping.tile) : 1;
   Ints sizes = {stepping.tile, stepping.lanes};
-  if (least > stepping.lanes) sizes.insert(sizes.begin() + 1, least);
+  if (varied && stepping.lanes == 1) sizes.insert(sizes.begin() + 1, short_tile(stepping.tile));
   std::vector<Segment> segments;
   const std::optional<Borders> borders = varied ? borders_of(kernel, axis) : std::nullopt;
-  const int64_t edge =
-      borders ? std::max(std::min(least, kEdgeRows),
-                         ceil_div(std::max<int64_t>(borders->width, 1), stepping.lanes).constant() * stepping.lanes)
-              : 0;
-  if (borders && edge <= stepping.tile) {
-    cover_with_borders(axis.extent, *borders, edge, sizes, segments);
+  if (borders && edge_size(*borders, stepping) <= stepping.tile) {
+    cover_with_borders(axis.extent, *borders, edge_size(*borders, stepping), sizes, segments);
   } else {
     cover(0, max(axis.extent, 0), sizes, {}, segments);
   }

@@ -1,6 +1,7 @@
 #include "passes/likely_sizes.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "ir/run_time_tiles.h"
 

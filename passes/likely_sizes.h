@@ -1,6 +1,8 @@
 // Estimates for loops whose extents are known only at run time.
 #pragma once
 
+#include <array>
+
 #include "ir/kernel.h"
 
 namespace ingot {

@@ -192,7 +192,7 @@ output %y "y"
 
 Program pool_program(int threads) {
   PipelineOptions options = with_threads(threads);
-  options.disabled = {"separate-pools", "fuse-kernels", "choose-layout"};
+  options.disabled = {"separate-pools", "fuse-kernels", "choose-layout", "cache-bands"};
   return run_pipeline(parse_graph(kPool, "pool"), options);
 }
 
