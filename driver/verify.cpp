@@ -10,6 +10,7 @@
 #include "frontend/fit_array.h"
 #include "frontend/stream/copier.h"
 #include "frontend/weights.h"
+#include "ir/target_list.h"
 #include "ir/text.h"
 
 namespace ingot {
@@ -24,12 +25,13 @@ Job read_inputs(const Arguments& arguments, const std::optional<std::vector<Name
 Subject subject_of(const Arguments& arguments, const Graph& graph, const Graph* stand_in, Steps steps) {
   Arguments undumped = arguments;
   undumped.dump_folder.clear();
-  return {&graph,
-          std::move(steps),
-          pipeline_options(undumped, graph),
-          arguments.tolerance,
-          stand_in,
-          arguments.time_limit.value_or(kBoardTimeLimit)};
+  // Of a list of targets, it is the path that runs here whose tensors and rewrites matter.
+  const std::vector<Target> paths = paths_of(arguments.target);
+  const auto running = llvm::find_if(paths, runs_here);
+  PipelineOptions options = pipeline_options(undumped, graph);
+  if (running != paths.end()) options.target = *running;
+  return {
+      &graph, std::move(steps), options, arguments.tolerance, stand_in, arguments.time_limit.value_or(kBoardTimeLimit)};
 }
 
 bool report(const Arguments& arguments, const Checker& checker, const Verdict& verdict) {
