@@ -65,16 +65,12 @@ class Dealer {
   Dealer(Program& program, int threads, double grain) : program_(program), threads_(threads), grain_(grain) {}
 
   void share(Kernel& kernel) {
-    if (!follows_operand(kernel)) kernel.stages.empty() ? share_loops(kernel) : share_stages(kernel);
+    // Such a result covers an operand's rows as one thread finishes with them.
+    if (program_.buffers[kernel.store().buffer].behind >= 0) return;
+    kernel.stages.empty() ? share_loops(kernel) : share_stages(kernel);
   }
 
  private:
-  // Such a result covers the operand's rows as one thread finishes with them.
-  bool follows_operand(const Kernel& kernel) const {
-    const Buffer& result = program_.buffers[kernel.store().buffer];
-    return result.behind >= 0 || (kernel.band && result.over >= 0);
-  }
-
   std::function<bool(int)> aliases_of(const Kernel& kernel) const {
     return [&, result = kernel.store().buffer](int id) {
       return id == result ? may_reread(kernel, program_) : program_.owner(id) == program_.owner(result);
