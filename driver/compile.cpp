@@ -48,6 +48,18 @@ void write_output(const Arguments& arguments, const std::vector<SourceFile>& emi
   for (const std::string& path : paths) llvm::outs() << path << '\n';
 }
 
+// A package and a build system put the folder on the include path. By hand, it can be left off.
+void check_header_name(const Arguments& arguments, const std::string& name) {
+  const Words taken = {"alloca", "assert", "complex", "ctype",  "endian",  "errno",   "features", "fenv",
+                       "float",  "limits", "locale",  "math",   "pthread", "sched",   "signal",   "stddef",
+                       "stdint", "stdio",  "stdlib",  "string", "strings", "threads", "time",     "unistd"};
+  if (!llvm::is_contained(taken, name)) return;
+  const std::string problem =
+      cat("on an include path, ", name, ".h would hide the system's header; give the model another name with --name");
+  require(arguments.package == nullptr && !arguments.dry_run, problem);
+  note(problem);
+}
+
 void advise(const Arguments& arguments, const EmitOptions& options) {
   const Words flags = build_flags(options);
   if (arguments.package != nullptr) {
@@ -61,6 +73,7 @@ void advise(const Arguments& arguments, const EmitOptions& options) {
 
 void compile(const Arguments& arguments) {
   const std::string name = model_name(arguments);
+  check_header_name(arguments, name);
   if (arguments.dry_run) {
     const EmitOptions options = emit_options(arguments, {}, name);
     llvm::outs() << print_dry_run(packaged(arguments, expected_files(arguments, options), options), options);

@@ -175,7 +175,11 @@ class Function {
     Reference outputs(PyTuple_New(entry_.output_count));
     if (!outputs || !make_outputs(call, outputs.get(), false)) return nullptr;
     place_tensors(workspace, call, inputs, outputs.get());
-    if (const int status = run(call); status != 0) return PyLong_FromLong(status);
+    // When Python exits, it unwinds a daemon thread that asks for the GIL, and nothing of Python's may be freed then.
+    PyObject* const unowned = outputs.release();
+    const int status = run(call);
+    outputs.reset(unowned);
+    if (status != 0) return PyLong_FromLong(status);
     return make_outputs(call, outputs.get(), true) ? outputs.release() : nullptr;
   }
 

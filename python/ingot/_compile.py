@@ -12,7 +12,7 @@ import numpy as np
 
 from ._folder import Folder
 from ._model import Model
-from ._options import Options, StrPath, to_flags
+from ._options import Options, StrPath, require_known, to_flags
 from ._ports import to_storage
 from ._program import run_program
 
@@ -70,14 +70,14 @@ def compile(
         options: The compiler's flags.
     """
     examples = example_inputs if isinstance(example_inputs, tuple | list | Mapping | None) else (example_inputs,)
-    flags = to_flags(options)
+    require_known(options)
     folder = Folder()
     with tempfile.TemporaryDirectory(prefix="ingot-") as scratch:
         path: StrPath = Path(scratch, "model.onnx")
         if _is_instance(model, "torch.nn", "Module"):
             from ._torch import export_module
 
-            flags = to_flags(export_module(model, examples, path, options, export or {}))
+            options = export_module(model, examples, path, options, export or {})
             examples = None
         elif export is not None:
             raise TypeError("export= is only for a PyTorch module")
@@ -87,6 +87,7 @@ def compile(
             Path(path).write_bytes(model.SerializeToString())
         else:
             raise TypeError(f"a model is a path, an onnx.ModelProto or a torch.nn.Module, not {type(model).__name__}")
+        flags = to_flags(options)
         if examples is not None:
             _write_examples(examples, Path(scratch, "example_inputs.npz"))
             flags.append(f"--inputs={scratch}/example_inputs.npz")

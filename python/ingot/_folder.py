@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 import weakref
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -44,13 +45,18 @@ def read_report(folder: Path, name: str | None = None) -> dict[str, Any]:
     return report
 
 
-def copy_files(report: dict[str, Any], source: Path, destination: Path) -> list[Path]:
-    """No earlier file is replaced until all the new ones are written in full."""
+def copy_files(report: dict[str, Any], source: Path, destination: Path, changed: Mapping[str, bytes]) -> list[Path]:
+    """Some may have `changed` contents. No earlier file is replaced until all the new ones are written in full."""
     names = [Path(name).name for name in report["module"]["files"]]
     destination.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=destination) as drafts:
         for name in names:
-            shutil.copy(source / name, drafts)
+            if name in changed:
+                Path(drafts, name).write_bytes(changed[name])
+            elif (source / name).is_file():
+                shutil.copy(source / name, drafts)
+            else:
+                raise Error(f"{source / name} is missing; compile the model again")
         return [Path(drafts, name).replace(destination / name) for name in names]
 
 

@@ -1,7 +1,9 @@
 """A compiled model as a callable."""
 
+import io
+import tempfile
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -124,13 +126,24 @@ class Model:
 
     __copy__ = fork
 
+    def __reduce__(self) -> tuple[Callable[..., "Model"], tuple[object, ...]]:
+        with tempfile.TemporaryDirectory(prefix="ingot-") as folder:
+            return _unpickle, ({path.name: path.read_bytes() for path in self.save(folder)}, self.state)
+
+    def _packed_weights(self) -> bytes:
+        arrays = list(map(convert, self._weight_ports, self._held_weights()))
+        for port, array in zip(self._weight_ports, arrays, strict=True):
+            if array.shape != port.shape:
+                raise InputError(f"weight '{port.name}' has the shape {list(array.shape)}, not {list(port.shape)}")
+        file = io.BytesIO()
+        np.savez(file, *map(to_storage, arrays))
+        return file.getvalue()
+
     def save(self, folder: StrPath) -> list[Path]:
         """Write the sources, as `ingot compile` does, and what `ingot.load` needs. Give the paths written."""
         earlier = earlier_files(Path(folder), self.name)
-        written = copy_files(self.report, self._folder.path, Path(folder))
-        if self._weight_ports:
-            weights = Path(folder) / f"{self.name}.npz"
-            np.savez(weights, *map(to_storage, map(convert, self._weight_ports, self._held_weights())))
+        changed = {f"{self.name}.npz": self._packed_weights()} if self._weight_ports else {}
+        written = copy_files(self.report, self._folder.path, Path(folder), changed)
         for stale in earlier.difference(written):
             stale.unlink(missing_ok=True)
         return written
@@ -153,5 +166,14 @@ def load(folder: StrPath, name: str | None = None) -> Model:
     _require_instructions(Path(folder), report["module"]["built_with"])
     # The dynamic loader knows a library by its path, and the one in the folder may be replaced.
     own = Folder()
-    copy_files(report, Path(folder), own.path)
+    copy_files(report, Path(folder), own.path, {})
     return Model(own)
+
+
+def _unpickle(files: Mapping[str, bytes], state: bytes) -> Model:
+    with tempfile.TemporaryDirectory(prefix="ingot-") as folder:
+        for name, contents in files.items():
+            Path(folder, name).write_bytes(contents)
+        model = load(folder)
+    model.state = state
+    return model

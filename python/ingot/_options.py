@@ -7,7 +7,10 @@ from typing import Any, Literal, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._errors import Error
+
 StrPath = str | os.PathLike[str]
+_LONGEST_CONSTANT = 100_000  # Linux takes 128 KiB in one argument.
 
 
 class Options(TypedDict, total=False):
@@ -48,9 +51,14 @@ def _value_text(option: str, value: Any) -> str:  # noqa: ANN401
     if option == "dim" and isinstance(value, Sequence) and not isinstance(value, str):
         return "..".join(map(str, value))
     if option == "shape" and not isinstance(value, str):
+        if any("x" in str(size) for size in value):
+            raise Error(f"shape= has {list(value)}, but the name of a size cannot have an x in it")
         return "x".join(map(str, value))
     if option == "const":
-        return ",".join(str(element).lower() for element in np.ravel(value).tolist())
+        text = ",".join(str(element).lower() for element in np.ravel(value).tolist())
+        if len(text) > _LONGEST_CONSTANT:
+            raise Error(f"const= cannot take {np.size(value)} values; make them a weight of the model")
+        return text
     return "none" if value is None else str(value)
 
 
@@ -67,7 +75,10 @@ def _flags_of(option: str, value: object) -> Iterator[str]:
             yield str(each) if option == "flags" else f"{flag}={each}"
 
 
-def to_flags(options: Options) -> list[str]:
+def require_known(options: Options) -> None:
     for option in options.keys() - Options.__annotations__.keys():
         raise TypeError(f"there is no option '{option}'; the options are {', '.join(Options.__annotations__)}")
+
+
+def to_flags(options: Options) -> list[str]:
     return [flag for option, value in options.items() if value is not None for flag in _flags_of(option, value)]

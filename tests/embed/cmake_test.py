@@ -87,6 +87,7 @@ class AddModel(FolderTest):
         for call, message in {
             "m": "MODEL is missing",
             "m MODEL m.onnx --dim batch=1": "go after OPTIONS",
+            "features MODEL m.onnx": "features.h would hide",
             "m MODEL m.onnx TARGET avx3": "unknown target",
             "m MODEL m.onnx TARGET cuda": "needs CUDA",
             "m MODEL m.onnx OPTIONS --package cmake": "cannot be among",

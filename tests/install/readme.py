@@ -4,8 +4,8 @@ Those are `sh` and `python` blocks, the lines of `console` blocks that start wit
 that are one of PROGRAMS with arguments. A command with "Ctrl-C" in its line or row is a server: it runs until the end,
 and the next command waits for it to print its address.
 
-The folder mirrors the checkout, and also has model.onnx, model.tflite, in.npz and out.npz. A new Python environment is
-active. pip reuses the compiler in build/, and what would be installed on the system is put aside or removed again.
+The folder mirrors the checkout, and also has model.onnx, model.tflite, in.npz and out.npz. Ingot is there only once the
+README has installed it, and the Debian package is removed again at the end.
 """
 
 import argparse
@@ -29,15 +29,13 @@ from common import APT_GET, ROOT, write_digits
 PROGRAMS = ("./dev", "build/ingot", "cmake", "cpack", "curl", "ingot", "man", "pip", "python", "source", "sudo")
 NOT_COMMANDS = ("c", "cmake", "cpp", "json", "text")
 PRELUDE = """set -eo pipefail
-sudo() { if [[ $1 == cmake ]] || ((EUID == 0)); then "$@"; else command sudo "$@"; fi; }
-cmake() { if [[ $1 == --install ]]; then DESTDIR=$start/system command cmake "$@"; else command cmake "$@"; fi; }
+sudo() { if ((EUID == 0)); then "$@"; else command sudo "$@"; fi; }
 serve() {
   : >"$start/server.log"
   eval "$1" >"$start/server.log" 2>&1 &
   until grep http:// "$start/server.log"; do kill -0 $! || { cat "$start/server.log"; return 1; }; sleep 0.2; done
 }
 start=$PWD
-source readme-venv/bin/activate
 """
 
 
@@ -101,16 +99,10 @@ def mirror_checkout(folder: Path) -> None:
     (folder / "dev").chmod(0o755)
     write_digits(folder)
     shutil.copy(ROOT / "samples" / "gestures" / "model.tflite", folder)
-    subprocess.run([sys.executable, "-m", "venv", folder / "readme-venv"], check=True)
 
 
 def run_script(script: str, folder: Path) -> int:
-    environment = {
-        **os.environ,
-        "PATH": f"{os.environ['PATH']}:{ROOT / 'build'}",
-        "PYTHONPATH": "",
-        "SKBUILD_CMAKE_DEFINE": f"INGOT_BUILT={ROOT / 'build'}",
-    }
+    environment = {**os.environ, "PYTHONPATH": ""}
     had_package = Path("/usr/bin/ingot").exists()
     shell = subprocess.Popen(
         ["bash", "-c", script], cwd=folder, env=environment, stdin=subprocess.DEVNULL, process_group=0

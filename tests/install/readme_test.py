@@ -29,8 +29,6 @@ int main();
 class Runner(unittest.TestCase):
     def status_of(self, page, *passed):
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "readme-venv", "bin").mkdir(parents=True)
-            Path(folder, "readme-venv", "bin", "activate").touch()
             return run_script(script_for(list(commands_in(page)), list(passed)), Path(folder))
 
     def test_it_finds_commands(self):

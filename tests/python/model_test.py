@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -17,6 +18,12 @@ import ingot
 from support import SAMPLES, Test, build, normal
 
 PRODUCT = "m (float[n, 96] x, float[96, 96] w) => (float[n, 96] y) { t = MatMul (x, w)\n y = MatMul (t, w) }"
+DAEMONS = """import ingot, numpy, sys, threading, time
+model, x = ingot.load(sys.argv[1]), numpy.zeros((96, 96), "f")
+def call():
+    while True: model(x, x)
+for _ in range(8): threading.Thread(target=call, daemon=True).start()
+time.sleep(0.05)"""
 TOTAL = "m (float[2] x, float[2] s) => (float[2] y, float[2] t) { t = Add (x, s)\n y = Neg (t) }"
 
 
@@ -40,6 +47,8 @@ class Compiling(Test):
         for change, message in [({"built_with": ["-mfuture"]}, "with future"), ({"version": "0"}, "Ingot 0,")]:
             description.write_text(json.dumps({**model.report, "module": {**model.report["module"], **change}}))
             self.assertRaisesRegex(ingot.Error, message, ingot.load, self.folder / "saved")
+        model.save(self.folder / "saved")[0].unlink()
+        self.assertRaisesRegex(ingot.Error, "my_digits.h is missing", ingot.load, self.folder / "saved")
         self.assertRaisesRegex(ingot.Error, "no model", ingot.load, self.folder / "cli")
 
     def test_refusals_name_the_cause(self):
@@ -47,6 +56,8 @@ class Compiling(Test):
         self.assertRaisesRegex(ingot.Error, r"(?s)--dim n=N.*dim=\{", build, PRODUCT)
         self.assertRaisesRegex(ingot.Error, "unknown target 'z80'", build, PRODUCT, target="z80")
         self.assertRaisesRegex(TypeError, "no option 'dims'", build, PRODUCT, dims={"n": 1})
+        self.assertRaisesRegex(ingot.Error, "an x in it", build, PRODUCT, shape={"x": ["pixel", 96]})
+        self.assertRaisesRegex(ingot.Error, "9216 values", build, PRODUCT, const={"w": normal(96, 96)})
         self.assertRaisesRegex(TypeError, "not int", ingot.compile, 3)
         with mock.patch.dict(os.environ, CXX="no-compiler"):
             self.assertRaisesRegex(ingot.Error, "cannot find the C.. compiler", build, TOTAL)
@@ -105,6 +116,7 @@ class Calling(Test):
         saved, other = model.state, model.fork()
         self.assert_equal(model(x), -2 * x)
         self.assert_equal(other(3 * x), -4 * x)
+        self.assert_equal(pickle.loads(pickle.dumps(model))(x), -3 * x)
         model.state = saved
         self.assert_equal(model(x), -2 * x)
         self.assertRaises(ingot.InputError, setattr, model, "state", saved + b"1")
@@ -140,6 +152,9 @@ class Calling(Test):
         self.assertRaisesRegex(ingot.InputError, "'grad_y'", model.backward, x, dy[:5])
         model.weights["w"] -= 1
         model.save(self.folder)
+        for wrong in (normal(3), "text"):
+            model.weights["w"] = wrong
+            self.assertRaisesRegex(ingot.InputError, "'w'", model.save, self.folder)
         self.assert_close(ingot.load(self.folder)(x)[:3], x[:, 1:])
 
     def test_threads_call_one_model_and_share_its_pool(self):
@@ -151,6 +166,11 @@ class Calling(Test):
         if (child := os.fork()) == 0:
             os._exit(0 if np.array_equal(model(x, w), y) else 1)
         self.assertEqual(os.waitpid(child, 0)[1], 0)
+
+    def test_python_exits_while_daemon_threads_call(self):
+        build(PRODUCT, dim={"n": (1, 96)}).save(self.folder)
+        for _ in range(3):
+            self.assertEqual(subprocess.run([sys.executable, "-c", DAEMONS, self.folder], check=False).returncode, 0)
 
     def test_options_reach_the_code(self):
         x, w = normal(32, 96), normal(96, 96) / 16
