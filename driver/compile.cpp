@@ -1,6 +1,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/Path.h>
 
+#include "codegen/paths.h"
 #include "driver/build_systems.h"
 #include "driver/commands.h"
 #include "driver/custom.h"
@@ -10,6 +11,7 @@
 #include "driver/nvrtc.h"
 #include "driver/package.h"
 #include "driver/test_data.h"
+#include "ir/target_list.h"
 
 namespace ingot {
 namespace {
@@ -24,7 +26,8 @@ KnownAnswer work_out_answer(const Arguments& arguments, const Job& job) {
 }
 
 // Which files there are follows from the options, so an empty program shows it. Only NAME_ops.h is then missing.
-std::vector<SourceFile> expected_files(const Arguments& arguments, const EmitOptions& options) {
+std::vector<SourceFile> expected_files(const Arguments& arguments, EmitOptions options) {
+  options.later_paths = std::make_shared<const std::vector<Path>>(paths_of(options.target).size() - 1);
   std::vector<SourceFile> files = emit_cpp({}, options);
   if (arguments.self_test) llvm::append_range(files, emit_self_test({}, options, {.steps = 1}));
   return files;

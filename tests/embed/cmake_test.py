@@ -1,5 +1,6 @@
 """find_package(Ingot) and ingot_add_model, from a copy of Ingot that was installed and then moved."""
 
+import json
 import shutil
 import subprocess
 import unittest
@@ -97,6 +98,22 @@ class AddModel(FolderTest):
             )
             said = run("cmake", "-S", self.folder, "-B", self.folder / "build", self.found, status=1)
             self.assertIn(message, " ".join(said.split()))
+
+
+class DryRun(FolderTest):
+    def test_it_lists_what_a_compile_writes(self) -> None:
+        for k, options in enumerate(
+            (
+                "--target=avx512,avx2 --threads=2 --weights=external",
+                "--target=avx512,avx2,portable --grad=output_*",
+                "--target=cortex-m4 --self-test --arena-section=.fast",
+                "--target=cuda",
+            )
+        ):
+            folder = self.folder / str(k)
+            listed = json.loads(compile_model(DIGITS, folder, "--dry-run", *options.split()))["files"]
+            compile_model(DIGITS, folder, *options.split())
+            self.assertCountEqual(listed, [path.name for path in folder.iterdir()], options)
 
 
 class Depfile(FolderTest):
