@@ -143,8 +143,9 @@ std::string print_entries(const Interface& interface, FunctionTable& functions, 
 Sources print_one_path(const Interface& interface, const std::string& space) {
   const Printed printed = print_functions(interface, space);
   const std::string source = cat(in_private_namespace(space, printed.kernels), "\n", printed.entries);
-  const std::string runtime = cat(interface.banner(), "#pragma once\n\n",
-                                  runtime_preamble(interface.options().target, interface.has_wide_indices()), runtime_for(source, space));
+  const std::string runtime =
+      cat(interface.banner(), "#pragma once\n\n",
+          runtime_preamble(interface.options().target, interface.has_wide_indices()), runtime_for(source, space));
   return {{{interface.options().name + "_runtime.h", runtime}}, source};
 }
 
@@ -162,7 +163,7 @@ Printed print_functions(const Interface& interface, const std::string& space) {
 }
 
 std::vector<std::string> build_flags(const EmitOptions& options) {
-  return options.target.fallbacks.empty() ? options.target.flags : std::vector<std::string>{};
+  return options.target.paths.empty() ? options.target.flags : std::vector<std::string>{};
 }
 
 std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& options) {
@@ -178,8 +179,9 @@ std::vector<SourceFile> emit_cpp(const Program& program, const EmitOptions& opti
   const std::string own = join(sources.headers, "", [](const SourceFile& file) { return include_of(file); });
   std::vector<SourceFile> files;
   files.push_back({name + ".h", interface.header()});
-  files.push_back({name + ".cpp", cat(interface.banner(), "#include \"", name, ".h\"\n", has_paths ? "" : own, include_of(ops), "\n",
-      interface.weight_declarations(), interface.default_hooks(), has_paths ? own : "\n", sources.text)});
+  files.push_back({name + ".cpp", cat(interface.banner(), "#include \"", name, ".h\"\n", has_paths ? "" : own,
+                                      include_of(ops), "\n", interface.weight_declarations(), interface.default_hooks(),
+                                      has_paths ? own : "\n", sources.text)});
   if (ops) files.push_back(*ops);
   llvm::append_range(files, sources.headers);
   files.push_back(interface.weight_definitions());

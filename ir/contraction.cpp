@@ -9,7 +9,7 @@
 namespace ingot {
 namespace {
 
-constexpr std::array kPrecisions = {"f32", "tf32", "f16", "bf16", "int8"};
+constexpr std::array kPrecisions = {"f32", "tf32", "f16", "bf16", "int24", "int8"};
 
 static_assert(rt::TileShape::kWarps * kWarpThreads == kBlockThreads);
 

@@ -20,17 +20,16 @@ namespace {
 // The best comes first.
 const std::vector<Target>& targets() {
   static const std::vector<Target> all = {
-      {"avx512-vnni",
-       16,
-       32,
-       true,
-       {"-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mavx2", "-mfma", "-mavx512vnni"}},
-      // Only `--precision bf16` has a use for it, so it is not what `native` stands for.
       {"avx512-bf16",
        16,
        32,
        true,
        {"-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mavx2", "-mfma", "-mavx512vnni", "-mavx512bf16"}},
+      {"avx512-vnni",
+       16,
+       32,
+       true,
+       {"-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mavx2", "-mfma", "-mavx512vnni"}},
       {"avx512", 16, 32, true, {"-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mavx2", "-mfma"}},
       {"avx2-vnni", 8, 16, false, {"-mavx2", "-mfma", "-mavxvnni"}},
       {"avx2", 8, 16, false, {"-mavx2", "-mfma"}},
@@ -74,7 +73,9 @@ bool runs_here(const Target& target) {
 
 const Target& target_named(llvm::StringRef name) {
   for (const Target& target : targets()) {
-    if (name == target.name || (name == "native" && runs_here(target))) return target;
+    // Only `--precision bf16` has a use for that target's instructions.
+    const bool is_native = name == "native" && target.name != "avx512-bf16" && runs_here(target);
+    if (name == target.name || is_native) return target;
   }
   std::vector<std::string> names = {"native"};
   for (const Target& target : targets()) names.push_back(target.name);

@@ -17,8 +17,9 @@ enum class Core : uint8_t {
   Gpu,     ///< CUDA's threads, which run in any order.
 };
 
-/// What the factors of a contraction are rounded to. Its sums stay in float32. `Int8` is only for quantized weights.
-enum class Precision : uint8_t { F32, Tf32, F16, Bf16, Int8 };
+/// What the factors of a contraction are rounded to. Its sums stay in float32. The integers are for floats that
+/// meet quantized weights.
+enum class Precision : uint8_t { F32, Tf32, F16, Bf16, Int24, Int8 };
 
 struct Target {
   std::string name;
@@ -30,7 +31,7 @@ struct Target {
   Precision precision = Precision::F32;
   Precision stored_weights = Precision::F32;  ///< What the float weights of contractions are kept as.
   int threads = 1;                            ///< The most that share a kernel's work.
-  std::vector<std::string> fallbacks;         ///< The targets to try in turn on a processor that lacks this one.
+  std::vector<std::string> paths;             ///< The names in the list of targets that this is, or is one of.
 
   /// One has 32-bit addresses and no cache to tune for, and its RAM and flash are scarce.
   bool is_microcontroller() const { return core != Core::Large && !is_gpu(); }

@@ -33,8 +33,8 @@ Target parse_target(llvm::StringRef text) {
     require(listed.insert(&target).second, target.name, " is listed twice");
   }
   Target list = **listed.begin();
-  for (const Target* target : listed) list.fallbacks.push_back(target->name);
-  list.name = join(list.fallbacks, ",");
+  for (const Target* target : listed) list.paths.push_back(target->name);
+  list.name = join(list.paths, ",");
   list.flags.clear();
   return list;
 }
@@ -42,10 +42,10 @@ Target parse_target(llvm::StringRef text) {
 std::vector<Target> paths_of(const Target& target) {
   if (!is_list(target)) return {target};
   std::vector<Target> paths;
-  for (const std::string& name : target.fallbacks) paths.push_back(path_named(name, target));
+  for (const std::string& name : target.paths) paths.push_back(path_named(name, target));
   return paths;
 }
 
-Target first_path(const Target& target) { return target.fallbacks.empty() ? target : path_named(target.fallbacks[0], target); }
+Target first_path(const Target& target) { return target.paths.empty() ? target : path_named(target.paths[0], target); }
 
 }  // namespace ingot

@@ -1,6 +1,7 @@
 // Floats times quantized weights, in the instructions for bytes. Each block of the floats is a whole number of steps,
-// written in three signed digits of a byte each, or with `--precision int8` in one. Three keep 22 bits or more of the
-// block's largest element, and cost three quarters of an instruction where a product of floats takes up to three.
+// written in signed digits of a byte each: three with `--precision int24`, one with `int8`. Three keep 22 bits or more
+// of the block's largest element, and cost three quarters of an instruction where a product of floats takes up to
+// three. Small elements beside a large one are lost, so neither is float32.
 //
 //   sum x s (w - z)  =  sum over blocks and digits of  s place (sum digit w  -  z sum digit)
 //
@@ -162,7 +163,7 @@ class Digitizer {
   }
 
  private:
-  bool is_exact() const { return digit_.extent != 1; }
+  bool has_three_digits() const { return digit_.extent != 1; }
 
   Kernel& start(KernelKind kind, const Axes& inner) {
     return before_.emplace_back(Kernel{.kind = kind, .axes = joined<Axis>({rows_.axes, inner})});
@@ -197,8 +198,9 @@ class Digitizer {
     Kernel& kernel = start(KernelKind::Reduce, {block_});
     const int size = add_map(kernel, Abs, F32, {add_element(kernel)});
     const int largest = kernel.add({.kind = Kind::Reduce, .op = Max, .operands = {size}, .axes = {element_}});
-    const int step = with(kernel, Max, with(kernel, Mul, largest, is_exact() ? 2.0 / 0x7F0000 : 1.0 / 127), kLeastStep);
-    return store_in_buffer(kernel, is_exact() ? add_exponent(kernel, step) : step, program_);
+    const int step =
+        with(kernel, Max, with(kernel, Mul, largest, has_three_digits() ? 2.0 / 0x7F0000 : 1.0 / 127), kLeastStep);
+    return store_in_buffer(kernel, has_three_digits() ? add_exponent(kernel, step) : step, program_);
   }
 
   static int add_exponent(Kernel& kernel, int x) {
@@ -213,7 +215,7 @@ class Digitizer {
     const int is_number = add_map(kernel, Equal, Bool, {steps, steps});
     const int number = add_map(kernel, Select, F32, {is_number, steps, add_literal(kernel, F32, 0)});
     int digit = add_map(kernel, Cast, I32, {number}, Idiom::Nearest);
-    if (is_exact()) {
+    if (has_three_digits()) {
       // Each digit is to lie in -128 to 127, and so carries into the next from 128 on.
       const int shift = add_series<int32_t>(kernel, I32, digit_, [](int64_t k) { return 8 * k; });
       const int shifted = map(kernel, ShiftRight, with(kernel, Add, digit, 0x808080), shift);
@@ -226,7 +228,7 @@ class Digitizer {
 
   // A field of the weights is multiplied where it lies in its byte, which the place makes up for.
   Term value_places(const Term& step) {
-    if (!is_exact() && codes_.fields == 1) return step;
+    if (!has_three_digits() && codes_.fields == 1) return step;
     Kernel& kernel = start(KernelKind::Map, {block_, digit_});
     const int lower = add_series<float>(kernel, F32, block_, [&](int64_t k) { return std::exp2(-shift_of(k)); });
     const int raise = add_series<float>(kernel, F32, digit_, [](int64_t k) { return std::exp2(8 * k); });
@@ -311,7 +313,9 @@ class Digitizer {
 
 void digit_products(Program& program, const PipelineOptions& options) {
   const bool rounds = options.target.precision == Precision::Int8;
-  if (!rounds && (!multiplies_mixed_bytes(options.target) || options.max_ram)) return;
+  const bool splits =
+      options.target.precision == Precision::Int24 && multiplies_mixed_bytes(options.target) && !options.max_ram;
+  if (!rounds && !splits) return;
   edit_calls(program, [&](Kernel& kernel) -> std::vector<Kernel> {
     const std::optional<QuantizedLayer> layer = find_quantized_layer(kernel, program);
     if (!layer || repeats_weights(kernel, *layer, program)) return {};

@@ -78,7 +78,7 @@ constexpr auto kProgramPasses = std::to_array<ProgramPass>({
     {"mirror-rings", mirror_rings, "Repeats a ring's first rows after its end, so that readers need not wrap"},
     {"round-factors", round_factors},
     {"halve-weights", halve_weights},
-    {"digit-products", digit_products, "Multiplies floats by quantized weights as three bytes each"},
+    {"digit-products", digit_products, "Honours --precision int24 and int8"},
     {"byte-products", byte_products, "Multiplies 8-bit layers four bytes at a time, without their zero points"},
     {"word-operands", word_operands, "Copies two run-time tensors of bytes into words, to multiply four at a time"},
     {"simplify-requantization", simplify_requantization, "Takes quantized sums to bytes in fewer steps"},

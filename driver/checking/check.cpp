@@ -19,7 +19,8 @@ double least_tolerance_of(const Target& target) {
   constexpr double kRoundings = 4;
   const auto of = [](Precision precision) {
     const bool has_ten_bits = precision == Precision::F16 || precision == Precision::Tf32;
-    return precision == Precision::F32 ? 0 : least_tolerance(has_ten_bits ? DType::F16 : DType::BF16);
+    const bool is_fine = precision == Precision::F32 || precision == Precision::Int24;
+    return is_fine ? 0 : least_tolerance(has_ten_bits ? DType::F16 : DType::BF16);
   };
   return kRoundings * std::max(of(target.precision), of(target.stored_weights));
 }

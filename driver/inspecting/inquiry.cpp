@@ -21,7 +21,7 @@ void name_by_position(Region& region, size_t& values) {
 }  // namespace
 
 Inquiry::Inquiry(const Arguments& arguments, Job& job) {
-  require(arguments.target.fallbacks.empty(), "a report or an explanation is of one target, and --target names ",
+  require(arguments.target.paths.empty(), "a report or an explanation is of one target, and --target names ",
           arguments.target.name);
   job.inquiry = this;
   for (const NodeOutline& node : read_outline(arguments.model, arguments.read)) nodes_.insert({node.name, node.op});

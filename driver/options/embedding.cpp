@@ -15,7 +15,7 @@ bool was_given(const CLI::App& command, const char* flag) {
 
 void settle_firmware_package(const CLI::App& command, Arguments& arguments) {
   const Package& package = *arguments.package;
-  if (arguments.target.is_gpu() || arguments.target.threads > 1 || !arguments.target.fallbacks.empty()) {
+  if (arguments.target.is_gpu() || arguments.target.threads > 1 || !arguments.target.paths.empty()) {
     throw CLI::ValidationError(
         cat("--package ", package.name,
             " is for firmware, and cannot go with CUDA, --threads or several targets; --package cmake can"));

@@ -37,9 +37,12 @@ void set_precision(const CLI::App& command, Precision precision, Target& target)
 }
 
 void check_precision(const Target& target) {
-  const bool on_gpu = target.precision != Precision::Int8, on_cpu = !on_gpu || target.precision == Precision::Bf16;
+  const bool on_gpu = target.precision != Precision::Int24 && target.precision != Precision::Int8;
+  const bool on_cpu = !on_gpu || target.precision == Precision::Bf16;
   if (target.precision == Precision::F32 || (target.is_gpu() ? on_gpu : on_cpu && !target.is_microcontroller())) return;
-  const char* others = target.is_gpu() ? ", tf32, f16 or bf16" : target.is_microcontroller() ? "" : ", bf16 or int8";
+  const char* others = target.is_gpu()               ? ", tf32, f16 or bf16"
+                       : target.is_microcontroller() ? ""
+                                                     : ", bf16, int24 or int8";
   throw CLI::ValidationError("--precision", cat("--target ", target.name, " takes only f32", others));
 }
 
@@ -53,7 +56,7 @@ void add_model_options(CLI::App& app, Arguments& arguments) {
             [&arguments](const std::string& name) { arguments.target = parse_target(name); });
   add_value(
       app, "--precision", "P",
-      "What factors are rounded to: f32 (default), bf16, int8 on a CPU, or tf32 or f16 on CUDA",
+      "What factors are rounded to: f32 (default), bf16, int24 or int8 on a CPU, or tf32 or f16 on CUDA",
       [&app, &arguments](const std::string& name) { set_precision(app, precision_named(name), arguments.target); });
   add_value(app, "--weight-type", "T", "Store float weights as f32 (default), f16 or bf16",
             [&arguments](const std::string& name) {

@@ -113,6 +113,11 @@ TEST_F(TargetLists, ShareEqualWeightsAndTakeTheLargestArena) {
   }
 }
 
+TEST_F(TargetLists, TryATargetBeforeThoseThatItIncludes) {
+  const llvm::json::Object report = json_from({"inspect", layer, "--json", "--target", "avx512-vnni,avx512-bf16"});
+  EXPECT_EQ(report.getArray("paths")->front().getAsObject()->getString("target"), "avx512-bf16");
+}
+
 TEST_F(TargetLists, LeaveNoStalePaths) {
   ASSERT_THAT(ingot({"compile", layer, "--target", "avx512,avx2", "-o", out}), succeeds());
   EXPECT_TRUE(llvm::sys::fs::exists(out + "/layer_path_avx512.h"));

@@ -48,7 +48,7 @@ TEST_F(LowerPrecision, RefusesWhatItCannotDo) {
   EXPECT_THAT(ingot({"inspect", layer("70000"), "--weight-type=f16"}),
               Ends(1, "70000 is too large for --weight-type f16"));
   EXPECT_THAT(ingot({"inspect", layer("1"), "--weight-type=tf32"}), Ends(2, "'tf32' is not f32, f16 or bf16"));
-  EXPECT_THAT(ingot({"inspect", layer("1"), "--precision=tf32"}), Ends(2, "takes only f32, bf16 or int8"));
+  EXPECT_THAT(ingot({"inspect", layer("1"), "--precision=tf32"}), Ends(2, "takes only f32, bf16, int24 or int8"));
   EXPECT_THAT(ingot({"inspect", layer("1"), "--precision=bf16", "--target=cortex-m55"}),
               Ends(2, "cortex-m55 takes only f32"));
   EXPECT_THAT(ingot({"inspect", layer("1"), "--precision=int8", "--target=cuda"}),

@@ -203,7 +203,8 @@ using enum Form;
 
 INSTANTIATE_TEST_SUITE_P(
     Large, NarrowProducts,
-    testing::Values(Setting{"digits", QuantizedWeights, "avx512-vnni", 8, Idiom::DotUnsigned},
+    testing::Values(Setting{"digits", QuantizedWeights, "avx512-vnni", 6, Idiom::DotUnsigned, Precision::Int24},
+                    Setting{"floats", QuantizedWeights, "avx512-vnni", 4, Idiom::None},
                     Setting{"int8_sanitized", QuantizedWeights, "portable", 2, Idiom::DotUnsigned, Precision::Int8,
                             Precision::F32, kSanitized},
                     Setting{"int8", QuantizedWeights, "avx2", 4, Idiom::DotUnsigned, Precision::Int8},
@@ -219,24 +220,42 @@ INSTANTIATE_TEST_SUITE_P(
                     Setting{"bf16_weights", Floats, "avx2", 2, Idiom::None, Precision::F32, Precision::Bf16}),
     [](const auto& setting) { return setting.param.name; });
 
-// Each row has one kind of number that is hard to write in digits. The first column's weights are 0.5.
-TEST(Digits, KeepEachRowToItself) {
-  constexpr int64_t kDepth = 128, kColumns = 256;
-  const std::array<float, 7> rows = {NAN, INFINITY, 0, 0x1p100F, -0x1p-100F, 0x1.fffffep0F, -0x1.fbp0F};
-  Tensor x(F32, {rows.size(), kDepth}), codes(I8, {kDepth, kColumns});
-  for (size_t row = 0; row < rows.size(); ++row) x.mutable_elements<float>()[row * kDepth + row] = rows[row];
-  for (int64_t k = 0; k < codes.size(); ++k) codes.mutable_elements<int8_t>()[k] = static_cast<int8_t>(2 - k % 64);
+constexpr int64_t kDepth = 128, kColumns = 256;
+
+// The rows of `x` times a quarter of `codes`, for a processor with VNNI.
+Tensor quarter_product(const Tensor& x, const Tensor& codes, Precision precision) {
   Graph graph{.input_names = {"x"}, .output_names = {"y"}};
   Builder b(graph.body);
-  const Shape shape = {rows.size(), kColumns}, i = axes_of(shape), r = reduction_axes_of({kDepth});
+  const Shape shape = {x.shape()[0], kColumns}, i = axes_of(shape), r = reduction_axes_of({kDepth});
   const Value weights = b.cast(b.constant(codes), F32), scaled = b.mul(weights, b.scalar(F32, 0.25));
   graph.body.results = {
       b.contract(graph.body.add_argument(x.type()), scaled, shape, {kDepth}, {{i[0], r[0]}}, {{r[0], i[1]}})};
 
-  const Target& target = target_named("avx512-vnni");
-  const EmittedModel model = emit_model(std::move(graph), "digits", {.target = target});
-  ASSERT_TRUE(uses(model.program, Idiom::DotUnsigned));
-  const Tensor y = Harness({model}, flags_for(target)).run(0, {x})[0].tensor;
+  Target target = target_named("avx512-vnni");
+  target.precision = precision;
+  const EmittedModel model = emit_model(std::move(graph), "product", {.target = target});
+  EXPECT_EQ(uses(model.program, Idiom::DotUnsigned), precision != Precision::F32);
+  return Harness({model}, flags_for(target)).run(0, {x})[0].tensor;
+}
+
+TEST(QuantizedWeightsByDefault, MeetTrueFloats) {
+  Tensor x(F32, {2, kDepth}), codes(I8, {kDepth, kColumns});
+  x.mutable_elements<float>()[0] = 1e8;
+  x.mutable_elements<float>()[1] = 1;
+  x.mutable_elements<float>()[kDepth + 1] = INFINITY;
+  codes.mutable_elements<int8_t>()[kColumns] = 4;
+  const Tensor y = quarter_product(x, codes, Precision::F32);
+  EXPECT_EQ(y.as_double(0), 1);  // 1e8 * 0 + 1 * 1
+  EXPECT_EQ(y.as_double(kColumns), INFINITY);
+}
+
+// Each row has one kind of number that is hard to write in digits. The first column's weights are 0.5.
+TEST(Digits, KeepEachRowToItself) {
+  const std::array<float, 7> rows = {NAN, INFINITY, 0, 0x1p100F, -0x1p-100F, 0x1.fffffep0F, -0x1.fbp0F};
+  Tensor x(F32, {rows.size(), kDepth}), codes(I8, {kDepth, kColumns});
+  for (size_t row = 0; row < rows.size(); ++row) x.mutable_elements<float>()[row * kDepth + row] = rows[row];
+  for (int64_t k = 0; k < codes.size(); ++k) codes.mutable_elements<int8_t>()[k] = static_cast<int8_t>(2 - k % 64);
+  const Tensor y = quarter_product(x, codes, Precision::Int24);
   for (size_t row = 0; row < rows.size(); ++row) {
     const double got = y.as_double(static_cast<int64_t>(row) * kColumns), expected = rows[row] / 2;
     if (std::isfinite(expected)) {

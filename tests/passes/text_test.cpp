@@ -9,6 +9,7 @@
 
 #include <filesystem>
 
+#include "ir/contraction.h"
 #include "passes/pipeline.h"
 #include "tests/support/random_graph.h"
 #include "tests/support/random_stream.h"
@@ -39,6 +40,8 @@ void run_case(llvm::StringRef text) {
   PipelineOptions options{target_named("avx512")};
   if (const auto pair = words_after(text, "// IN PLACE:"); !pair.empty()) options.in_place = {{pair[0], pair[1]}};
   if (const auto target = words_after(text, "// TARGET:"); !target.empty()) options.target = target_named(target[0]);
+  if (const auto name = words_after(text, "// PRECISION:"); !name.empty())
+    options.target.precision = precision_named(name[0]);
   if (const auto bytes = words_after(text, "// MAX RAM:"); !bytes.empty()) options.max_ram = std::stoll(bytes[0]);
   const std::string output = run_passes(parse_graph(source, "case"), words_after(text, "// PASSES:"), options);
   EXPECT_TRUE(matches(source, output)) << output;
