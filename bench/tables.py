@@ -49,6 +49,11 @@ def footnote(section: Section) -> str:
     span = " to ".join(map(str, sorted({*rounds[:1], *rounds[-1:]})))
     lines = [f"{section.setting}; medians of {span} rounds."] if rounds else []
     failures = [f"- {as_text(name)} was not timed: {as_text(why[:200])}" for name, why in section.failures.items()]
+    failures += [
+        f"- {title} fails on {as_text(name)}, whose speed-up is over the others: {as_text(why)}"
+        for name, row in section.rows.items()
+        for title, why in row.left_out.items()
+    ]
     return "\n\n".join(part for part in (*lines, "\n".join(failures)) if part)
 
 

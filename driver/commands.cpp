@@ -1,5 +1,7 @@
 #include "driver/commands.h"
 
+#include <llvm/Support/FileSystem.h>
+
 #include <new>
 
 #include "driver/custom.h"
@@ -23,6 +25,8 @@ void opt(const Arguments& arguments) {
 }
 
 Exit run_command(Arguments arguments) {
+  require(!llvm::sys::fs::equivalent(arguments.outputs, arguments.model), arguments.outputs,
+          " is the model itself; name another file for the output");
   const ProgressDisplay display;
   choose_toolchain(arguments.cxx, arguments.cxxflags);
   if (arguments.command != Command::Stub && !arguments.dry_run) arguments.read.library = load_library(arguments);

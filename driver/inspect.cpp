@@ -5,6 +5,7 @@
 #include "driver/paths.h"
 #include "driver/report.h"
 #include "driver/state_report.h"
+#include "ir/readable.h"
 
 namespace ingot {
 
@@ -29,7 +30,8 @@ void inspect(const Arguments& arguments) {
     llvm::outs() << explainer.describe(program, job);
     return;
   }
-  llvm::outs() << describe_job(arguments, job, program, likely);
+  const std::string report = describe_job(arguments, job, program, likely);
+  llvm::outs() << (arguments.json ? report : readable(report));
 }
 
 }  // namespace ingot

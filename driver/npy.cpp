@@ -47,6 +47,8 @@ DType parse_dtype(llvm::StringRef description) {
   for (const auto& [code, dtype] : kTypeCodes) {
     if (description.ltrim("<>|=") == code) return dtype;
   }
+  require(description != "|O", "it holds Python objects, such as a dictionary or a ragged list; save plain arrays, as ",
+          "numpy.savez(file, **arrays) does");
   fail("its element type '", description,
        "' is not supported; convert it to a float of up to 64 bits, an integer or bool");
 }

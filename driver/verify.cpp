@@ -1,4 +1,7 @@
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/Sequence.h>
+
+#include <cmath>
 
 #include "driver/checking/describe.h"
 #include "driver/commands.h"
@@ -10,13 +13,14 @@
 #include "frontend/fit_array.h"
 #include "frontend/stream/copier.h"
 #include "frontend/weights.h"
+#include "ir/readable.h"
 #include "ir/target_list.h"
 #include "ir/text.h"
 
 namespace ingot {
 namespace {
 
-void print(const std::string& text) { (llvm::outs() << text).flush(); }
+void print(const std::string& text) { (llvm::outs() << readable(text)).flush(); }
 
 Job read_inputs(const Arguments& arguments, const std::optional<std::vector<NamedTensor>>& inputs) {
   return inputs ? read_job(arguments, *inputs) : Job{read(arguments)};
@@ -51,6 +55,16 @@ bool backward_as_evaluated(Arguments arguments, const Job& job, const Subject& f
   return report(arguments, checker, checker.judge([&] { return harness.run_steps(1, steps); }));
 }
 
+/// NaN matches NaN, so noise outside a model's domain would pass whatever the code did.
+void note_outputs_without_numbers(const std::vector<NamedTensor>& outputs) {
+  for (const NamedTensor& output : outputs) {
+    const Tensor& tensor = output.tensor;
+    const auto is_number = [&](int64_t k) { return !std::isnan(tensor.as_double(k)); };
+    if (tensor.size() > 0 && llvm::none_of(llvm::seq(tensor.size()), is_number))
+      note(cat("output '", output.name, "' is all NaN, which checks little; give --inputs for which it has numbers"));
+  }
+}
+
 bool as_evaluated(const Arguments& arguments, const std::optional<std::vector<NamedTensor>>& inputs) {
   Job job = read_inputs(arguments, inputs);
   const Graph graph = frontend::Copier().copy(job.model.graph);
@@ -65,6 +79,7 @@ bool as_evaluated(const Arguments& arguments, const std::optional<std::vector<Na
     StepOutputs outputs;
     if (!report(arguments, checker, checker.judge([&] { return outputs = harness.run_steps(0, job.steps); })))
       return false;
+    note_outputs_without_numbers(outputs.back());
     return !job.gradients || backward_as_evaluated(arguments, job, checker.subject(), harness, outputs[0]);
   } catch (const Error& error) {
     // A validator has caught a wrong rewrite before it could be run.

@@ -111,7 +111,7 @@ class Evaluator {
       : values_(values), symbols_(std::move(sizes)), observer_(std::move(observer)) {}
 
   Tensors run(const Region& region, const Tensors& arguments) {
-    for (size_t k = 0; k < arguments.size(); ++k) values_[region.arguments[k].get()] = arguments[k];
+    for (size_t k = 0; k < arguments.size(); ++k) keep(region.arguments[k].get(), arguments[k]);
     for (const auto& node : region.nodes) run(*node);
     return look_up(region.results);
   }
@@ -123,10 +123,12 @@ class Evaluator {
     const Tensors out = node.op == Op::If     ? run(node.regions[in[0].as_int() != 0 ? 0 : 1], {})
                         : node.op == Op::Loop ? loop(node, in)
                                               : Tensors{compute(node, in)};
-    for (size_t k = 0; k < out.size(); ++k) {
-      Tensor& kept = values_[node.result(k)] = out[k];
-      if (observer_) observer_(node.result(k), kept, symbols_);
-    }
+    for (size_t k = 0; k < out.size(); ++k) keep(node.result(k), out[k]);
+  }
+
+  void keep(Value value, const Tensor& tensor) {
+    Tensor& kept = values_[value] = tensor;
+    if (observer_) observer_(value, kept, symbols_);
   }
 
  private:

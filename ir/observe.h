@@ -5,7 +5,7 @@
 
 namespace ingot {
 
-/// Sees each result of a node as it is computed, with the symbols as they are then, and may put another in its place.
+/// Sees each argument and each node's result, with the symbols as they are then, and may put another in its place.
 using ValueObserver = std::function<void(Value value, Tensor& tensor, const Bindings& symbols)>;
 
 std::vector<Tensor> evaluate_observed(const Graph& graph, const std::vector<Tensor>& inputs,

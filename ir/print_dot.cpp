@@ -4,6 +4,7 @@
 #include <array>
 
 #include "ir/diagram.h"
+#include "ir/readable.h"
 #include "ir/text.h"
 
 namespace ingot {
@@ -15,7 +16,7 @@ constexpr size_t kMaxNames = 8, kMaxLine = 200;
 // In a label, Graphviz gives a meaning to backslashes and to HTML's entities.
 std::string escaped(llvm::StringRef line) {
   std::string text;
-  for (const char c : line.take_front(kMaxLine)) {
+  for (const char c : readable(line.take_front(kMaxLine))) {
     if (c == '"' || c == '\\') text += '\\';
     text += c == '&' ? "&amp;" : std::string(1, c);
   }

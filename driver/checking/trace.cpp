@@ -119,11 +119,9 @@ class Examiner {
 
   /// Evaluates with the emitted code's tensors in place of the evaluator's own, once `see` has had both.
   Steps replay(int nudge_direction, const See& see) {
-    const std::unordered_set<Value> nudged =
-        nudge_direction != 0 ? rounded_values(graph_) : std::unordered_set<Value>{};
+    Nudger nudger(graph_, nudge_direction * subject_.tolerance / 10);
     const Steps steps(subject_.steps.begin(), subject_.steps.begin() + std::ssize(trace_.outputs));
-    const auto observer = [&](size_t step, Value value, Tensor& tensor, const Bindings& symbols) {
-      if (nudged.contains(value)) tensor = nudge(tensor, nudge_direction * subject_.tolerance / 10);
+    const auto take_emitted = [&](size_t step, Value value, Tensor& tensor, const Bindings& symbols) {
       const auto found = trace_.probes.find(value);
       if (found == trace_.probes.end()) return;
       const Probe& probe = found->second;
@@ -134,6 +132,11 @@ class Examiner {
       see({value, step, trips}, *got, tensor);
       tensor = *got;
     };
+    const auto observer = [&](size_t step, Value value, Tensor& tensor, const Bindings& symbols) {
+      if (nudge_direction != 0) tensor = nudger.nudge(value, tensor, symbols);
+      take_emitted(step, value, tensor, symbols);
+      nudger.see(value, tensor);
+    };
     try {
       return evaluate_steps(graph_, steps, observer);
     } catch (const Error&) {
@@ -143,9 +146,10 @@ class Examiner {
   }
 
   // A quiet step is measured against the louder ones before it.
-  void examine(const Sighting& sighting, const Tensor& got, const Tensor& expected) {
+  void examine(const Sighting& sighting, const Tensor& got, const Tensor& evaluated) {
+    const Tensor expected = settle_masked(got, evaluated, subject_.tolerance);
     double& allowed = allowed_[sighting.value];
-    allowed = std::max(allowed, allowed_error(expected, subject_.tolerance));
+    allowed = std::max(allowed, allowed_beside_masks(evaluated, subject_.tolerance));
     if (compare_within(got, expected, allowed).matches) return;
     if (suspects_.emplace(sighting, Suspect{got, expected, allowed}).second) order_.push_back(sighting);
   }

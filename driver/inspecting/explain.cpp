@@ -8,6 +8,7 @@
 #include "driver/inspecting/story.h"
 #include "driver/report.h"
 #include "driver/utf8.h"
+#include "ir/readable.h"
 #include "ir/suggest.h"
 #include "ir/text.h"
 
@@ -113,7 +114,7 @@ std::string Explainer::describe(const Program& program, const Job& job) const {
     for (const auto& [node, story] : llvm::zip(nodes_, stories))
       accounts.push_back({node, inquiry_->nodes().find(node)->second, function, story});
   }
-  if (!arguments_.json) return join(accounts, "\n", account_as_text) + describe_skipped(arguments_);
+  if (!arguments_.json) return readable(join(accounts, "\n", account_as_text)) + describe_skipped(arguments_);
   return print_json(json::Object{{"explanations", json::Array(llvm::map_range(accounts, account_as_json))}});
 }
 

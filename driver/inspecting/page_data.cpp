@@ -6,6 +6,7 @@
 #include "driver/inspecting/drawings.h"
 #include "driver/report.h"
 #include "driver/utf8.h"
+#include "ir/readable.h"
 #include "ir/text.h"
 #include "ir/work.h"
 
@@ -69,7 +70,7 @@ void write_blocks(json::OStream& out, const Program& program) {
   const auto write = [&](int id, const std::string& title, int64_t bytes, const std::optional<Interval>& span) {
     if (!span || span->lo > span->hi || bytes == 0) return;
     out.object([&] {
-      out.attribute("title", title);
+      out.attribute("title", readable(title));
       out.attribute("isScratch", users[id].is_scratch);
       out.attribute("offset", program.buffers[id].offset);
       out.attribute("bytes", bytes);

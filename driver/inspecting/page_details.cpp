@@ -5,6 +5,7 @@
 #include "driver/inspecting/page_data.h"
 #include "driver/inspecting/story.h"
 #include "driver/utf8.h"
+#include "ir/readable.h"
 
 namespace ingot {
 namespace {
@@ -33,7 +34,7 @@ class LineTable {
   void write(json::OStream& out, const ModelNodes& nodes) const {
     for (const Line& line : lines_) {
       out.object([&] {
-        out.attribute("text", line.text);
+        out.attribute("text", readable(line.text));
         if (line.starts != nullptr) write_nodes(out, nodes, line.starts->sources);
         if (line.starts != nullptr && line.starts->kind == Passage::Kind::Step) out.attribute("isStep", true);
       });
@@ -72,7 +73,8 @@ void write_stories(json::OStream& out, const History& history, const ModelNodes&
   for (const Story& story : stories_of(history, {names.begin(), names.end()})) {
     out.array([&] {
       for (const Event& event : story)
-        out.value(json::Object{{"pass", event.snapshot}, {"text", event.text}, {"isDecision", event.is_decision}});
+        out.value(
+            json::Object{{"pass", event.snapshot}, {"text", readable(event.text)}, {"isDecision", event.is_decision}});
     });
   }
 }

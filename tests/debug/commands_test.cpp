@@ -1,6 +1,8 @@
 // Checks without answers, the user's toolchain, progress and suggestions, through the real program.
 #include <llvm/Support/FileSystem.h>
 
+#include <cmath>
+
 #include "tests/driver/command_line.h"
 
 namespace ingot {
@@ -67,6 +69,28 @@ TEST_F(Debugging, BisectTellsWrongAnswersFromWrongCode) {
   EXPECT_THAT(ingot({"verify", doubling, "--target", "portable", "--inputs", npz("x.npz", {{"x", floats({1, 2})}}),
                      "--expected", npz("y.npz", {{"y", floats({2, 5})}}), "--bisect"}),
               Ends(1, "the expected outputs differ from the model as Ingot reads it"));
+}
+
+TEST_F(Debugging, NamesAreShownInTheirOwnScriptIfTheyArePrintable) {
+  const std::string model = file("names.ir", R"(ingot-ir 1
+    input %x: f32[2] "x"
+    %y: f32[2] = add %x, %x from "\E5\B1\82", "\FF\C3", "\E2\80\AE", "\5CC3\5CA9"
+    output %y "y")");
+  const char* shown = R"("层", "\FF\C3", "\E2\80\AE", "\5CC3\5CA9")";
+  EXPECT_THAT(ingot({"inspect", model}), Ends(0, shown));
+  EXPECT_THAT(ingot({"inspect", model, "--explain", "层"}), Ends(0, shown));
+}
+
+TEST_F(Debugging, AnOutputDoesNotReplaceTheModel) {
+  EXPECT_THAT(ingot({"report", doubling, "-o", doubling}), Ends(1, "is the model itself"));
+  EXPECT_THAT(ingot({"run", doubling, "--inputs", npz("x.npz", {{"x", floats({1, 2})}}), "--outputs", doubling}),
+              Ends(1, "is the model itself"));
+}
+
+TEST_F(Debugging, SaysWhenThereIsOnlyNanToCompare) {
+  EXPECT_THAT(ingot({"verify", doubling, "--target", "portable", "--cxxflags=-O0", "--inputs",
+                     npz("x.npz", {{"x", floats({NAN, NAN})}})}),
+              Ends(0, "output 'y' is all NaN"));
 }
 
 TEST_F(Debugging, ACrashIsAMismatch) {

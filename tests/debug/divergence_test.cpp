@@ -145,6 +145,31 @@ TEST_F(Divergences, AStepThatRoundingTipsIsNoFault) {
   EXPECT_THAT(checked(subject), HasSubstr("diverges: \"y\""));
 }
 
+TEST_F(Divergences, ASumThatCancelsIsNoFault) {
+  Subject subject = subject_of(R"(
+    input %x: f32[3] "x"
+    %y: f32[] = reduce add over [3] %x[r0] from "sum"
+    output %y "y")");
+  subject.steps = {{floats_of({0x1p-25F, 1, -1})}};
+  EXPECT_THAT(checked(subject), HasSubstr("rounding \"y\""));
+  spoil_kernels(subject.options, "lower", "sum");
+  EXPECT_THAT(checked(subject), HasSubstr("diverges: \"y\""));
+}
+
+TEST_F(Divergences, AMaskDoesNotExcuseTheScoresBesideIt) {
+  Subject subject = subject_of(R"(
+    input %x: f32[3] "x"
+    input %m: f32[3] "mask"
+    %s: f32[3] = add %x, %m from "masked"
+    %top: f32[] = reduce max over [3] %s[r0] from "top"
+    %y: f32[3] = div %top, %s from "share"
+    output %y "y")");
+  subject.steps = {{floats_of({1, 2, 3}), floats_of({0, 0, -1e9})}};
+  subject.options.optimize = false;
+  spoil_kernels(subject.options, "lower", "masked");
+  EXPECT_THAT(checked(subject), AllOf(names("masked"), HasSubstr("2 of 3 differ")));
+}
+
 TEST_F(Divergences, NoneInRandomGraphs) {
   std::vector<uint32_t> all = seeds(2);
   all.push_back(12);  // It has a loop whose stacked result nothing reads.
