@@ -13,7 +13,7 @@
 #include "ir/arithmetic.h"
 #include "ir/suggest.h"
 #include "ir/text.h"
-#include "passes/passes.h"
+#include "passes/pipeline.h"
 
 namespace ingot {
 namespace {

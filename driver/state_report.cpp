@@ -9,7 +9,7 @@
 #include "driver/arguments.h"
 #include "driver/utf8.h"
 #include "ir/text.h"
-#include "passes/rewrite.h"
+#include "passes/graph/rewrite.h"
 
 namespace ingot {
 namespace {

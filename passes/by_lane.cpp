@@ -4,8 +4,8 @@
 
 #include "ir/idiom.h"
 #include "ir/instruction_sets.h"
+#include "passes/narrow/words.h"
 #include "passes/term_edits.h"
-#include "passes/words.h"
 
 namespace ingot {
 namespace {

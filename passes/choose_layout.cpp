@@ -9,10 +9,10 @@
 #include "passes/copy_operands.h"
 #include "passes/layers.h"
 #include "passes/loops.h"
-#include "passes/passes.h"
+#include "passes/narrow/words.h"
+#include "passes/pipeline.h"
 #include "passes/recipes.h"
 #include "passes/rewrites.h"
-#include "passes/words.h"
 
 namespace ingot {
 namespace {

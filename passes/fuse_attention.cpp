@@ -8,7 +8,7 @@
 #include "ir/attention.h"
 #include "passes/decisions.h"
 #include "passes/inlining.h"
-#include "passes/passes.h"
+#include "passes/pipeline.h"
 #include "passes/recipes.h"
 #include "passes/rewrites.h"
 

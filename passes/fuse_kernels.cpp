@@ -4,7 +4,7 @@
 
 #include "passes/decisions.h"
 #include "passes/inlining.h"
-#include "passes/passes.h"
+#include "passes/pipeline.h"
 #include "passes/rewrites.h"
 #include "passes/widening.h"
 

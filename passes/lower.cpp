@@ -3,10 +3,10 @@
 #include <ranges>
 
 #include "ir/extern.h"
+#include "passes/graph/rewrite.h"
 #include "passes/index_bounds.h"
 #include "passes/lineage.h"
 #include "passes/passes.h"
-#include "passes/rewrite.h"
 #include "passes/scatters.h"
 
 namespace ingot {

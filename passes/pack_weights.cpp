@@ -9,7 +9,7 @@
 #include "ir/grid.h"
 #include "passes/layers.h"
 #include "passes/loops.h"
-#include "passes/passes.h"
+#include "passes/pipeline.h"
 #include "passes/rewrites.h"
 #include "passes/tiling.h"
 

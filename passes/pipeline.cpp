@@ -8,26 +8,40 @@
 #include "ir/target_list.h"
 #include "ir/text.h"
 #include "ir/verify.h"
-#include "passes/gpu/passes.h"
-#include "passes/less_work.h"
-#include "passes/narrow_passes.h"
 #include "passes/passes.h"
 #include "passes/ram.h"
 #include "passes/rewrites.h"
-#include "passes/share_work.h"
 
 namespace ingot {
+
+// A pass's line also declares its function, so that no header changes for it. These declare it in the enclosing
+// namespace, which is why the tables are outside the unnamed one.
+#define ON_GRAPH(pass)                       \
+  [](Graph& graph, const PipelineOptions&) { \
+    void pass(Graph&);                       \
+    pass(graph);                             \
+  }
+#define ON_GRAPH_WITH_OPTIONS(pass)            \
+  [] {                                         \
+    void pass(Graph&, const PipelineOptions&); \
+    return pass;                               \
+  }()
+#define ON_PROGRAM(pass)                         \
+  [] {                                           \
+    void pass(Program&, const PipelineOptions&); \
+    return pass;                                 \
+  }()
+
 namespace {
 
 struct GraphPass {
   const char* name;
-  void (*run)(Graph&) = nullptr;
+  void (*run)(Graph&, const PipelineOptions&);
   const char* summary = nullptr;  ///< Given where the pass first runs.
   bool needed = false;
-  void (*run_for_target)(Graph&, const PipelineOptions&) = nullptr;  ///< In place of `run`.
 
   void apply(Graph& graph, const PipelineOptions& options) const {
-    run ? run(graph) : run_for_target(graph, options);
+    run(graph, options);
     verify(graph);
   }
 };
@@ -43,63 +57,80 @@ struct ProgramPass {
   }
 };
 
+}  // namespace
+
 constexpr auto kGraphPasses = std::to_array<GraphPass>({
-    {"dead-code", remove_dead_code, "Removes nodes that no output needs"},
-    {"inline-regions", inline_regions, "Replaces loops of one trip and decided branches by their bodies"},
-    {"integer-contractions", integer_contractions, "Multiplies dequantized operands as integers, and scales the sums"},
-    {"fold-constants", fold_constants, "Computes what depends on no input"},
-    {"common-subexpressions", merge_common, "Keeps one of each set of equal nodes"},
-    {"keep-quantized", keep_quantized, "Moves and max-pools quantized numbers without a detour through floats"},
-    {"simplify-algebra", simplify_algebra, "Removes and cheapens arithmetic"},
-    {"fuse-roll", fuse_roll, "Turns slices joined in rotated order into a roll"},
-    {"simplify-views", simplify_views, "Composes views and looks through concats"},
-    {"fold-constants", fold_constants},
-    {"split-state", split_state, "Takes apart a state that packs several"},
-    {"ring-buffers", ring_buffers, "Turns a state that shifts its rows into a ring"},
-    {.name = "append-caches", .run = append_caches, .needed = true},
-    {"look-up-one-hots", look_up_one_hots, "Turns a product with a one-hot vector into a look-up"},
-    {"move-scales", move_scales, "Scales the smaller operand of a product instead of the larger"},
-    {"fold-batch-norm", fold_batch_norm, "Moves constant scales and shifts into a contraction's weights and bias"},
-    {"push-slices", push_slices, "Computes only the part of each tensor that is read"},
-    {"pool-first", pool_first, "Sums a window before a pointwise product rather than after it"},
-    {"nest-concats", nest_concats, "Builds a concat on an earlier one that it starts with"},
-    {"separate-pools", separate_pools, "Pools one axis at a time where that is less work"},
-    {"pack-bits", pack_bits, "Stores constants of 4 or 2 bits several to a byte"},
-    {"common-subexpressions", merge_common},
-    {.name = "split-batch",
-     .summary = "Takes a large batch through the layers a few items at a time, to stay in cache",
-     .run_for_target = split_batch},
+    {"dead-code", ON_GRAPH(remove_dead_code), "Removes nodes that no output needs"},
+    {"inline-regions", ON_GRAPH(inline_regions), "Replaces loops of one trip and decided branches by their bodies"},
+    {"integer-contractions", ON_GRAPH(integer_contractions),
+     "Multiplies dequantized operands as integers, and scales the sums"},
+    {"fold-constants", ON_GRAPH(fold_constants), "Computes what depends on no input"},
+    {"common-subexpressions", ON_GRAPH(merge_common), "Keeps one of each set of equal nodes"},
+    {"keep-quantized", ON_GRAPH(keep_quantized),
+     "Moves and max-pools quantized numbers without a detour through floats"},
+    {"simplify-algebra", ON_GRAPH(simplify_algebra), "Removes and cheapens arithmetic"},
+    {"fuse-roll", ON_GRAPH(fuse_roll), "Turns slices joined in rotated order into a roll"},
+    {"simplify-views", ON_GRAPH(simplify_views), "Composes views and looks through concats"},
+    {"fold-constants", ON_GRAPH(fold_constants)},
+    {"split-state", ON_GRAPH(split_state), "Takes apart a state that packs several"},
+    {"ring-buffers", ON_GRAPH(ring_buffers), "Turns a state that shifts its rows into a ring"},
+    {.name = "append-caches", .run = ON_GRAPH(append_caches), .needed = true},
+    {"look-up-one-hots", ON_GRAPH(look_up_one_hots), "Turns a product with a one-hot vector into a look-up"},
+    {"move-scales", ON_GRAPH(move_scales), "Scales the smaller operand of a product instead of the larger"},
+    {"fold-batch-norm", ON_GRAPH(fold_batch_norm),
+     "Moves constant scales and shifts into a contraction's weights and bias"},
+    {"push-slices", ON_GRAPH(push_slices), "Computes only the part of each tensor that is read"},
+    {"pool-first", ON_GRAPH(pool_first), "Sums a window before a pointwise product rather than after it"},
+    {"nest-concats", ON_GRAPH(nest_concats), "Builds a concat on an earlier one that it starts with"},
+    {"separate-pools", ON_GRAPH(separate_pools), "Pools one axis at a time where that is less work"},
+    {"pack-bits", ON_GRAPH(pack_bits), "Stores constants of 4 or 2 bits several to a byte"},
+    {"common-subexpressions", ON_GRAPH(merge_common)},
+    {"split-batch", ON_GRAPH_WITH_OPTIONS(split_batch),
+     "Takes a large batch through the layers a few items at a time, to stay in cache"},
 });
 
 constexpr auto kProgramPasses = std::to_array<ProgramPass>({
-    {"fuse-kernels", fuse_kernels, "Computes values where they are read instead of storing them"},
-    {"fuse-attention", fuse_attention, "Makes one kernel of two products with a softmax between"},
-    {"place-concat", place_concat, "Has producers write straight into a concat's result"},
-    {"mirror-rings", mirror_rings, "Repeats a ring's first rows after its end, so that readers need not wrap"},
-    {"round-factors", round_factors},
-    {"halve-weights", halve_weights},
-    {"digit-products", digit_products, "Honours --precision int24 and int8"},
-    {"byte-products", byte_products, "Multiplies 8-bit layers four bytes at a time, without their zero points"},
-    {"word-operands", word_operands, "Copies two run-time tensors of bytes into words, to multiply four at a time"},
-    {"simplify-requantization", simplify_requantization, "Takes quantized sums to bytes in fewer steps"},
-    {"choose-layout", choose_layout, "Picks the innermost axis of each buffer by estimated time"},
-    {"copy-operands", copy_operands, "Copies an operand of a product of two run-time tensors, if it then lies better"},
-    {"order-kernels", order_kernels, "Orders the branches of a graph so that less is alive at once"},
-    {"row-bands", row_bands, "Takes consecutive layers through their rows together, to hold only a few of each"},
-    {"cache-bands", cache_bands, "Does the same where that keeps large images in the cache"},
-    {"stage-attention", stage_attention},
-    {"copy-panels", copy_panels, "Copies a factor that is not constant into the order in which it is read"},
-    {"winograd", winograd, "Convolves tiles in fewer multiplications, where that is estimated to be faster"},
-    {"schedule", schedule_kernels},
-    {"pack-weights", pack_weights, "Stores weights in the order in which they are read"},
-    {"in-place", rewrite_in_place, "Lets a kernel write over an operand that is not needed again"},
-    {"share-buffers", share_buffers},
-    {.name = "stage-rolls", .run = stage_rolls, .gpu_only = true},
-    {"share-launches", share_launches, "Runs independent and small kernels of a GPU in one launch", true},
-    {"overlap", overlap_buffers, "Lets a result follow behind an operand, over the rows that are finished with"},
-    {"share-work", share_work},
-    {"plan-arena", plan_arena},
+    {"fuse-kernels", ON_PROGRAM(fuse_kernels), "Computes values where they are read instead of storing them"},
+    {"fuse-attention", ON_PROGRAM(fuse_attention), "Makes one kernel of two products with a softmax between"},
+    {"place-concat", ON_PROGRAM(place_concat), "Has producers write straight into a concat's result"},
+    {"mirror-rings", ON_PROGRAM(mirror_rings),
+     "Repeats a ring's first rows after its end, so that readers need not wrap"},
+    {"round-factors", ON_PROGRAM(round_factors)},
+    {"halve-weights", ON_PROGRAM(halve_weights)},
+    {"digit-products", ON_PROGRAM(digit_products), "Honours --precision int24 and int8"},
+    {"byte-products", ON_PROGRAM(byte_products),
+     "Multiplies 8-bit layers four bytes at a time, without their zero points"},
+    {"word-operands", ON_PROGRAM(word_operands),
+     "Copies two run-time tensors of bytes into words, to multiply four at a time"},
+    {"simplify-requantization", ON_PROGRAM(simplify_requantization), "Takes quantized sums to bytes in fewer steps"},
+    {"choose-layout", ON_PROGRAM(choose_layout), "Picks the innermost axis of each buffer by estimated time"},
+    {"copy-operands", ON_PROGRAM(copy_operands),
+     "Copies an operand of a product of two run-time tensors, if it then lies better"},
+    {"order-kernels", ON_PROGRAM(order_kernels), "Orders the branches of a graph so that less is alive at once"},
+    {"row-bands", ON_PROGRAM(row_bands),
+     "Takes consecutive layers through their rows together, to hold only a few of each"},
+    {"cache-bands", ON_PROGRAM(cache_bands), "Does the same where that keeps large images in the cache"},
+    {"stage-attention", ON_PROGRAM(stage_attention)},
+    {"copy-panels", ON_PROGRAM(copy_panels), "Copies a factor that is not constant into the order in which it is read"},
+    {"winograd", ON_PROGRAM(winograd),
+     "Convolves tiles in fewer multiplications, where that is estimated to be faster"},
+    {"schedule", ON_PROGRAM(schedule_kernels)},
+    {"pack-weights", ON_PROGRAM(pack_weights), "Stores weights in the order in which they are read"},
+    {"in-place", ON_PROGRAM(rewrite_in_place), "Lets a kernel write over an operand that is not needed again"},
+    {"share-buffers", ON_PROGRAM(share_buffers)},
+    {.name = "stage-rolls", .run = ON_PROGRAM(stage_rolls), .gpu_only = true},
+    {"share-launches", ON_PROGRAM(share_launches), "Runs independent and small kernels of a GPU in one launch", true},
+    {"overlap", ON_PROGRAM(overlap_buffers),
+     "Lets a result follow behind an operand, over the rows that are finished with"},
+    {"share-work", ON_PROGRAM(share_work)},
+    {"plan-arena", ON_PROGRAM(plan_arena)},
 });
+
+namespace {
+
+const ProgramPass* program_pass(std::string_view name) {
+  return std::ranges::find(kProgramPasses, name, &ProgramPass::name);
+}
 
 void check_names(const Names& names) {
   const std::vector<PassInfo> known = optional_passes();
@@ -142,7 +173,7 @@ Program plan(Program program, const PipelineOptions& options, Dumper& dump) {
   // A state may be copied between machines, so all targets of a list lay it out as the first does.
   PipelineOptions for_layout = options;
   if (!program.states.empty()) for_layout.target = first_path(options.target);
-  const auto* layout = std::ranges::find(kProgramPasses, &choose_layout, &ProgramPass::run);
+  const ProgramPass* layout = program_pass("choose-layout");
   for (const ProgramPass& pass : kProgramPasses) {
     if (!pass.runs(options)) continue;
     begin_pass(pass.name);
@@ -197,9 +228,9 @@ std::vector<PassInfo> optional_passes() {
 }
 
 Program plan_on_trial(Program program, const PipelineOptions& options) {
-  const auto* bands = std::ranges::find(kProgramPasses, &row_bands, &ProgramPass::run);
-  for (const ProgramPass& pass : std::span(bands + 1, kProgramPasses.end())) {
-    if (pass.run != pack_weights && pass.runs(options)) pass.run(program, options);
+  const ProgramPass* packing = program_pass("pack-weights");
+  for (const ProgramPass& pass : std::span(program_pass("row-bands") + 1, kProgramPasses.end())) {
+    if (&pass != packing && pass.runs(options)) pass.run(program, options);
   }
   return program;
 }

@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include "ir/attention.h"
+#include "passes/batch_groups.h"
 #include "passes/loops.h"
 #include "passes/passes.h"
 #include "passes/rewrites.h"
-#include "passes/split_batches.h"
 #include "passes/tiling.h"
 
 namespace ingot {
@@ -72,7 +72,7 @@ void stage_attention(Program& program, const PipelineOptions& options) {
 }
 
 void winograd(Program& program, const PipelineOptions& options) {
-  split_batches(program, options);
+  group_batches(program, options);
   stage_kernels(winograd_recipes, program, options);
 }
 

@@ -5,9 +5,9 @@
 #include "passes/gpu/passes.h"
 #include "passes/layers.h"
 #include "passes/loops.h"
+#include "passes/narrow/words.h"
 #include "passes/passes.h"
 #include "passes/tiling.h"
-#include "passes/words.h"
 
 namespace ingot {
 namespace {

@@ -5,8 +5,7 @@
 
 namespace ingot {
 
-void share_work(Program& program, const PipelineOptions& options);
-/// The same, with the least work that a thread is given.
+/// What `share-work` does, with the least work that a thread is given.
 void share_kernels(Program& program, int threads, double grain_cycles);
 
 /// Whether a scheduled kernel would have to stay on one thread if its result took the operand's memory.

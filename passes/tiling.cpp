@@ -12,7 +12,7 @@
 #include "passes/by_lane.h"
 #include "passes/likely_sizes.h"
 #include "passes/loops.h"
-#include "passes/words.h"
+#include "passes/narrow/words.h"
 
 namespace ingot {
 namespace {

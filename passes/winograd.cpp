@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
+#include "passes/batch_groups.h"
 #include "passes/convolution.h"
 #include "passes/loops.h"
 #include "passes/recipes.h"
-#include "passes/split_batches.h"
 #include "passes/toom_cook.h"
 
 namespace ingot {

@@ -1,4 +1,4 @@
-// The passes, and parts of passes, that only a GPU needs.
+// The parts of passes that only a GPU needs.
 #pragma once
 
 #include "ir/grid.h"
@@ -30,10 +30,5 @@ void skip_holes(Kernel& kernel, const Program& program);
 std::vector<Kernel> stage_sort(const Kernel& sort, Program& program);
 /// Takes from a scheduled kernel the reductions that are too long for its few groups, as kernels to run before it.
 std::vector<Kernel> stage_reductions(Kernel& kernel, Program& program, const PipelineOptions& options);
-/// Gives the rolls that work in place a form in which no two threads touch one element.
-void stage_rolls(Program& program, const PipelineOptions& options);
-
-/// Lets independent steps run at once, and chains of small ones in one launch.
-void share_launches(Program& program, const PipelineOptions& options);
 
 }  // namespace ingot

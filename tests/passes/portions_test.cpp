@@ -3,8 +3,8 @@
 #include "ir/evaluate.h"
 #include "ir/text.h"
 #include "ir/verify.h"
-#include "passes/batch.h"
-#include "passes/less_work.h"
+#include "passes/graph/batch.h"
+#include "passes/passes.h"
 #include "tests/support/random_graph.h"
 
 namespace ingot {

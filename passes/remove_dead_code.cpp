@@ -1,8 +1,0 @@
-#include "passes/passes.h"
-#include "passes/rewrite.h"
-
-namespace ingot {
-
-void remove_dead_code(Graph& graph) { erase_nodes(graph.body, dead_nodes(graph)); }
-
-}  // namespace ingot
