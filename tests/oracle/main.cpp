@@ -58,7 +58,7 @@ struct Case {
     require(outputs.size() == answers.size(), "there are ", outputs.size(), " outputs, not ", answers.size());
     for (const auto& [output, answer] : llvm::zip(outputs, answers)) {
       const Tensor &got = output.tensor, &wanted = answer.tensor;
-      const auto [matches, summary] = compare_tensors(got, wanted, tolerance);
+      const auto [matches, summary, largest_error] = compare_tensors(got, wanted, tolerance);
       const auto is_near = [&](int64_t k) { return std::abs(got.as_int(k) - wanted.as_int(k)) <= slack; };
       require(matches || (slack > 0 && got.type() == wanted.type() && llvm::all_of(llvm::seq(got.size()), is_near)),
               answer.name, ": ", summary);

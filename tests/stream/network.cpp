@@ -123,7 +123,7 @@ Model expect_streams(const std::string& bytes, const Tensors& signals, ReadOptio
       steps.back().push_back({name, output});
   }
   for (const auto& [got, expected] : llvm::zip(whole.join(steps), offline)) {
-    const auto [matches, summary] =
+    const auto [matches, summary, largest_error] =
         compare_tensors(whole.settled_part(got.name, got.tensor), whole.settled_part(got.name, expected), 1e-4);
     EXPECT_TRUE(matches) << got.name << ": " << summary;
   }

@@ -121,7 +121,7 @@ TEST(RandomStreams, MatchItOnceEmitted) {
   for (const auto& [k, trial] : llvm::enumerate(trials)) {
     const auto& [whole, expected] = trial;
     const auto [name, got] = whole.join(harness.run_steps(k, whole.steps()))[0];
-    const auto [matches, summary] =
+    const auto [matches, summary, largest_error] =
         compare_tensors(whole.settled_part(name, got), whole.settled_part(name, expected), 1e-3);
     EXPECT_TRUE(matches) << models[k].name << ": " << summary;
   }
