@@ -13,20 +13,10 @@
 #include "ir/arithmetic.h"
 #include "ir/suggest.h"
 #include "ir/text.h"
-#include "passes/pipeline.h"
+#include "passes/preparation.h"
 
 namespace ingot {
 namespace {
-
-// They leave less to differentiate, and make rolls and views of what only spells them.
-constexpr auto kPreparations = std::to_array<std::pair<const char*, void (*)(Graph&)>>({
-    {"dead-code", remove_dead_code},
-    {"inline-regions", inline_regions},
-    {"fold-constants", fold_constants},
-    {"common-subexpressions", merge_common},
-    {"fuse-roll", fuse_roll},
-    {"simplify-views", simplify_views},
-});
 
 Tensor fitted(const NamedTensor& array, const Type& type) {
   const std::string what = "the array " + quote(array.name);
@@ -59,9 +49,7 @@ frontend::Backward backward_of(const Graph& graph, const ReadOptions& read, cons
           read.states.empty() ? "; export it with its state as inputs and outputs"
                               : "; without --state, these are inputs and outputs that have gradients");
   Graph copy = frontend::Copier().copy(graph);
-  for (const auto& [name, pass] : kPreparations) {
-    if (options.runs(name)) pass(copy);
-  }
+  prepare_for_gradients(copy, options);
   return frontend::differentiate(copy, frontend::named_by(read.grads, graph), read.max_trips);
 }
 

@@ -9,6 +9,7 @@
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "passes/passes.h"
+#include "passes/preparation.h"
 #include "passes/ram.h"
 #include "passes/rewrites.h"
 
@@ -233,6 +234,13 @@ Program plan_on_trial(Program program, const PipelineOptions& options) {
     if (&pass != packing && pass.runs(options)) pass.run(program, options);
   }
   return program;
+}
+
+void prepare_for_gradients(Graph& graph, const PipelineOptions& options) {
+  for (const std::string name :
+       {"dead-code", "inline-regions", "fold-constants", "common-subexpressions", "fuse-roll", "simplify-views"}) {
+    if (options.runs(name)) std::ranges::find(kGraphPasses, name, &GraphPass::name)->run(graph, options);
+  }
 }
 
 void run_graph_passes(Graph& graph, const PipelineOptions& options) {
