@@ -7,7 +7,6 @@ Python.
 import argparse
 import os
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -15,7 +14,7 @@ import numpy as np
 
 from checks import check_agreement
 from emitted import Emitted
-from native import ROOT, BenchError
+from native import ROOT, BenchError, run_main
 from results import describe_setting
 from timing import median_microseconds
 from workloads import Workload
@@ -55,7 +54,7 @@ def time_model(model: Path, batch: int, target: str, rounds: int) -> list[float]
         return median_microseconds([ingot, nnabla], rounds)
 
 
-def main() -> int:
+def main() -> bool:
     parser = argparse.ArgumentParser(prog="./dev bench --nnabla", description=__doc__)
     parser.add_argument("paths", nargs="+", type=Path, help=".nnp files, or folders with some in or below them")
     parser.add_argument("--batch", type=int, default=1, help="default: 1")
@@ -63,18 +62,14 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=51, help="turns for each contender (default: 51)")
     arguments = parser.parse_args()
     models = [model for path in arguments.paths for model in (sorted(path.rglob("*.nnp")) or [path])]
-    try:
-        print(f"{describe_setting(arguments.target)}; medians of {arguments.rounds} rounds.\n")
-        print("| Model | Ingot, µs | nnabla, µs | Speed-up |\n|---|--:|--:|--:|", flush=True)
-        for model in models:
-            ours, theirs = time_model(model, arguments.batch, arguments.target, arguments.rounds)
-            name = model.resolve().parent.name if model.stem == "model" else model.stem
-            print(f"| `{name}` | {ours:,.1f} | {theirs:,.1f} | {theirs / ours:.1f} |", flush=True)
-    except (BenchError, OSError) as error:
-        print(f"bench: {error}", file=sys.stderr)
-        return 1
-    return 0
+    print(f"{describe_setting(arguments.target)}; medians of {arguments.rounds} rounds.\n")
+    print("| Model | Ingot, µs | nnabla, µs | Speed-up |\n|---|--:|--:|--:|", flush=True)
+    for model in models:
+        ours, theirs = time_model(model, arguments.batch, arguments.target, arguments.rounds)
+        name = model.resolve().parent.name if model.stem == "model" else model.stem
+        print(f"| `{name}` | {ours:,.1f} | {theirs:,.1f} | {theirs / ours:.1f} |", flush=True)
+    return True
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run_main(main)

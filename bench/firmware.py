@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from emitted import INGOT
-from native import ROOT, BenchError, output_of
+from native import ROOT, BenchError, output_of, run_main
 
 Model = tuple[str, list[object]]  # Its name, and its arguments for `ingot bench`.
 
@@ -56,7 +56,7 @@ def count_on_boards(models: Sequence[Model], targets: Sequence[str], flags: Sequ
     return complete
 
 
-def main() -> int:
+def main() -> bool:
     parser = argparse.ArgumentParser(prog="./dev bench --firmware", description=__doc__)
     parser.add_argument("paths", nargs="*", type=Path, help="models or folders of cases (default: the sample)")
     parser.add_argument("--target", action="append", help=f"repeatable (default: {', '.join(TARGETS)})")
@@ -64,13 +64,9 @@ def main() -> int:
     arguments = parser.parse_args()
     if unknown := set(arguments.target or []) - {*TARGETS, "rv32"}:
         parser.error(f"{', '.join(sorted(unknown))} is no microcontroller")
-    try:
-        models = [model for path in arguments.paths or [SAMPLE] for model in find_models(path)]
-        return 0 if count_on_boards(models, arguments.target or TARGETS, shlex.split(arguments.flags)) else 1
-    except (BenchError, OSError) as error:
-        print(f"bench: {error}", file=sys.stderr)
-        return 1
+    models = [model for path in arguments.paths or [SAMPLE] for model in find_models(path)]
+    return count_on_boards(models, arguments.target or TARGETS, shlex.split(arguments.flags))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run_main(main)

@@ -15,7 +15,7 @@ from pathlib import Path
 import modes
 from contest import against_peers, named
 from gradients import compare_gradients
-from native import ROOT, BenchError
+from native import ROOT, BenchError, run_main
 from operators import operator_workloads
 from publish import RESULTS, publish
 from results import SAMPLE, add_results, describe_setting, gather, prepare
@@ -159,17 +159,13 @@ def print_only(arguments: argparse.Namespace) -> bool:
     return True
 
 
-def main() -> int:
+def main() -> bool:
     arguments = parse_arguments()
-    try:
-        if arguments.roll or arguments.gradients or arguments.streaming:
-            return 0 if print_only(arguments) else 1
-        with tempfile.TemporaryDirectory() as folder:
-            return 0 if compare(arguments, chosen_sections(arguments, Path(folder))) else 1
-    except (BenchError, OSError) as error:
-        print(f"bench: {error}", file=sys.stderr)
-        return 1
+    if arguments.roll or arguments.gradients or arguments.streaming:
+        return print_only(arguments)
+    with tempfile.TemporaryDirectory() as folder:
+        return compare(arguments, chosen_sections(arguments, Path(folder)))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run_main(main)

@@ -2,9 +2,10 @@
 
 import ctypes
 import subprocess
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -17,6 +18,14 @@ Array = NDArray[Any]
 
 class BenchError(Exception):
     """A workload cannot be timed; the message says why."""
+
+
+def run_main(main: Callable[[], bool]) -> NoReturn:
+    """Exits with 0 if `main` measured everything, and without a traceback if it could not."""
+    try:
+        sys.exit(0 if main() else 1)
+    except (BenchError, OSError) as error:
+        sys.exit(f"bench: {error}")
 
 
 def output_of(*command: object) -> str:

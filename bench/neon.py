@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 import subprocess
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -13,7 +12,7 @@ from pathlib import Path
 
 from emitted import INGOT
 from firmware import find_models
-from native import BenchError
+from native import BenchError, run_main
 
 TARGETS = ["neon", "neon-dot"]
 LISTED = re.compile(r"0x([0-9a-f]+):\s+([0-9a-f]{8})\s+(.*)")
@@ -77,22 +76,18 @@ def figures_of(instructions: Counter[str], calls: int) -> list[str]:
     return [f"{total // calls:,}", f"{adds / total:.0%}", f"{loads / max(adds, 1):.2f}", f"{spills / total:.1%}"]
 
 
-def main() -> int:
+def main() -> bool:
     parser = argparse.ArgumentParser(prog="./dev bench --neon", description=__doc__)
     parser.add_argument("cases", nargs="+", type=Path, help="folders of cases")
     parser.add_argument("--target", action="append", choices=TARGETS, help="repeatable (default: both)")
     arguments = parser.parse_args()
     print("| Model | Target | Instructions | Multiply-adds | Loads for each | Spills |\n|---|---|--:|--:|--:|--:|")
-    try:
-        for name, model in (found for path in arguments.cases for found in find_models(path)):
-            for target in arguments.target or TARGETS:
-                figures = figures_of(*trace([*model, "--target", target]))
-                print(f"| `{name}` | `{target}` | {' | '.join(figures)} |", flush=True)
-    except (BenchError, OSError) as error:
-        print(f"bench: {error}", file=sys.stderr)
-        return 1
-    return 0
+    for name, model in (found for path in arguments.cases for found in find_models(path)):
+        for target in arguments.target or TARGETS:
+            figures = figures_of(*trace([*model, "--target", target]))
+            print(f"| `{name}` | `{target}` | {' | '.join(figures)} |", flush=True)
+    return True
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run_main(main)
