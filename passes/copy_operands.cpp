@@ -89,7 +89,7 @@ class OperandCopier {
     const auto [before, trips] = earliest(step, load.buffer);
     const double reads = trips * max_points(kernel.axes) * max_points(kernel.terms[kernel.anchor()].axes);
     if (reads < kLeastReuse * static_cast<double>(max_elements(shape))) return ways;
-    const auto [padded, copy] = padded_copy(kernel, load);
+    const auto [padded, copy] = copy_of_box(kernel, load);
     for (const auto& [earlier, made] : llvm::make_range(copies_.lower_bound(before - kSharedSteps), copies_.end())) {
       if (earlier > before || regions_[earlier] != regions_[before] || made.axes != copy.axes ||
           made.terms[0] != copy.terms[0] || is_written(load.buffer, earlier, before))
@@ -132,7 +132,7 @@ class OperandCopier {
   }
 
   /// The load from a new buffer that holds the padding too, and the kernel that fills it.
-  std::pair<Term, Kernel> padded_copy(const Kernel& kernel, const Term& load) {
+  std::pair<Term, Kernel> copy_of_box(const Kernel& kernel, const Term& load) {
     const Type source = program_.buffers[load.buffer].type;
     Type box = source;
     Term padded = load;

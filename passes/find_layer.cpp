@@ -1,6 +1,7 @@
 // A layer is known by its terms and by how its addresses move along each axis, not by the operator that it came from.
 #include <algorithm>
 
+#include "passes/joined_axes.h"
 #include "passes/layers.h"
 #include "passes/term_edits.h"
 #include "passes/widening.h"
@@ -142,16 +143,12 @@ class Finder {
 
   // Rows that follow each other in every buffer are one long row.
   bool merge_into_pixel(const Axis& row) {
-    Axis& pixel = layer_.pixel;
-    const Axis whole{pixel.name, row.extent * pixel.extent};
-    const Bindings join{{row.name, 0}, {pixel.name, whole.variable()}};
-    const Bindings part{{pixel.name, row.variable() * pixel.extent + pixel.variable()}};
+    const JoinedAxes both(row, layer_.pixel);
     for (const Term& term : kernel_.terms) {
-      const Access access = layer_.access_of(term, program_);
-      if (access.substitute(join).substitute(part) != access) return false;
+      if (!both.merged(layer_.access_of(term, program_))) return false;
     }
-    for (const auto& [name, value] : join) layer_.renamed[name] = value;
-    pixel = whole;
+    for (const auto& [name, value] : both.join) layer_.renamed[name] = value;
+    layer_.pixel = both.whole;
     return true;
   }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "passes/layers.h"
+#include "passes/term_edits.h"
 
 namespace ingot {
 namespace {
@@ -41,7 +42,7 @@ class Follower {
 
   bool is_per_channel(int term, ScalarOp op) const {
     const Term& load = kernel_.terms[term];
-    if (load.kind != Kind::Load || program_.buffers[load.buffer].storage != Storage::Weight) return false;
+    if (!loads_weights(load, program_)) return false;
     Names names;
     load.access.collect_variables(names);
     names.erase(layer_.channel.name);
@@ -74,8 +75,8 @@ class Follower {
 
   // A multiplier of 0 is packed as a channel with no weights.
   bool check_scales(Requantization& found) const {
-    const Tensor multipliers = tabulate(kernel_.terms[found.multiplier], layer_, program_);
-    const Tensor shifts = tabulate(kernel_.terms[found.shift], layer_, program_);
+    const Tensor multipliers = channel_values(kernel_.terms[found.multiplier], layer_, program_);
+    const Tensor shifts = channel_values(kernel_.terms[found.shift], layer_, program_);
     for (int64_t k = 0; k < shifts.size(); ++k) {
       const int64_t multiplier = multipliers.as_int(k), shift = shifts.as_int(k);
       if (multiplier != 0 && (multiplier < 1 << 30 || shift < 1 || shift > 31)) return false;

@@ -18,7 +18,7 @@ bool choose_tile(Layer& layer, const Kernel& kernel, const Program& program);
 void take_smallest_tile(Layer& layer);
 
 /// A literal or a load of weights, at every group and channel, and then at every point of `more`.
-Tensor tabulate(const Term& term, const Layer& layer, const Program& program, const std::vector<Axis>& more = {});
+Tensor channel_values(Term term, const Layer& layer, const Program& program, const std::vector<Axis>& more = {});
 
 struct PackedLayer {
   Tensor constants;

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "ir/evaluate.h"
+#include "passes/joined_axes.h"
 #include "passes/widening.h"
 
 namespace ingot {
@@ -61,22 +62,23 @@ bool split_one(Kernel& kernel, int term, size_t position) {
   return false;
 }
 
-// Two axes can become one if every index sees only their row-major position. Weights that a reduction reads do not
-// stand in the way, as they are packed later, unless that would repeat them: a scale for a block, or a byte of two
-// fields.
+// Weights that a reduction reads do not stand in the way, as they are packed later, unless that would repeat them: a
+// scale for a block, or a byte of two fields.
 bool merge(Kernel& kernel, const Axis& outer, Axis& inner, const std::function<bool(const Term&)>& is_packed) {
-  const Axis whole{inner.name, outer.extent * inner.extent};
-  const Bindings join{{outer.name, 0}, {inner.name, whole.variable()}};
-  const Bindings part{{inner.name, outer.variable() * inner.extent + inner.variable()}};
+  const JoinedAxes both(outer, inner);
+  const IndexExpr position = both.whole.variable();
   std::vector<Access> merged;
   for (const Term& term : kernel.terms) {
-    if (merged.emplace_back(term.access.substitute(join)).substitute(part) == term.access) continue;
-    if (!is_packed(term) || !term.access.uses(outer.name) || !term.access.uses(inner.name)) return false;
-    merged.back() = term.access.substitute(
-        {{outer.name, floor_div(whole.variable(), inner.extent)}, {inner.name, mod(whole.variable(), inner.extent)}});
+    std::optional<Access> access = both.merged(term.access);
+    if (!access && is_packed(term) && term.access.uses(outer.name) && term.access.uses(inner.name)) {
+      access = term.access.substitute(
+          {{outer.name, floor_div(position, inner.extent)}, {inner.name, mod(position, inner.extent)}});
+    }
+    if (!access) return false;
+    merged.push_back(std::move(*access));
   }
   for (size_t k = 0; k < merged.size(); ++k) kernel.terms[k].access = std::move(merged[k]);
-  inner = whole;
+  inner = both.whole;
   return true;
 }
 
@@ -138,7 +140,7 @@ void narrow_to_band(Kernel& kernel, const Band& band) {
 }
 
 // The shifts, if the kernel does nothing but roll one whole buffer into another.
-Shape roll_shifts(const Kernel& kernel, const Program& program) {
+Shape shifts_of_copy(const Kernel& kernel, const Program& program) {
   const Term* load = kernel.copied();
   if (!load || !load->access.guard.empty() || load->buffer == kernel.store().buffer) return {};
   const Shape extents = extents_of(kernel.axes), variables = variables_of(kernel.axes);
@@ -176,7 +178,7 @@ void use_addresses(Kernel& kernel, const Program& program) {
 }
 
 bool find_roll(Kernel& kernel, const Program& program) {
-  kernel.schedule.roll_shifts = roll_shifts(kernel, program);
+  kernel.schedule.roll_shifts = shifts_of_copy(kernel, program);
   const bool rolls = !kernel.schedule.roll_shifts.empty();
   if (rolls || kernel.kind == KernelKind::Roll) kernel.kind = rolls ? KernelKind::Roll : KernelKind::Copy;
   return rolls;

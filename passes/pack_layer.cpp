@@ -6,7 +6,7 @@
 
 #include "ir/arithmetic.h"
 #include "passes/layers.h"
-#include "passes/loops.h"
+#include "passes/term_values.h"
 
 namespace ingot {
 namespace {
@@ -37,7 +37,7 @@ class LayerPacker {
 
  private:
   std::vector<int32_t> values_of(int term, const std::vector<Axis>& more = {}) const {
-    const Tensor values = cast_elements(tabulate(kernel_.terms[term], layer_, program_, more), DType::I32);
+    const Tensor values = cast_elements(channel_values(kernel_.terms[term], layer_, program_, more), DType::I32);
     return {values.elements<int32_t>().begin(), values.elements<int32_t>().end()};
   }
 
@@ -152,12 +152,12 @@ class LayerPacker {
 
 }  // namespace
 
-Tensor tabulate(const Term& term, const Layer& layer, const Program& program, const std::vector<Axis>& more) {
+Tensor channel_values(Term term, const Layer& layer, const Program& program, const std::vector<Axis>& more) {
   std::vector<Axis> axes = layer.groups;
   axes.push_back(layer.channel);
   axes.insert(axes.end(), more.begin(), more.end());
-  const Tensor& data = term.kind == Term::Kind::Load ? program.buffers[term.buffer].data : term.literal;
-  return tabulate(data, term.access.substitute(layer.renamed), term.literal, axes);
+  term.access = term.access.substitute(layer.renamed);
+  return leaf_values(term, axes, program);
 }
 
 PackedLayer pack_layer(Kernel& kernel, const Program& program) {

@@ -11,6 +11,7 @@
 #include "passes/loops.h"
 #include "passes/pipeline.h"
 #include "passes/rewrites.h"
+#include "passes/term_edits.h"
 #include "passes/tiling.h"
 
 namespace ingot {
@@ -63,9 +64,7 @@ class Packer {
       }
     }
     const auto reads_weights = [&](const Kernel& part) {
-      return std::ranges::any_of(part.terms, [&](const Term& term) {
-        return term.kind == Term::Kind::Load && program_.buffers[term.buffer].storage == Storage::Weight;
-      });
+      return std::ranges::any_of(part.terms, [&](const Term& term) { return loads_weights(term, program_); });
     };
     for (Kernel* kernel : program_.all_kernels()) {
       if (kernel->layer) {
@@ -138,9 +137,7 @@ class Packer {
     load.access = {{packed.address}};
     std::vector<int>& alike = made_[llvm::hash_value(packed.data.bytes())];
     const auto same = std::ranges::find(alike, packed.data, [&](int id) { return program_.buffers[id].data; });
-    load.buffer = same != alike.end()
-                      ? *same
-                      : alike.emplace_back(program_.add_buffer({Storage::Weight, packed.data.type(), "", packed.data}));
+    load.buffer = same != alike.end() ? *same : alike.emplace_back(add_weight_buffer(packed.data, program_));
   }
 
   Program& program_;

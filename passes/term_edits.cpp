@@ -15,16 +15,24 @@ bool is_map(const Term& term, ScalarOp op) {
   return term.kind == Kind::Map && term.op == op && term.idiom == Idiom::None;
 }
 
+bool loads_weights(const Term& term, const Program& program) {
+  return term.kind == Kind::Load && program.buffers[term.buffer].storage == Storage::Weight;
+}
+
+std::vector<Axis> axes_used(std::vector<Axis> axes, const Access& access) {
+  std::erase_if(axes, [&](const Axis& axis) { return !access.uses(axis.name); });
+  return axes;
+}
+
 std::optional<int64_t> integer_at(const Kernel& kernel, int term) {
   const Term& found = kernel.terms[term];
   return found.kind == Kind::Literal && is_integer(found.dtype) ? std::optional(found.literal.as_int()) : std::nullopt;
 }
 
 bool is_table_load(const Kernel& kernel, const Term& term, const Program& program) {
-  if (term.kind != Kind::Load || term.idiom != Idiom::None || term.operands.size() != 1) return false;
+  if (!loads_weights(term, program) || term.idiom != Idiom::None || term.operands.size() != 1) return false;
   const Term& subscript = kernel.terms[term.operands[0]];
-  return program.buffers[term.buffer].storage == Storage::Weight && !subscript.checked &&
-         term.access == Access{{subscript.axes[0].variable()}};
+  return !subscript.checked && term.access == Access{{subscript.axes[0].variable()}};
 }
 
 std::optional<std::vector<Axis>> constant_axes(const Kernel& kernel, const std::vector<int>& terms,
@@ -49,6 +57,10 @@ Tensor constant_values(const Term& term, const std::vector<Axis>& axes, const Pr
   return cast_elements(leaf_values(term, axes, program), DType::I32);
 }
 
+int add_weight_buffer(const Tensor& data, Program& program) {
+  return program.add_buffer({Storage::Weight, data.type(), "", data});
+}
+
 int add_literal(Kernel& kernel, DType dtype, double value) {
   return kernel.add({.dtype = dtype, .literal = Tensor::scalar(dtype, value)});
 }
@@ -61,7 +73,7 @@ int add_weights(Kernel& kernel, const Tensor& values, const std::vector<Axis>& a
   const Tensor data = values.reshaped(to_ints(extents_of(axes)));
   return kernel.add({.kind = Kind::Load,
                      .dtype = data.dtype(),
-                     .buffer = program.add_buffer({Storage::Weight, data.type(), "", data}),
+                     .buffer = add_weight_buffer(data, program),
                      .access = {variables_of(axes)},
                      .literal = Tensor(data.dtype(), {})});
 }

@@ -8,6 +8,9 @@ namespace ingot {
 inline bool is_byte(DType dtype) { return dtype == DType::I8 || dtype == DType::U8; }
 /// Whether the term is this operation, as the IR has it.
 bool is_map(const Term& term, ScalarOp op);
+bool loads_weights(const Term& term, const Program& program);
+/// Those of the axes that the access follows.
+std::vector<Axis> axes_used(std::vector<Axis> axes, const Access& access);
 /// Its value, if the term is an integer literal.
 std::optional<int64_t> integer_at(const Kernel& kernel, int term);
 /// Whether the term reads a vector of weights at one subscript, which needs no check.
@@ -18,6 +21,8 @@ std::optional<std::vector<Axis>> constant_axes(const Kernel& kernel, const std::
 /// Such a term at every point of the axes, as i32.
 Tensor constant_values(const Term& term, const std::vector<Axis>& axes, const Program& program);
 
+/// Gives the buffer, not a term.
+int add_weight_buffer(const Tensor& data, Program& program);
 int add_literal(Kernel& kernel, DType dtype, double value);
 int add_map(Kernel& kernel, ScalarOp op, DType dtype, std::vector<int> operands, Idiom idiom = {});
 /// A load of new weights, which have an element for every point of the axes.

@@ -14,8 +14,7 @@ bool is_constant_term(const Kernel& kernel, int term, const Program& program) {
   const std::vector<bool> needed = kernel.needed_by(term);
   for (int k = 0; k <= term; ++k) {
     const Term& part = kernel.terms[k];
-    const bool is_weight = part.kind == Kind::Load && part.idiom == Idiom{} &&
-                           program.buffers[part.buffer].storage == Storage::Weight;
+    const bool is_weight = loads_weights(part, program) && part.idiom == Idiom{};
     const bool computes = is_map(part, part.op) && part.op != ScalarOp::UserCall && part.op != ScalarOp::BitCast;
     Names names;
     if (needed[k]) part.access.collect_variables(names);

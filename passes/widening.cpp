@@ -46,6 +46,13 @@ std::optional<Widened> widened(const Kernel& kernel, int term) {
   return Widened{cast.operands[0], shifts ? last.operands[1] : -1};
 }
 
+std::pair<std::optional<Widened>, std::optional<Widened>> widened_factors(const Kernel& kernel, int sums,
+                                                                          const Program& program) {
+  const std::vector<int>& factors = kernel.terms[kernel.terms[sums].operands[0]].operands;
+  const std::optional<Widened> left = widened(kernel, factors[0]), right = widened(kernel, factors[1]);
+  return left && loads_weights(kernel.terms[left->load], program) ? std::pair(right, left) : std::pair(left, right);
+}
+
 const Term* shifted_load(const Kernel& kernel) {
   const Term& step = kernel.terms[kernel.store().operands[0]];
   if (!is_step(kernel, step)) return nullptr;

@@ -2,7 +2,7 @@
 // that, is the zero point before it.
 #pragma once
 
-#include "ir/kernel.h"
+#include "ir/program.h"
 
 namespace ingot {
 
@@ -12,6 +12,9 @@ struct Widened {
 };
 
 std::optional<Widened> widened(const Kernel& kernel, int term);
+/// The two factors of a sum of products, with any weights second.
+std::pair<std::optional<Widened>, std::optional<Widened>> widened_factors(const Kernel& kernel, int sums,
+                                                                          const Program& program);
 /// The one load of a kernel that takes only one of those steps. Otherwise null.
 const Term* shifted_load(const Kernel& kernel);
 /// The first load of a kernel that only subtracts one loaded integer from all that it loads. Otherwise null.

@@ -5,6 +5,7 @@
 #include "ir/graph.h"
 #include "ir/verify.h"
 #include "passes/graph/states.h"
+#include "passes/graph/symbols.h"
 
 namespace ingot {
 namespace {

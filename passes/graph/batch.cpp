@@ -6,6 +6,7 @@
 
 #include "passes/graph/portions.h"
 #include "passes/graph/rewrite.h"
+#include "passes/graph/symbols.h"
 #include "passes/lineage.h"
 
 namespace ingot {
@@ -18,15 +19,6 @@ Box share_of(Value value, int axis, const IndexExpr& trip, const IndexExpr& trip
   return box;
 }
 
-std::string unused_symbol(const Graph& graph) {
-  Names taken;
-  for (const Size& size : graph.sizes) taken.insert(size.symbol);
-  for_each_node(graph.body, [&](const Node& node) { taken.insert(node.symbol); });
-  std::string symbol = "$item";
-  while (taken.contains(symbol)) symbol += '_';
-  return symbol;
-}
-
 IndexExpr first_extent(const Graph& graph) {
   const auto& inputs = graph.body.arguments;
   return inputs.empty() || inputs[0]->rank() == 0 ? 1 : inputs[0]->shape[0];
@@ -34,7 +26,7 @@ IndexExpr first_extent(const Graph& graph) {
 
 }  // namespace
 
-Batch::Batch(Graph& graph) : graph_(graph), items_(first_extent(graph)), symbol_(unused_symbol(graph)) {
+Batch::Batch(Graph& graph) : graph_(graph), items_(first_extent(graph)), symbol_(unused_symbol(graph, "$item")) {
   if (items_.range().hi < 2) return;
   for (const auto& input : graph.body.arguments) {
     if (input->rank() > 0 && input->shape[0] == items_) axes_[input.get()] = 0;

@@ -3,6 +3,7 @@
 // needs.
 #include "ir/graph.h"
 #include "passes/graph/states.h"
+#include "passes/graph/symbols.h"
 #include "passes/rewrites.h"
 
 namespace ingot {

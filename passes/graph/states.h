@@ -7,10 +7,6 @@ namespace ingot {
 
 /// Calls `build` with a builder whose nodes go before the node at `position` of the graph's body.
 void insert_nodes(Graph& graph, size_t position, const std::function<void(Builder&)>& build);
-/// Names the value of a one-element integer tensor. The graph must not have that symbol yet.
-IndexExpr define_symbol(Builder& b, const std::string& name, Value value, Interval range);
-/// `wanted`, or that with a number, if the graph has such a symbol.
-std::string unused_symbol(const Graph& graph, const std::string& wanted);
 
 /// Adds a state that stands for some of `whole`. It starts as `whole` does at `index`, which uses `axes_of(shape)`.
 State add_part(Graph& graph, const State& whole, State::Form form, const Shape& shape, const Shape& index);

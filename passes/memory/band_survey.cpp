@@ -8,6 +8,7 @@
 
 #include "passes/memory/overlap.h"
 #include "passes/passes.h"
+#include "passes/term_edits.h"
 
 namespace ingot {
 namespace {
@@ -45,7 +46,7 @@ double products(const Kernel& kernel) {
 double pixels(const Kernel& kernel, const Program& program) {
   std::vector<Axis> axes = kernel.axes;
   for (const Term& term : kernel.terms) {
-    if (term.kind == Term::Kind::Load && program.buffers[term.buffer].storage == Storage::Weight)
+    if (loads_weights(term, program))
       std::erase_if(axes, [&](const Axis& axis) { return term.access.uses(axis.name); });
   }
   return max_points(axes);

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "passes/loops.h"
+#include "passes/term_edits.h"
 
 namespace ingot {
 namespace {
@@ -43,14 +44,10 @@ int follower(const Term& term, const Axis& axis) {
              : -1;
 }
 
-bool reads_weights(const Term& term, const Program& program) {
-  return term.kind == Kind::Load && program.buffers[term.buffer].storage == Storage::Weight;
-}
-
 Sweep sweep_along(const Kernel& kernel, const Axis& axis, int stored_axis, const Program& program) {
   Sweep sweep{axis.name, axis.extent.constant(), stored_axis};
   for (const Term& load : kernel.terms) {
-    if (load.kind != Kind::Load || reads_weights(load, program)) continue;
+    if (load.kind != Kind::Load || loads_weights(load, program)) continue;
     const int along = follower(load, axis);
     const std::optional<RowReach> reach = along < 0 ? std::nullopt : reach_of(load.access.index[along], axis);
     sweep.reads.push_back({load.buffer, reach ? along : -1, reach.value_or(RowReach{})});
@@ -64,7 +61,7 @@ bool can_be_rows(const Kernel& kernel, const Axis& axis, const Program& program)
   for (size_t k = 0; k < needs.size(); ++k) {
     const Term& term = kernel.terms[k];
     const bool moves = needs[k].contains(axis.name);
-    if (term.kind == Kind::Reduce ? !moves : moves && kernel.contracts() && reads_weights(term, program)) return false;
+    if (term.kind == Kind::Reduce ? !moves : moves && kernel.contracts() && loads_weights(term, program)) return false;
   }
   const int along = follower(kernel.store(), axis);
   return along >= 0 && kernel.store().access.index[along] == axis.variable() &&

@@ -41,10 +41,8 @@ struct Product {
 std::optional<Product> find_product(const Kernel& kernel, const Program& program) {
   const int sums = integer_products(kernel);
   if (sums < 0) return {};
-  const std::vector<int>& factors = kernel.terms[kernel.terms[sums].operands[0]].operands;
-  std::optional<Widened> x = widened(kernel, factors[0]), w = widened(kernel, factors[1]);
+  const auto [x, w] = widened_factors(kernel, sums, program);
   if (!x || !w) return {};
-  if (program.buffers[kernel.terms[x->load].buffer].storage == Storage::Weight) std::swap(x, w);
   const Term& input = kernel.terms[x->load];
   if (!is_byte(input.dtype) || !is_byte(kernel.terms[w->load].dtype)) return {};
   const Axes& reduced = kernel.terms[sums].axes;
@@ -175,8 +173,7 @@ int add_sums(Kernel& kernel, Term sums, int x, int w) {
 // The kernel that stores `factor` times each patch's sum, which all channels share.
 Kernel sum_patches(const Kernel& layer, const Product& product, double factor, Program& program) {
   const Term &input = layer.terms[product.x.load], &sums = layer.terms[product.sums];
-  Kernel kernel{.kind = layer.kind, .axes = layer.axes};
-  std::erase_if(kernel.axes, [&](const Axis& axis) { return !input.access.uses(axis.name); });
+  Kernel kernel{.kind = layer.kind, .axes = axes_used(layer.axes, input.access)};
   // Short runs fill no vector of their own, so they are summed as a layer of a few equal channels.
   Axes ranged = sums.axes;
   if (longest_run(input, sums.axes) < 16 && kernel.axes.size() < layer.axes.size()) {

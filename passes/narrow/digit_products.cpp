@@ -123,8 +123,7 @@ std::optional<Rows> find_rows(const Kernel& kernel, const QuantizedLayer& layer,
   const Term& input = kernel.terms[layer.x];
   Rows rows{.load = input};
   if (layer.taps.empty() && input.access.guard.empty()) {
-    rows.axes = kernel.axes;
-    std::erase_if(rows.axes, [&](const Axis& axis) { return !input.access.uses(axis.name); });
+    rows.axes = axes_used(kernel.axes, input.access);
     rows.reached = {variables_of(rows.axes)};
     return rows;
   }

@@ -32,14 +32,6 @@ int add_load_from(Kernel& kernel, Term load, int buffer, const Program& program)
   return add_cast(kernel, kernel.add(load), F32);
 }
 
-int add_constant(Program& program, const Tensor& data) {
-  return program.add_buffer({Storage::Weight, data.type(), "", data});
-}
-
-bool is_weight(const Term& term, const Program& program) {
-  return term.kind == Kind::Load && program.buffers[term.buffer].storage == Storage::Weight;
-}
-
 std::vector<int> float_factors(const Kernel& kernel) {
   const int sum = kernel.contracts() ? kernel.anchor() : -1;
   const Term* product = sum < 0 ? nullptr : &kernel.terms[kernel.terms[sum].operands[0]];
@@ -56,8 +48,8 @@ std::optional<Factors> find_factors(const Kernel& kernel, const Program& program
   for (size_t side = 0; side < factors.size(); ++side) {
     const Term &input = kernel.terms[factors[side]], &factor = kernel.terms[factors[1 - side]];
     const Term& weights = is_map(factor, ScalarOp::Cast) ? kernel.terms[factor.operands[0]] : factor;
-    if (input.kind != Kind::Load || is_weight(input, program) || input.literal.as_double() != 0 ||
-        !is_weight(weights, program) || (weights.dtype != F32 && weights.dtype != F16 && weights.dtype != BF16))
+    if (input.kind != Kind::Load || loads_weights(input, program) || input.literal.as_double() != 0 ||
+        !loads_weights(weights, program) || (weights.dtype != F32 && weights.dtype != F16 && weights.dtype != BF16))
       continue;
     const double depth = max_points(kernel.terms[kernel.anchor()].axes);
     const double columns = max_points(axes_outside(kernel.axes, kernel.dependencies()[factors[side]]));
@@ -124,7 +116,7 @@ class Rounder {
   int rounded_weights(int id) {
     if (rounded_.contains(id)) return rounded_[id];
     const Tensor data = program_.buffers[id].data, halves = cast_elements(cast_elements(data, F32), BF16);
-    return rounded_[id] = add_constant(program_, data.dtype() == F32 ? cast_elements(halves, stored_) : halves);
+    return rounded_[id] = add_weight_buffer(data.dtype() == F32 ? cast_elements(halves, stored_) : halves, program_);
   }
 
   std::vector<Kernel> round_layer(Kernel& kernel) {
@@ -153,7 +145,7 @@ std::vector<int> large_weights(const Kernel& kernel, const Program& program) {
   std::vector<int> found;
   for (int k = 0; k < std::ssize(kernel.terms) && !kernel.is_opaque(); ++k) {
     const Term& term = kernel.terms[k];
-    if (term.dtype != F32 || !is_weight(term, program) || program.buffers[term.buffer].data.size() < kLeastHalved)
+    if (term.dtype != F32 || !loads_weights(term, program) || program.buffers[term.buffer].data.size() < kLeastHalved)
       continue;
     const bool has_rows = !term.operands.empty() && program.buffers[term.buffer].type.rank() > 1;
     if (has_rows || std::ranges::count(factors, k) > 0) found.push_back(k);
@@ -189,7 +181,8 @@ void halve_weights(Program& program, const PipelineOptions& options) {
     rewrite_terms(*kernel, [&](int k) {
       if (std::ranges::count(loads, k) == 0) return k;
       const int id = kernel->terms[k].buffer;
-      if (!halves.contains(id)) halves[id] = add_constant(program, halved(program.buffers[id].data, dtype, *kernel));
+      if (!halves.contains(id))
+        halves[id] = add_weight_buffer(halved(program.buffers[id].data, dtype, *kernel), program);
       return add_load_from(*kernel, kernel->terms[k], halves[id], program);
     });
   }

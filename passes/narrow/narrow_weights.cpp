@@ -62,7 +62,7 @@ std::optional<int> field_in_place(Kernel& kernel, int cast, Program& program) {
     Term load = shift;
     load.dtype = dtype;
     load.literal = Tensor(dtype, {});
-    load.buffer = program.add_buffer({Storage::Weight, table.type(), "", table});
+    load.buffer = add_weight_buffer(table, program);
     return kernel.add(load);
   };
   const int kept = by_shift(DType::I32, [&](int64_t count) { return mask << count; });
@@ -78,9 +78,7 @@ std::optional<int> field_in_place(Kernel& kernel, int cast, Program& program) {
 }  // namespace
 
 void simplify_narrow_weights(Kernel& kernel, Program& program) {
-  const auto is_narrow_weight = [&](const Term& term) {
-    return term.kind == Kind::Load && is_byte(term.dtype) && program.buffers[term.buffer].storage == Storage::Weight;
-  };
+  const auto is_narrow_weight = [&](const Term& term) { return loads_weights(term, program) && is_byte(term.dtype); };
   if (!kernel.contracts() || std::ranges::none_of(kernel.terms, is_narrow_weight)) return;
   rewrite_terms(kernel, [&](int k) { return scaled_after(kernel, kernel.terms[k], program).value_or(k); });
   rewrite_terms(kernel, [&](int k) { return field_in_place(kernel, k, program).value_or(k); });

@@ -6,6 +6,7 @@
 
 #include "passes/loops.h"
 #include "passes/passes.h"
+#include "passes/term_edits.h"
 
 namespace ingot {
 namespace {
@@ -36,7 +37,7 @@ class Copier {
     for (const Term& term : kernel.terms) {
       if (term.kind == Term::Kind::Reduce) left_.insert(left_.end(), term.axes.begin(), term.axes.end());
     }
-    std::erase_if(left_, [&](const Axis& axis) { return !access_.uses(axis.name); });
+    left_ = axes_used(left_, access_);
   }
 
   bool find_coordinates() {

@@ -25,18 +25,12 @@ constexpr int64_t kWord = 4, kLeastDepth = 8;
 constexpr double kLeastReuse = 8, kLeastProducts = 1 << 14;
 constexpr int32_t kOnes = 0x01010101, kSigns = static_cast<int32_t>(0x80808080U);
 
-Axes axes_used(const Kernel& kernel, const Term& load) {
-  Axes axes = kernel.axes;
-  std::erase_if(axes, [&](const Axis& axis) { return !load.access.uses(axis.name); });
-  return axes;
-}
-
 bool is_worth_copying(const Kernel& kernel, const Widened& operand, const Axis& run, const Program& program) {
   const Term& load = kernel.terms[operand.load];
   return is_byte(load.dtype) && load.access.guard.empty() && load.access.uses(run.name) &&
          program.buffers[load.buffer].storage != Storage::Weight &&
          (operand.zero < 0 || !kernel.dependencies()[operand.zero].contains(run.name)) &&
-         max_points(kernel.axes) >= kLeastReuse * max_points(axes_used(kernel, load));
+         max_points(kernel.axes) >= kLeastReuse * max_points(axes_used(kernel.axes, load.access));
 }
 
 class WordCopier {
@@ -72,7 +66,7 @@ class WordCopier {
 
   Operand copy(const Widened& operand, DType byte) {
     const Term load = kernel_.terms[operand.load];
-    const Axes axes = axes_used(kernel_, load);
+    const Axes axes = axes_used(kernel_.axes, load.access);
     Kernel& copier = before.emplace_back(Kernel{.kind = KernelKind::Map, .axes = joined<Axis>({axes, {word_}})});
     const bool flips = load.dtype != byte;
     int words = has_whole_words(load) ? add_whole(copier, load) : add_joined(copier, load, flips);
@@ -140,8 +134,8 @@ void word_operands(Program& program, const PipelineOptions& options) {
     const int sums = integer_products(kernel);
     if (sums < 0 || sums != kernel.anchor() || kernel.terms[sums].axes.size() != 1) return {};
     const Axis run = kernel.terms[sums].axes[0];
-    const std::vector<int> factors = kernel.terms[kernel.terms[sums].operands[0]].operands;
-    const std::optional<Widened> x = widened(kernel, factors[0]), y = widened(kernel, factors[1]);
+    const auto factors = widened_factors(kernel, sums, program);
+    const std::optional<Widened>&x = factors.first, &y = factors.second;
     if (!x || !y || !is_worth_copying(kernel, *x, run, program) || !is_worth_copying(kernel, *y, run, program) ||
         run.max_extent() < kLeastDepth || max_points(kernel.axes) * max_points({run}) < kLeastProducts)
       return {};

@@ -122,10 +122,8 @@ bool has_flag_ending(const Target& target, const char* end) {
 int integer_products(const Kernel& kernel) { return products_in(DType::I32, kernel); }
 
 std::optional<std::array<Term, 2>> plain_factors(const Kernel& kernel, int sums, const Program& program) {
-  const std::vector<int>& factors = kernel.terms[kernel.terms[sums].operands[0]].operands;
-  std::optional<Widened> x = widened(kernel, factors[0]), w = widened(kernel, factors[1]);
+  const auto [x, w] = widened_factors(kernel, sums, program);
   if (!x || !w || x->zero >= 0 || w->zero >= 0) return {};
-  if (program.buffers[kernel.terms[x->load].buffer].storage == Storage::Weight) std::swap(x, w);
   return std::array{kernel.terms[x->load], kernel.terms[w->load]};
 }
 
@@ -181,7 +179,7 @@ Kernel adopt_words(Words words, Program& program) {
   const Tensor& old = program.buffers[buffer].data;
   const Tensor all = tabulate(old.reshaped({old.size()}), words.elements, Tensor(old.dtype(), {}), words.axes);
   const Tensor data = Tensor::from_bytes(DType::I32, {all.type().max_bytes() / kWord}, all.bytes());
-  buffer = program.add_buffer({Storage::Weight, data.type(), "", data});
+  buffer = add_weight_buffer(data, program);
   return std::move(words.kernel);
 }
 
