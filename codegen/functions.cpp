@@ -60,6 +60,13 @@ Function make_function(const Kernel& kernel, const Program& program, const Funct
   return function;
 }
 
+std::string begin_call(const std::string& name, const Function& function,
+                       const std::function<std::string(int)>& pointer) {
+  std::string call = cat(name, "(", join(function.buffers, ", ", std::cref(pointer)));
+  for (const std::string& symbol : function.symbols) call += ", " + c_variable(symbol);
+  return call;
+}
+
 bool does_nothing(const Kernel& kernel, const Program& program) {
   const Term* copied = kernel.copied();
   const bool same_place = kernel.in_place && program.buffers[kernel.store().buffer].behind < 0;
@@ -73,9 +80,7 @@ std::string FunctionTable::begin_call(const Function& function, const Kernel& ke
   Shared& shared = functions_[entry->second];
   add_sources(shared.sources, kernel.sources);
   if (FunctionLog* log = FunctionLog::open()) log->names[step] = shared.name;
-  std::string call = cat(shared.name, "(", join(function.buffers, ", ", std::cref(pointer)));
-  for (const std::string& symbol : function.symbols) call += ", " + c_variable(symbol);
-  return call;
+  return ingot::begin_call(shared.name, function, pointer);
 }
 
 std::string FunctionTable::definitions(llvm::StringRef specifiers) const {

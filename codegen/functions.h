@@ -23,13 +23,17 @@ struct FunctionParts {
 
 Function make_function(const Kernel& kernel, const Program& program, const FunctionParts& parts);
 
+/// Gives `name(buffers..., symbols...` without the closing parenthesis.
+std::string begin_call(const std::string& name, const Function& function,
+                       const std::function<std::string(int buffer)>& pointer);
+
 /// Whether the kernel would only copy elements onto themselves.
 bool does_nothing(const Kernel& kernel, const Program& program);
 
 /// The functions of one source file. Kernels that differ only in their buffers share one.
 class FunctionTable {
  public:
-  /// Gives `name(buffers..., symbols...` without the closing parenthesis.
+  /// Adds the function if it is new, and begins a call of it.
   std::string begin_call(const Function& function, const Kernel& kernel, size_t step,
                          const std::function<std::string(int buffer)>& pointer);
   /// All that have been called, each after these specifiers.

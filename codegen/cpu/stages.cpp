@@ -48,9 +48,7 @@ std::vector<int> print_stages(const Kernel& kernel, const Program& program, Code
     const std::string name = cat("stage", calls.size());
     const std::string definition = cat("const auto ", name, " = []", llvm::StringRef(function.definition).rtrim(), ";");
     for (const llvm::StringRef line : llvm::split(definition, '\n')) code.line(line);
-    std::string arguments = join(function.buffers, ", ", pointer);
-    for (const std::string& symbol : function.symbols) arguments += ", " + c_variable(symbol);
-    calls.push_back(finish_call(cat(name, "(", arguments), stage, in_threads ? "team" : "parallel") + ";");
+    calls.push_back(finish_call(begin_call(name, function, pointer), stage, in_threads ? "team" : "parallel") + ";");
   }
   (in_threads ? share_blocks : loop_over_blocks)(kernel, calls, code);
   return terms.buffers();

@@ -3,11 +3,10 @@
 #include "codegen/cuda/launches.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/MathExtras.h>
-
-#include <array>
 
 #include "codegen/cuda/forms.h"
+#include "codegen/cuda/launch_parameters.h"
+#include "codegen/cuda/team.h"
 #include "codegen/externs.h"
 #include "ir/graph.h"
 #include "ir/launch.h"
@@ -17,12 +16,9 @@ namespace {
 
 using Steps = std::span<const Step>;
 
-// For a launch whose size the host cannot know. Blocks without work would only take time to start.
-constexpr int64_t kMostBlindBlocks = 2048;
 // The status codes, as the header has them.
 constexpr const char *kOk = "kOk", *kBadIndex = "kIndexOutOfRange";
 
-enum class Team : uint8_t { Apart, Block, Cluster, Grid };
 /// Of memory, in a phase.
 enum class Users : uint8_t { None, FirstBlock, All };
 
@@ -53,16 +49,20 @@ class LaunchPrinter {
  public:
   /// The steps may be none, if there is only something to report.
   LaunchPrinter(Sequence& sequence, size_t first, size_t end, bool reports)
-      : sequence_(sequence), program_(sequence.program), first_(first), end_(end), reports_(reports) {
-    choose_team();
-  }
+      : sequence_(sequence),
+        program_(sequence.program),
+        first_(first),
+        end_(end),
+        reports_(reports),
+        team_(team_for(sequence.steps, first, end, program_)),
+        parameters_(sequence.interface) {}
 
   void print(Code& host) {
     if (const auto step = llvm::find_if(steps(), needs_host); step != steps().end())
       return print_from_host(*step, host);
     const int earlier_status = sequence_.last_status;
     const auto earlier_symbols = sequence_.symbols;
-    for_each_phase(first_, end_, [&](size_t now, Steps phase) { print_phase(now, phase); });
+    for_each_phase(sequence_.steps, first_, end_, [&](size_t now, Steps phase) { print_phase(now, phase); });
     if (reports_) report_shapes();
 
     Code start;
@@ -73,95 +73,35 @@ class LaunchPrinter {
         start.line("[[maybe_unused]] const auto ", c_variable(symbol), " = static_cast<Index>(", word(number), ");");
     }
     const std::string name = define(start.text() + body_.text(), earlier_status >= 0 || stops_);
-    constexpr std::array kWays = {"apart", "apart", "cluster", "together"};
-    host.line("launch.", kWays[static_cast<size_t>(team_)], "(", name, ", ", c_index(host_blocks()),
-              join(parameters_, "", [](const Parameter& each) { return ", " + each.argument; }), ");");
+    host.line("launch.", team_.launcher(), "(", name, ", ", c_index(team_.blocks), parameters_.arguments(), ");");
   }
 
  private:
-  struct Parameter {
-    std::string declaration, argument;
-  };
-
   Steps steps() const { return Steps(sequence_.steps).subspan(first_, end_ - first_); }
-
-  void for_each_phase(size_t first, size_t stop, const std::function<void(size_t, Steps)>& visit) const {
-    for (size_t now = first, end = now + 1; now < stop; now = end++) {
-      while (end < stop && sequence_.steps[end].start == Step::Start::Together) ++end;
-      visit(now, Steps(sequence_.steps).subspan(now, end - now));
-    }
-  }
 
   bool has_work(const Step& step) const {
     return step.kind == Step::Kind::Call && !needs_host(step) && !does_nothing(step.kernel, program_);
   }
 
-  void choose_team() {
-    int phases = 0;
-    bool few = true;
-    for_each_phase(first_, end_, [&](size_t, Steps phase) {
-      few = few && suits_a_cluster(phase);
-      most_blocks_ = std::max(most_blocks_, blocks_of(phase).range().hi);
-      ++phases;
-    });
-    team_ = phases <= 1 ? Team::Apart : most_blocks_ == 1 ? Team::Block : few ? Team::Cluster : Team::Grid;
-  }
-
-  IndexExpr host_blocks() const {
-    if (team_ == Team::Cluster)
-      return std::min<int64_t>(static_cast<int64_t>(llvm::PowerOf2Ceil(most_blocks_)), kClusterBlocks);
-    if (team_ != Team::Apart) return most_blocks_;
-    const IndexExpr blocks = blocks_of(steps());
-    Names unknown;
-    blocks.collect_variables(unknown);
-    for (const Size& size : program_.sizes) unknown.erase(size.symbol);
-    return unknown.empty() ? blocks : std::min(most_blocks_, kMostBlindBlocks);
-  }
-
-  std::string use(const std::string& type, const std::string& name, const std::string& argument = "") {
-    const std::string declaration = cat(type, " ", name);
-    if (std::ranges::count(parameters_, declaration, &Parameter::declaration) == 0)
-      parameters_.push_back({declaration, argument.empty() ? name : argument});
-    return name;
-  }
-
   std::string word(int number) {
-    use("void*", "arena");
+    parameters_.use("void*", "arena");
     return sequence_.word(number);
-  }
-
-  std::string pointer(int id) {
-    const Interface& interface = sequence_.interface;
-    const Buffer& buffer = program_.buffers[id];
-    const char* type = c_name_of(buffer.type.dtype);
-    if (buffer.storage == Storage::Local) return cat("&local", id);
-    if (buffer.storage == Storage::Weight)
-      return cat("weights_at<", type, ">(", use("const void* __restrict", "constants", "model->weights"), ", ",
-                 interface.weight_offset(id), ")");
-    const bool in_arena = program_.in_arena(id);
-    if (in_arena || buffer.storage == Storage::State)
-      return cat("at<", type, ">(", use("void*", in_arena ? "arena" : "state"), ", ", buffer.offset, ")");
-    return use(interface.parameter_type(program_.owner(id)), interface.parameter(id));
   }
 
   // The user's own kernel, or a function that is given the stream.
   void print_from_host(const Step& step, Code& host) {
-    const ExternCall call(step.kernel, program_, [&](int id) { return pointer(id); });
+    const ExternCall call(step.kernel, program_, [&](int id) { return parameters_.pointer(id); });
     const std::string lead =
         cat(call.callee().function, ", for ", join(step.kernel.sources), ", is started by the host, ");
     const char* remedy = "; write it as a function of one element instead";
     require(steps().size() == 1, lead, "and so cannot be inside a loop or a branch", remedy);
-    Names unknown = step.kernel.symbols();
-    for (const Size& size : program_.sizes) unknown.erase(size.symbol);
-    require(unknown.empty(), lead, "which does not know sizes that depend on data", remedy);
+    require(host_knows(step.kernel.symbols(), program_), lead, "which does not know sizes that depend on data", remedy);
     require(!writes_state(step, program_) || (!sequence_.checked && sequence_.last_status < 0), lead,
             "and so would change the state even in a call that has failed", remedy);
     const std::string arguments = call.arguments();
     host.line(llvm::StringRef(c_comment("extern of", step.kernel.sources)).rtrim());
     host.open();
-    for (const Parameter& each : parameters_) {
-      if (!each.declaration.ends_with(" " + each.argument)) host.line(each.declaration, " = ", each.argument, ";");
-    }
+    parameters_.define_on_host(host);
     if (call.callee().form == Extern::Form::Grid) {
       host.line("launch.own(", call.function(), ", ", join(std::span(call.indices()).first(3), ", ", c_index), ", ",
                 arguments, ");");
@@ -181,7 +121,7 @@ class LaunchPrinter {
     const Function function = print_device_function(kernel, program_);
     used_symbols_.insert(function.symbols.begin(), function.symbols.end());
     return sequence_.device.functions.begin_call(function, kernel, sequence_.first_number + now,
-                                                 [&](int id) { return pointer(id); });
+                                                 [&](int id) { return parameters_.pointer(id); });
   }
 
   // Between two phases that only the first block has work in, the others need not be waited for.
@@ -189,9 +129,9 @@ class LaunchPrinter {
     const Users last = std::exchange(users_, Users::None);
     if (last == Users::None) return;
     const bool in_block = last == Users::FirstBlock && next == Users::FirstBlock;
-    body_.line(team_ == Team::Block || in_block ? "__syncthreads();"
-               : team_ == Team::Cluster         ? "sync_cluster();"
-                                                : "sync_grid();");
+    body_.line(team_.kind == Team::Block || in_block ? "__syncthreads();"
+               : team_.kind == Team::Cluster         ? "sync_cluster();"
+                                                     : "sync_grid();");
     if (in_block) users_ = last;
   }
 
@@ -208,7 +148,7 @@ class LaunchPrinter {
       }
     }
     bool alone = true;
-    for_each_phase(now, now + count, [&](size_t, Steps phase) {
+    for_each_phase(sequence_.steps, now, now + count, [&](size_t, Steps phase) {
       alone = alone && blocks_of(phase).range().hi <= 1 && llvm::none_of(phase, [&](const Step& step) {
                 return step.kind == Step::Kind::Symbol || step.kind == Step::Kind::Else || step.buffer >= 0 ||
                        guards_state(step);
@@ -270,7 +210,7 @@ class LaunchPrinter {
   // A thread must have read the condition before another goes on to overwrite it.
   std::string read_condition(size_t now) {
     const std::string name = cat("holds", now);
-    body_.line("const bool ", name, " = *", pointer(sequence_.steps[now].buffer), ";");
+    body_.line("const bool ", name, " = *", parameters_.pointer(sequence_.steps[now].buffer), ";");
     users_ = Users::All;
     barrier();
     return name;
@@ -300,7 +240,7 @@ class LaunchPrinter {
     if (llvm::any_of(phase, [&](const Step& step) { return guards_state(step); })) {
       stop_if_bad_index();
       // A scatter into state may itself raise the flag.
-      if (team_ != Team::Apart && llvm::any_of(phase, checks_subscripts)) users_ = Users::All;
+      if (team_.kind != Team::Apart && llvm::any_of(phase, checks_subscripts)) users_ = Users::All;
       barrier();
     }
     for (size_t k = 0; k < phase.size(); ++k) {
@@ -315,7 +255,7 @@ class LaunchPrinter {
     for (const auto& [id, name] : sequence_.interface.shapes()) {
       for (const IndexExpr& extent : program_.buffers[id].type.shape) extent.collect_variables(used_symbols_);
       report_shape(body_, program_.buffers[id].type.shape, name,
-                   cat("is_first_thread() && ", use("int64_t*", name), " != nullptr"));
+                   cat("is_first_thread() && ", parameters_.use("int64_t*", name), " != nullptr"));
     }
   }
 
@@ -339,7 +279,7 @@ class LaunchPrinter {
       code.close("();");
     }
     if (reports_) {
-      code.line("if (is_first_thread() && ", use("int32_t*", "status"),
+      code.line("if (is_first_thread() && ", parameters_.use("int32_t*", "status"),
                 " != nullptr) *status = ", sequence_.checked ? cat(word(0), " != 0 ? ", kBadIndex, " : ") : "",
                 may_stop ? "result" : kOk, ";");
     } else if (stops_) {
@@ -353,7 +293,7 @@ class LaunchPrinter {
   std::string define(const std::string& statements, bool may_stop) {
     const std::string body = print_kernel_body(statements, may_stop);
     for (const Size& size : program_.sizes) {
-      if (used_symbols_.contains(size.symbol)) use("[[maybe_unused]] Index", c_variable(size.symbol));
+      if (used_symbols_.contains(size.symbol)) parameters_.use("[[maybe_unused]] Index", c_variable(size.symbol));
     }
     DeviceCode& device = sequence_.device;
     const auto named = std::ranges::find_if(steps(), &Step::has_kernel);
@@ -361,10 +301,9 @@ class LaunchPrinter {
     const std::string name =
         named == steps().end() ? cat("launch", number, "_report") : function_name("launch", number, named->kernel);
     // Left to choose, the compiler would spill registers or keep few loads in flight, to fit more blocks.
-    const bool roomy = contracts_ || team_ != Team::Apart;
+    const bool roomy = contracts_ || team_.kind != Team::Apart;
     device.kernels.line("\n__global__ void __launch_bounds__(kBlockThreads", roomy ? ", 1) " : ") ", name, "(",
-                        join(parameters_, ", ", std::mem_fn(&Parameter::declaration)), ") ",
-                        llvm::StringRef(body).rtrim());
+                        parameters_.declarations(), ") ", llvm::StringRef(body).rtrim());
     return device.kernel_names.emplace_back(name);
   }
 
@@ -372,10 +311,10 @@ class LaunchPrinter {
   const Program& program_;
   const size_t first_, end_;
   const bool reports_;  // It is the last, and writes the status and the shapes.
-  Team team_ = Team::Apart;
-  int64_t most_blocks_ = 1, shared_bytes_ = 0;
+  const Team team_;
+  int64_t shared_bytes_ = 0;
   Code body_;
-  std::vector<Parameter> parameters_;
+  LaunchParameters parameters_;
   Names used_symbols_;
   std::vector<Users> region_users_;  // Of the loops and branches that are open.
   Users users_ = Users::None;        // Since the last barrier of all blocks.
