@@ -7,6 +7,7 @@
 #include "driver/board.h"
 #include "driver/custom.h"
 #include "driver/files.h"
+#include "driver/progress.h"
 #include "ir/target_list.h"
 
 namespace ingot {
@@ -62,8 +63,11 @@ bool audit(const Arguments& arguments) {
   Words sources;
   for (const std::string& path : paths) {
     if (!has_extension(path, {".c", ".cc", ".cpp", ".cxx", ".cu"})) continue;
-    if (is_exempt(path)) llvm::errs() << "ingot: note: " << path << " is outside the rules, and is left out\n";
-    if (!is_exempt(path)) sources.push_back(path);
+    if (is_exempt(path)) {
+      note(path, " is outside the rules, and is left out");
+    } else {
+      sources.push_back(path);
+    }
   }
   require(!sources.empty(), arguments.model, " holds no C, C++ or CUDA source");
   const Names targets = arguments.audit_target.empty() ? recorded_targets(paths) : Names{arguments.audit_target};
@@ -72,7 +76,7 @@ bool audit(const Arguments& arguments) {
 
   const Target target = parse_target(targets.empty() ? "native" : *targets.begin());
   if (const Board* board = board_for(target); board != nullptr && clang_flags(*board, target).empty())
-    llvm::errs() << "ingot: note: without the cross compiler, only the portable path of the code is read\n";
+    note("without the cross compiler, only the portable path of the code is read");
   Words request = {"audit", folder, join(arguments.allowed, ",")};
   llvm::append_range(request, sources);
   const std::string findings = ask_clang(request, target, "the code does not compile:\n");

@@ -14,6 +14,7 @@
 #include "ir/suggest.h"
 #include "ir/text.h"
 #include "passes/preparation.h"
+#include "passes/watchers.h"
 
 namespace ingot {
 namespace {
@@ -57,10 +58,8 @@ std::shared_ptr<const Gradients> plan_gradients(const Graph& graph, const ReadOp
                                                 const PipelineOptions& options) {
   if (read.grads.empty()) return nullptr;
   frontend::Backward backward = backward_of(graph, read, options);
-  PipelineOptions own = options;
+  PipelineOptions own = with_dump_prefix(options, "backward-");
   own.in_place.clear();
-  if (options.dump)
-    own.dump = [&](const std::string& file, const std::string& text) { options.dump("backward-" + file, text); };
   Gradients gradients{.of_outputs = backward.outputs, .weights = graph.weights};
   for (const std::string& name : frontend::named_by(read.grads, graph))
     gradients.of_inputs.push_back(llvm::find(graph.input_names, name) - graph.input_names.begin());

@@ -58,10 +58,8 @@ Steps made_up_steps(const Graph& graph) {
 }
 
 KnownAnswer known_answer(const Graph& graph, const Steps& steps, const PipelineOptions& options, double tolerance) {
-  std::vector<std::string> outputs = graph.output_names;
-  std::erase_if(outputs, [&](const std::string& name) { return graph.is_state_output(name); });
   KnownAnswer known{std::ssize(steps), stacked(steps, graph.input_names),
-                    stacked(evaluate_as_compiled(graph, steps, options), outputs)};
+                    stacked(evaluate_as_compiled(graph, steps, options), open_outputs(graph))};
   for (const Tensor& output : known.outputs) known.allowed_errors.push_back(allowed_error(output, tolerance));
   return known;
 }

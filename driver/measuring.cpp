@@ -1,18 +1,9 @@
 #include "driver/measuring.h"
 
+#include "driver/harness_call.h"
 #include "driver/test_data.h"
 
 namespace ingot {
-namespace {
-
-Bindings sizes_in(const Program& program, const std::vector<Tensor>& inputs) {
-  std::vector<Type> declared, given;
-  for (const int id : program.inputs) declared.push_back(program.buffers[id].type);
-  for (const Tensor& input : inputs) given.push_back(input.type());
-  return bind_sizes(program.sizes, declared, given);
-}
-
-}  // namespace
 
 Harness build_to_measure(const Arguments& arguments, Job& job) {
   const bool emulated = arguments.target.is_microcontroller();
@@ -31,7 +22,7 @@ BenchReport begin_report(const Arguments& arguments, const Harness& harness, siz
   BenchReport report{harness.program(model), arguments.target, arguments.json};
   if (arguments.firmware.profile) {
     report.kernels = harness.profile(model, steps, arguments.seconds);
-    report.sizes = sizes_in(report.program, steps.back());
+    report.sizes = sizes_of(report.program, steps.back());
   }
   return report;
 }

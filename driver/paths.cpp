@@ -11,6 +11,7 @@
 #include "driver/report.h"
 #include "frontend/stream/copier.h"
 #include "ir/target_list.h"
+#include "passes/watchers.h"
 
 namespace ingot {
 
@@ -21,14 +22,10 @@ std::shared_ptr<const std::vector<Path>> plan_later_paths(const Graph& graph, co
   const std::vector<Target> targets = paths_of(list);
   std::vector<Path> paths;
   for (const Target& target : llvm::drop_begin(targets)) {
-    PipelineOptions own = options;
+    PipelineOptions own = with_dump_prefix(options, target.name + "-");
     own.target = target;
     own.watch = nullptr;
     own.decisions = nullptr;
-    if (options.dump)
-      own.dump = [&](const std::string& file, const std::string& text) {
-        options.dump(target.name + "-" + file, text);
-      };
     paths.push_back({run_pipeline(frontend::Copier().copy(graph), own), plan_gradients(graph, read, own)});
   }
   return std::make_shared<const std::vector<Path>>(std::move(paths));

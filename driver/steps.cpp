@@ -17,6 +17,18 @@ Tensor step_of(const Tensor& array, int64_t step) {
 
 }  // namespace
 
+std::vector<std::string> open_inputs(const Graph& graph) {
+  std::vector<std::string> names = graph.input_names;
+  std::erase_if(names, [&](const std::string& name) { return graph.is_state_input(name); });
+  return names;
+}
+
+std::vector<std::string> open_outputs(const Graph& graph) {
+  std::vector<std::string> names = graph.output_names;
+  std::erase_if(names, [&](const std::string& name) { return graph.is_state_output(name); });
+  return names;
+}
+
 std::vector<NamedTensor> first_step(const std::vector<NamedTensor>& arrays) {
   require(!arrays.empty(), "--steps needs an array to count the steps by");
   std::vector<NamedTensor> first;
@@ -33,8 +45,7 @@ std::vector<NamedTensor> first_step(const std::vector<NamedTensor>& arrays) {
 
 Steps all_steps(const Model& model, const std::vector<NamedTensor>& arrays) {
   Steps steps(arrays[0].tensor.shape()[0], model.inputs);
-  std::vector<std::string> inputs = model.graph.input_names;
-  std::erase_if(inputs, [&](const std::string& name) { return model.graph.is_state_input(name); });
+  const std::vector<std::string> inputs = open_inputs(model.graph);
   for (const auto& [array_name, array] : arrays) {
     const std::string& name = model.input_of.at(array_name);
     const size_t position = std::ranges::find(inputs, name) - inputs.begin();

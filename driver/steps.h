@@ -6,6 +6,10 @@
 
 namespace ingot {
 
+/// The names of the inputs and outputs that a caller sees, which are all but state.
+std::vector<std::string> open_inputs(const Graph& graph);
+std::vector<std::string> open_outputs(const Graph& graph);
+
 /// What each array holds for the first step. Throws unless all hold the same number of steps, and at least one.
 std::vector<NamedTensor> first_step(const std::vector<NamedTensor>& arrays);
 /// The inputs of every step, for a model that was read with the first step of these arrays.

@@ -9,6 +9,7 @@
 #include "driver/job.h"
 #include "driver/known_answer.h"
 #include "driver/npz.h"
+#include "driver/steps.h"
 #include "driver/test_data.h"
 #include "frontend/fit_array.h"
 #include "frontend/stream/copier.h"
@@ -101,8 +102,7 @@ Tensor as_answer(const Tensor& answer, const NamedTensor& output) {
 bool as_expected(const Arguments& arguments, const DataSet& data) {
   // Each data set has a build of its own, because it may bind other sizes.
   Job job = read_job(arguments, data.inputs);
-  std::vector<std::string> names = job.model.graph.output_names;
-  std::erase_if(names, [&](const std::string& name) { return job.model.graph.is_state_output(name); });
+  std::vector<std::string> names = open_outputs(job.model.graph);
   llvm::append_range(
       names, frontend::gradient_names(job.model.graph, frontend::named_by(arguments.read.grads, job.model.graph)));
   const std::vector<Tensor> expected = expected_outputs(data, names);

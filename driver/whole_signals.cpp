@@ -30,8 +30,7 @@ WholeSignals::WholeSignals(const Model& model) : streams_(model.graph.streams), 
   const Graph& graph = model.graph;
   const auto axis_of = [&](const std::string& input) { return streams_.inputs.at(input).axis; };
   const auto hop_of = [&](const std::string& input) { return graph.input(input)->shape[axis_of(input)].constant(); };
-  std::vector<std::string> inputs = graph.input_names;
-  std::erase_if(inputs, [&](const std::string& name) { return graph.is_state_input(name); });
+  const std::vector<std::string> inputs = open_inputs(graph);
   bool whole_hops = true;
   for (const auto& [name, signal] : llvm::zip(inputs, model.inputs)) {
     if (!streams_.inputs.contains(name)) continue;

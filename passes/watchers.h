@@ -13,4 +13,13 @@ inline void add_watcher(PipelineOptions& options, const decltype(PipelineOptions
   };
 }
 
+/// For a further run of the pipeline, whose dumps must not take the names of the first's.
+inline PipelineOptions with_dump_prefix(PipelineOptions options, const std::string& prefix) {
+  if (options.dump)
+    options.dump = [prefix, dump = options.dump](const std::string& file, const std::string& text) {
+      dump(prefix + file, text);
+    };
+  return options;
+}
+
 }  // namespace ingot
