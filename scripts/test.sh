@@ -28,6 +28,18 @@ run_nnabla() {
   build/tests/oracle_runner build/nnabla-cases "$@"
 }
 
+run_random() {
+  build_for_tests ingot ingot-cuda-sim random_runner
+  build/tests/random/random_runner "$@"
+}
+
+run_random_onnx() {
+  build_for_tests oracle_runner
+  install_python
+  .venv/bin/python tests/random/write_cases.py build/random-cases --seeds "${ONNX_SEEDS:-200}"
+  build/tests/oracle_runner build/random-cases "$@"
+}
+
 run_custom() {
   local model target flag
   build_for_tests ingot ingot-cuda-sim

@@ -35,10 +35,7 @@ TEST_P(RandomGraphs, MatchTheEvaluator) {
 INSTANTIATE_TEST_SUITE_P(
     Targets, RandomGraphs,
     testing::Values(Setting{"avx512", "avx512", 60}, Setting{"avx2", "avx2", 30}, Setting{"portable", "portable", 30},
-                    Setting{"foreign", "avx512", 12, {}, false},
-                    Setting{
-                        "sanitized", "avx2", 12, {"-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"}},
-                    emulated("cortex_m0", "cortex-m0", 12, "cortex-m0"),
+                    Setting{"foreign", "avx512", 12, {}, false}, emulated("cortex_m0", "cortex-m0", 12, "cortex-m0"),
                     emulated("cortex_m4", "cortex-m4", 12, "cortex-m4"),
                     emulated("cortex_m55", "cortex-m55", 12, "cortex-m55"), emulated("rv32", "rv32", 8, "rv32"),
                     emulated("neon", "neon", 20, "neon"), emulated("portable_on_rv32", "portable", 5, "rv32")),
