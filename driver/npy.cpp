@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "ir/evaluate.h"
+#include "ir/limits.h"
 
 namespace ingot {
 namespace {
@@ -56,6 +57,7 @@ DType parse_dtype(llvm::StringRef description) {
 Ints parse_shape(llvm::StringRef text) {
   llvm::SmallVector<llvm::StringRef> words;
   llvm::SplitString(text, words, ", ");
+  check_rank(words.size());
   Ints shape(words.size());
   for (auto [word, size] : llvm::zip(words, shape)) {
     require(llvm::to_integer(word, size, 10) && size >= 0, "its shape (", text, ") is not a list of sizes");

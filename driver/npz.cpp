@@ -7,13 +7,12 @@
 #include "driver/utf8.h"
 #include "frontend/archive.h"
 #include "frontend/open_file.h"
+#include "ir/limits.h"
 
 namespace ingot {
 namespace {
 
 namespace fs = llvm::sys::fs;
-
-constexpr int64_t kMaxUnpackedBytes = int64_t{16} << 30;
 
 NamedTensor parse_array(const ZipEntry& entry) {
   llvm::StringRef name = entry.name;
@@ -36,14 +35,14 @@ std::pair<std::string, std::string> name_and_path(const std::string& source) {
 }  // namespace
 
 std::vector<NamedTensor> read_npz(const std::string& path) {
-  const std::string bytes = read_file(path);
-  frontend::files_read().insert(path);
+  const std::unique_ptr<llvm::MemoryBuffer> file = frontend::open_file(path);
+  const llvm::StringRef bytes = file->getBuffer();
   try {
-    if (llvm::StringRef(bytes).substr(1).starts_with("NUMPY")) return {{"arr_0", parse_npy(bytes)}};
+    if (bytes.substr(1).starts_with("NUMPY")) return {{"arr_0", parse_npy(bytes)}};
     require(bytes.starts_with("PK"),
             "it is not an .npz file, nor an .npy file; write one with numpy.savez or numpy.save");
     std::vector<NamedTensor> arrays;
-    for (const ZipEntry& entry : unzip(bytes, kMaxUnpackedBytes)) arrays.push_back(parse_array(entry));
+    for (const ZipEntry& entry : unzip(bytes, kMaxFileBytes)) arrays.push_back(parse_array(entry));
     return arrays;
   } catch (const Error& error) {
     fail(path, ": ", error.what());

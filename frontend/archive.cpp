@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "ir/error.h"
+#include "ir/limits.h"
 
 namespace ingot {
 namespace {
@@ -68,7 +69,8 @@ std::vector<ZipEntry> unzip(llvm::StringRef bytes, int64_t limit, llvm::function
     const std::string name = path != nullptr ? path : "";
     if (wanted && !wanted(name)) continue;
     const auto check_size = [&](int64_t size) {
-      require(size <= room, "with '", name, "', the archive unpacks to more than the limit of ", limit >> 30, " GiB");
+      require(size <= room, "with '", name, "', the archive unpacks to more than the limit of ", limit / kGibibyte,
+              " GiB");
     };
     check_size(archive_entry_size(header));
     entries.push_back({name, read_entry(file, room)});

@@ -2,8 +2,10 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "frontend/open_file.h"
 #include "frontend/settle_inputs.h"
 #include "frontend/stream/stream.h"
+#include "ir/limits.h"
 #include "ir/verify.h"
 
 namespace ingot::frontend {
@@ -109,8 +111,13 @@ DeclaredInput seed_input(const std::vector<std::string>& inputs, const std::vect
 
 Model bind_inputs(const std::vector<DeclaredInput>& declared, const ReadOptions& options,
                   const GraphMaker& make_graph) {
-  return options.hops.empty() ? bind_offline(declared, options, make_graph)
-                              : bind_streamed(declared, options, make_graph);
+  const GraphMaker bounded = [&](const std::vector<Input>& inputs, const std::vector<Size>& sizes) {
+    for (const Input& input : inputs)
+      naming_file(cat("input '", input.name, "' is too large"), [&] { check_size({input.dtype, input.shape}); });
+    const Budget budget;
+    return make_graph(inputs, sizes);
+  };
+  return options.hops.empty() ? bind_offline(declared, options, bounded) : bind_streamed(declared, options, bounded);
 }
 
 }  // namespace ingot::frontend

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "ir/limits.h"
+
 namespace ingot {
 namespace {
 
 Shape counters(char prefix, const Shape& extents) {
+  check_rank(extents.size(), kMaxDomainRank);
   Shape variables;
   for (const IndexExpr& extent : extents) variables.push_back(counter(cat(prefix, variables.size()), extent));
   return variables;
@@ -55,7 +58,7 @@ int Access::complexity() const {
 IndexExpr counter(std::string name, const IndexExpr& extent) {
   // If the extent may be 0 or 1, the variable must stay one, or what it indexes would seem safe to read outside its
   // loop.
-  const int64_t last = extent.is_constant() ? extent.offset() - 1 : std::max<int64_t>(extent.range().hi - 1, 1);
+  const int64_t last = extent.is_constant() ? (extent - 1).offset() : std::max<int64_t>(extent.range().hi, 2) - 1;
   return IndexExpr::variable(std::move(name), {0, last}, extent);
 }
 

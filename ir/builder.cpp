@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ir/limits.h"
 #include "ir/verify.h"
 
 namespace ingot {
@@ -17,6 +18,7 @@ Values prepend(Values first, const Values& rest) {
 }  // namespace
 
 const Node& Builder::append(Node node, const std::vector<Type>& types) {
+  Budget::spend(Budget::Nodes, 1);
   auto made = std::make_unique<Node>(std::move(node));
   for (const Type& type : types) made->results.push_back(std::make_unique<ValueDef>(ValueDef{type, made.get()}));
   if (made->sources.empty()) made->sources = sources;

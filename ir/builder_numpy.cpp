@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "ir/builder.h"
+#include "ir/limits.h"
 
 namespace ingot {
 namespace {
@@ -51,6 +52,7 @@ Value Builder::index_tensor(const Shape& values) {
 
 Value Builder::reshape(Value x, const Shape& shape) {
   if (shape == x->shape) return x;
+  check_rank(shape.size());
   require(element_count(shape) == element_count(x->shape), "cannot reshape ", *x, " to [", join(shape), "]");
   return view(x, shape, {max_elements(shape) == 0 ? Shape(x->rank()) : reshape_index(x->shape, shape)});
 }

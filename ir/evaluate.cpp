@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <unordered_set>
 
 #include "ir/arithmetic.h"
 #include "ir/extern.h"
+#include "ir/limits.h"
 #include "ir/observe.h"
 #include "ir/walk.h"
 
@@ -219,9 +221,51 @@ void copy_view(const Tensor& x, const Access& access, const Tensor& fill, Tensor
     }
     const int64_t first = address(point.data());
     check_position(first, x);
-    check_position(first + (length - 1) * step, x);
+    check_position(step == 1 ? first + length - 1 : (first + IndexExpr(length - 1) * step).constant(), x);
     for (int64_t k = 0; k < length; ++k) *next++ = from[first + k * step];
   });
+}
+
+/// `last` and all that it is computed from, each after its operands, but for those that are done.
+Values operands_first(Value last, const std::function<bool(Value)>& is_done) {
+  Values order;
+  std::unordered_set<Value> seen;
+  std::vector<std::pair<Value, size_t>> path;  // With how many of each one's operands are seen to.
+  const auto visit = [&](Value x) {
+    if (!is_done(x) && seen.insert(x).second) path.emplace_back(x, 0);
+  };
+  for (visit(last); !path.empty();) {
+    const auto [x, next] = path.back();
+    if (next < x->node->inputs.size()) {
+      visit(x->node->inputs[path.back().second++]);
+    } else {
+      order.push_back(x);
+      path.pop_back();
+    }
+  }
+  return order;
+}
+
+/// The elements that computing a node takes, beyond those of the stored constants that it reads.
+int64_t folding_steps(const Node& node) {
+  constexpr int64_t kProductsPerStep = 256;  // They take little time and no memory.
+  if (node.op == Op::Const) return 0;
+  const Shape& shape = node.result()->shape;
+  int64_t steps = max_elements(node.op == Op::Reduce ? joined({shape, node.extents}) : shape);
+  if (node.op == Op::Contract) {
+    steps = std::max(steps, max_elements(joined({shape, node.extents})) / kProductsPerStep);
+    Shape left = node.extents, right = node.extents;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      const bool in_right = node.accesses[1].uses(cat('i', axis));
+      if (in_right) right.push_back(shape[axis]);
+      if (!in_right || node.accesses[0].uses(cat('i', axis))) left.push_back(shape[axis]);
+    }
+    steps = std::max({steps, max_elements(left), max_elements(right)});
+  }
+  for (const Value input : node.inputs) {
+    if (constant_in(input)) steps -= std::min(steps, max_elements(input->shape));
+  }
+  return steps;
 }
 
 }  // namespace
@@ -250,20 +294,36 @@ std::vector<Tensor> evaluate_observed(const Graph& graph, const std::vector<Tens
   return Evaluator(values, bind_sizes(graph.sizes, declared, given), observer).run(graph.body, inputs);
 }
 
+// A chain may be longer than the stack has room for, so neither of these recurses.
 bool Constants::is_constant(Value value) {
   if (const auto known = constant_.find(value); known != constant_.end()) return known->second;
-  const Node* node = value->node;
-  const bool constant = node && node->op != Op::Extern && node->regions.empty() && symbols_used(*node).empty() &&
-                        std::ranges::all_of(node->inputs, [&](Value input) { return is_constant(input); });
-  return constant_[value] = constant;
+  std::vector<std::pair<Value, size_t>> path = {{value, 0}};  // With how many of each one's operands are constant.
+  while (!path.empty()) {
+    const auto [x, next] = path.back();
+    const Node* node = x->node;
+    const bool may_be =
+        next > 0 || (node && node->op != Op::Extern && node->regions.empty() && symbols_used(*node).empty());
+    const bool goes_on = may_be && next < node->inputs.size();
+    const auto operand = goes_on ? constant_.find(node->inputs[next]) : constant_.end();
+    if (goes_on && operand == constant_.end()) {
+      path.emplace_back(node->inputs[next], 0);
+    } else if (goes_on && operand->second) {
+      ++path.back().second;
+    } else {
+      constant_[x] = may_be && !goes_on;
+      path.pop_back();
+    }
+  }
+  return constant_.at(value);
 }
 
 std::optional<Tensor> Constants::value_of(Value value) {
   if (!is_constant(value)) return std::nullopt;
-  if (!values_.contains(value)) {
-    for (const Value input : value->node->inputs) value_of(input);
-    Evaluator(values_).run(*value->node);
-  }
+  const Values needed = operands_first(value, [&](Value x) { return values_.contains(x); });
+  IndexExpr steps;
+  for (const Value x : needed) steps = steps + folding_steps(*x->node);
+  Budget::spend(Budget::FoldingSteps, steps.constant());
+  for (const Value x : needed) Evaluator(values_).run(*x->node);
   return values_.at(value);
 }
 

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "ir/limits.h"
 #include "ir/suggest.h"
 
 namespace ingot {
 
 Value Region::add_argument(Type type) {
+  check_size(type);
   return arguments.emplace_back(std::make_unique<ValueDef>(ValueDef{std::move(type)})).get();
 }
 

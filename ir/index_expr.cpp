@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "ir/index_atoms.h"
+#include "ir/limits.h"
 
 namespace ingot {
 namespace {
@@ -117,6 +118,7 @@ std::string print_ir_atom(const Atom& atom) {
 }  // namespace
 
 IndexExpr make_atom(Kind kind, const IndexExpr& left, const IndexExpr& right) {
+  check_formula(left, right);
   return {1, std::make_shared<Atom>(Atom{kind, combine(kind, left.range(), right.range()), "", left, right})};
 }
 
@@ -260,8 +262,11 @@ IndexExpr operator*(const IndexExpr& a, const IndexExpr& b) {
   IndexExpr product = a.scaled(b.offset_);
   for (const auto& y : b.summands_) {
     product = product + IndexExpr(times(a.offset_, y.factor), y.atom);
-    for (const auto& x : a.summands_)
-      product = product + multiply_atoms(x.atom, y.atom).scaled(times(x.factor, y.factor));
+    for (const auto& x : a.summands_) {
+      const IndexExpr term = multiply_atoms(x.atom, y.atom).scaled(times(x.factor, y.factor));
+      check_formula(product, term);
+      product = product + term;
+    }
   }
   return product;
 }

@@ -1,16 +1,17 @@
 #include "ir/node_parser.h"
 
 #include <llvm/Support/Base64.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/arithmetic.h"
 #include "ir/builder.h"
+#include "ir/limits.h"
 #include "ir/text.h"
 
 namespace ingot {
-
-constexpr int kMaxNesting = 200;
 
 Tensor NodeParser::numbers() {
   std::vector<llvm::StringRef> items;
@@ -56,11 +57,6 @@ void NodeParser::data() {
   std::ranges::copy(read.bytes(), tensor.mutable_data());
 }
 
-llvm::SaveAndRestore<int> NodeParser::nest() {
-  require(depth_ < kMaxNesting, "this is nested too deeply");
-  return {depth_, depth_ + 1};
-}
-
 IndexExpr NodeParser::call(IndexExpr (*function)(const IndexExpr&, const IndexExpr&)) {
   const Shape sides = indices("(", ")");
   require(sides.size() == 2, "expected two arguments");
@@ -68,7 +64,7 @@ IndexExpr NodeParser::call(IndexExpr (*function)(const IndexExpr&, const IndexEx
 }
 
 IndexExpr NodeParser::factor() {
-  const auto nested = nest();
+  const Nesting nested;
   if (in_.accept("-")) return -factor();
   if (in_.sees_digit()) return in_.integer();
   if (in_.accept("div")) return call(floor_div);
@@ -159,6 +155,8 @@ Tensor NodeParser::constant(const Type& type) {
     return cast_elements(settings_.at(name), type.dtype);
   }
   if (in_.sees("@")) {
+    check_size(type);
+    require(std::cmp_less_equal(type.max_bytes(), in_.bytes_left()), "the data of ", type, " is missing");
     const auto [entry, added] = awaited_.try_emplace(in_.word().str(), type.dtype, to_ints(type.shape));
     return entry->second;
   }
@@ -282,7 +280,7 @@ Ties NodeParser::ties(const Node& node) {
 }
 
 Region NodeParser::region() {
-  const auto nested = nest();
+  const Nesting nested;
   const llvm::SaveAndRestore outer_values(values_);
   Region region;
   if (in_.sees("|")) list("|", "|", [&] { argument(region); });

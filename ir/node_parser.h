@@ -1,8 +1,6 @@
 // The part of IR text that graphs and operators share: nodes, with their types, indices and constants.
 #pragma once
 
-#include <llvm/Support/SaveAndRestore.h>
-
 #include "ir/operator_text.h"
 #include "ir/scanner.h"
 
@@ -50,7 +48,6 @@ class NodeParser {
   std::map<std::string, Value> values_;
   std::map<std::string, Tensor> awaited_;
   Bindings symbols_, axes_;
-  int depth_ = 0;
   ExternMaker make_extern_;
   // Of an operator, as it is expanded for one node.
   std::vector<std::string> sources_;
@@ -62,7 +59,6 @@ class NodeParser {
  private:
   Values call_extern(Region& into, const std::vector<Type>& types);
   std::vector<std::string> sources();
-  [[nodiscard]] llvm::SaveAndRestore<int> nest();
   IndexExpr call(IndexExpr (*function)(const IndexExpr&, const IndexExpr&));
   IndexExpr factor();
   IndexExpr product();

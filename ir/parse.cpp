@@ -1,3 +1,4 @@
+#include "ir/limits.h"
 #include "ir/node_parser.h"
 #include "ir/text.h"
 #include "ir/verify.h"
@@ -10,6 +11,7 @@ class GraphParser : NodeParser {
   using NodeParser::NodeParser;
 
   Graph parse() {
+    const Budget budget;
     return located([&] { return graph(); });
   }
 

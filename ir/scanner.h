@@ -11,6 +11,7 @@ class Scanner {
   Scanner(llvm::StringRef text, llvm::StringRef file_name);
 
   bool at_end() const { return rest_.empty(); }
+  size_t bytes_left() const { return rest_.size(); }
   bool sees(llvm::StringRef token) const;
   bool accept(llvm::StringRef token);
   void expect(llvm::StringRef token);

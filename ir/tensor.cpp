@@ -5,19 +5,18 @@
 #include <charconv>
 #include <cmath>
 
+#include "ir/limits.h"
 #include "ir/narrow.h"
 #include "runtime-min/scalar.h"
 
 namespace ingot {
 namespace {
 
-constexpr int64_t kMaxConstantBytes = int64_t{16} << 30;
-
 int64_t checked_size(DType dtype, const Ints& shape) {
   const Type type{dtype, to_shape(shape)};
-  require(std::ranges::all_of(shape, [](int64_t size) { return size >= 0; }), type, " has a negative size");
+  check_size(type, kMaxDomainRank);
   const int64_t size = max_elements(type.shape);
-  require(size <= kMaxConstantBytes / size_of(dtype), type, " is past the limit of 16 GiB for one array");
+  require(size <= kMaxFileBytes / size_of(dtype), type, " is past the limit of 16 GiB for one array");
   return size;
 }
 
@@ -30,11 +29,10 @@ To convert_element(const Tensor& tensor, int64_t position) {
 
 }  // namespace
 
-Tensor::Tensor(DType dtype, Ints shape)
-    : dtype_(dtype),
-      shape_(std::move(shape)),
-      size_(checked_size(dtype, shape_)),
-      storage_(std::make_shared<std::vector<char>>(std::max<int64_t>(size_ * size_of(dtype), 1))) {}
+Tensor::Tensor(DType dtype, Ints shape) : dtype_(dtype), shape_(std::move(shape)), size_(checked_size(dtype, shape_)) {
+  Budget::spend(Budget::Bytes, size_ * size_of(dtype));
+  storage_ = std::make_shared<std::vector<char>>(std::max<int64_t>(size_ * size_of(dtype), 1));
+}
 
 Tensor Tensor::from_bytes(DType dtype, Ints shape, llvm::StringRef bytes) {
   const int64_t needed = checked_size(dtype, shape) * size_of(dtype);
@@ -77,6 +75,7 @@ double Tensor::as_double(int64_t position) const { return convert_element<double
 int64_t Tensor::as_int(int64_t position) const { return convert_element<int64_t>(*this, position); }
 
 Ints Tensor::as_ints() const {
+  Budget::spend(Budget::Bytes, size_ * size_of(DType::I64));
   Ints values(size_);
   for (int64_t k = 0; k < size_; ++k) values[k] = as_int(k);
   return values;

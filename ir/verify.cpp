@@ -4,19 +4,18 @@
 #include <unordered_set>
 
 #include "ir/builder.h"
+#include "ir/limits.h"
 
 namespace ingot {
 namespace {
 
 void check_type(const Type& type) {
-  require(type.rank() <= kMaxRank, "rank ", type.rank(), " is past the limit of ", kMaxRank);
+  check_size(type);
   for (const IndexExpr& size : type.shape) {
-    require(size.range().hi >= 0, type, " has a negative size");
     require(
         size.complexity() <= 4 * kMaxComplexity,
         "a size's formula has grown too long; narrow the range of --dim, above all at its lower end, or fix the size");
   }
-  require(max_elements(type.shape) <= kMaxElements, type, " is past the limit of 2^40 elements");
 }
 
 void check_counts(const Node& node, size_t inputs, size_t accesses, size_t results = 1) {
@@ -114,6 +113,7 @@ void check_map(const Node& node) {
 void check_indexed(const Node& node) {
   const size_t first = node.op == Op::Scatter ? 2 : 1;
   check_counts(node, first + node.extents.size(), 1);
+  for (const IndexExpr& extent : node.extents) check_type({DType::F32, {extent}});
   const Value domain = node.op == Op::Scatter ? node.inputs[1] : node.result();
   check_dtype(domain, node.result()->dtype);
   check_accesses(node, domain->shape);

@@ -3,8 +3,23 @@
 #include <algorithm>
 
 #include "ir/index_atoms.h"
+#include "runtime-min/scalar.h"
 
 namespace ingot {
+namespace {
+
+// A divisor is positive wherever the result is used, but may be anything where a guard fails.
+int64_t value_of(Atom::Kind kind, int64_t a, int64_t b) {
+  switch (kind) {
+    case Atom::Kind::FloorDiv: return floor_quotient(a, std::max<int64_t>(b, 1));
+    case Atom::Kind::Mod: return floor_remainder(a, std::max<int64_t>(b, 1));
+    case Atom::Kind::Min: return std::min(a, b);
+    case Atom::Kind::Max: return std::max(a, b);
+    default: return rt::mul(a, b);
+  }
+}
+
+}  // namespace
 
 CompiledIndex::CompiledIndex(const IndexExpr& expr, const std::vector<std::string>& slots) : offset_(expr.offset()) {
   for (const auto& [factor, atom] : expr.summands()) {
@@ -22,17 +37,11 @@ int64_t CompiledIndex::operator()(const int64_t* point) const {
   int64_t sum = offset_;
   for (const Part& part : parts_) {
     if (part.kind == Atom::Kind::Variable) {
-      sum += part.factor * point[part.slot];
+      sum = rt::add(sum, rt::mul(part.factor, point[part.slot]));
       continue;
     }
     const int64_t a = part.sides[0](point), b = part.sides[1](point);
-    switch (part.kind) {
-      case Atom::Kind::FloorDiv: sum += part.factor * floor_quotient(a, b); break;
-      case Atom::Kind::Mod: sum += part.factor * floor_remainder(a, b); break;
-      case Atom::Kind::Min: sum += part.factor * std::min(a, b); break;
-      case Atom::Kind::Max: sum += part.factor * std::max(a, b); break;
-      default: sum += part.factor * a * b;
-    }
+    sum = rt::add(sum, rt::mul(part.factor, value_of(part.kind, a, b)));
   }
   return sum;
 }

@@ -3,11 +3,11 @@
 #include <google/protobuf/reflection.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/MathExtras.h>
 
 #include "frontend/archive.h"
 #include "frontend/nnabla/hdf5.h"
 #include "frontend/nnabla/text.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend::nnabla {
 namespace {
@@ -118,7 +118,7 @@ Tensor tensor_in(const nnp::Parameter& parameter) {
 }
 
 void decode_message(ModelDef& model, llvm::StringRef bytes, bool is_text) {
-  require(llvm::isUInt<31>(bytes.size()), "it is larger than the limit of 2 GiB");
+  require(std::ssize(bytes) < kMaxMessageBytes, "it is larger than the limit of 2 GiB");
   nnp::File file;
   Undeclared undeclared = is_text ? parse_text(bytes, file) : Undeclared{};
   require(is_text || file.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())),
@@ -138,7 +138,7 @@ bool names_text(llvm::StringRef name) {
 void decode_plain_file(ModelDef& model, llvm::StringRef name, llvm::StringRef bytes) {
   if (!name.ends_with_insensitive(".h5") && !bytes.starts_with("\x89HDF"))
     return decode_message(model, bytes, names_text(name));
-  for (const auto& [path, tensor] : read_hdf5(bytes)) model.parameters[parameter_key(path)] = tensor;
+  decode_message(model, message_from_hdf5(bytes), /*is_text=*/false);
 }
 
 /// Archives also hold the optimizers' state, and whatever else Neural Network Console puts there.
@@ -156,10 +156,11 @@ std::string parameter_key(llvm::StringRef name) {
 }
 
 void decode_into(ModelDef& model, llvm::StringRef name, llvm::StringRef bytes) {
+  const Budget budget;
   const bool is_zip = bytes.starts_with("PK");
   require(is_zip || !name.ends_with_insensitive(".nnp"), "this is not a zip archive, as an .nnp file is");
   if (!is_zip) return decode_plain_file(model, name, bytes);
-  for (const ZipEntry& entry : unzip(bytes, kMaxUnpackedBytes, is_part_of_model)) {
+  for (const ZipEntry& entry : unzip(bytes, kMaxMessageBytes, is_part_of_model)) {
     try {
       decode_plain_file(model, entry.name, entry.bytes);
     } catch (const Error& error) {

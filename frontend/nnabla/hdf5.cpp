@@ -2,12 +2,19 @@
 
 #include <hdf5.h>
 
+#include "frontend/apart.h"
+#include "frontend/nnabla/model_def.h"
+#include "ir/limits.h"
+#include "nnabla.pb.h"
+
 namespace ingot::frontend::nnabla {
 namespace {
 
+constexpr const char* kDamaged = "this is not an HDF5 file, or it is damaged or truncated";
+
 template <class Result>
 Result checked(Result result) {
-  require(result >= 0, "this is not an HDF5 file, or it is damaged or truncated");
+  require(result >= 0, kDamaged);
   return result;
 }
 
@@ -56,9 +63,7 @@ Tensor read_data_set(const Handle& data_set, const std::string& path, int64_t ro
   return tensor;
 }
 
-}  // namespace
-
-Parameters read_hdf5(llvm::StringRef bytes) {
+std::string convert(llvm::StringRef bytes) {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);  // Or it prints a trace of its own.
   H5PLset_loading_state(0);
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
@@ -69,15 +74,29 @@ Parameters read_hdf5(llvm::StringRef bytes) {
   Texts paths;
   checked(H5Lvisit(*file, H5_INDEX_NAME, H5_ITER_NATIVE, add_path, &paths));
 
-  Parameters parameters;
-  int64_t room = kMaxUnpackedBytes;
+  nnp::File message;
+  int64_t room = kMaxMessageBytes;
   for (const std::string& path : paths) {
     const Handle object(H5Oopen(*file, path.c_str(), H5P_DEFAULT));
     if (H5Iget_type(*object) != H5I_DATASET) continue;
-    parameters[path] = read_data_set(object, path, room);
-    room -= std::ssize(parameters[path].bytes());
+    const Tensor tensor = read_data_set(object, path, room);
+    room -= std::ssize(tensor.bytes());
+    nnp::Parameter& parameter = *message.add_parameter();
+    parameter.set_variable_name(path);
+    parameter.mutable_shape()->mutable_dim()->Add(tensor.shape().begin(), tensor.shape().end());
+    parameter.mutable_data()->Add(tensor.elements<float>().begin(), tensor.elements<float>().end());
   }
-  return parameters;
+  require(message.ByteSizeLong() < kMaxMessageBytes, "the parameters take more than the limit of 2 GiB");
+  return message.SerializeAsString();
+}
+
+}  // namespace
+
+// The library crashes or spins on some damaged files.
+std::string message_from_hdf5(llvm::StringRef bytes) {
+  const std::optional<std::string> message = run_apart([&] { return convert(bytes); }, kMaxHdf5Seconds);
+  if (!message) fail(kDamaged);
+  return *message;
 }
 
 }  // namespace ingot::frontend::nnabla

@@ -1,11 +1,13 @@
 // Parameters in an HDF5 file.
 #pragma once
 
-#include "frontend/nnabla/model_def.h"
+#include <llvm/ADT/StringRef.h>
+
+#include <string>
 
 namespace ingot::frontend::nnabla {
 
-/// Every data set as f32, by its path. It opens no other file.
-Parameters read_hdf5(llvm::StringRef bytes);
+/// The binary message that has every data set as a parameter, named by its path. It opens no other file.
+std::string message_from_hdf5(llvm::StringRef bytes);
 
 }  // namespace ingot::frontend::nnabla

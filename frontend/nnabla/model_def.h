@@ -12,9 +12,6 @@ namespace ingot::frontend::nnabla {
 using Texts = std::vector<std::string>;
 using Reals = std::vector<double>;
 
-/// The most that one file's contents may unpack to. It is also the most that Protocol Buffers reads.
-constexpr int64_t kMaxUnpackedBytes = int64_t{2} << 30;
-
 /// A text, or else any number of numbers.
 struct Attribute {
   std::string text;

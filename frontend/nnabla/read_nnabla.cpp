@@ -144,8 +144,6 @@ class Importer {
       if (input.constant) value = scope_.builder.constant(*input.constant);
       if (input.constant || input.is_seed) continue;
       value = scope_.graph.body.add_argument({input.dtype, input.shape});
-      require(value->rank() <= kMaxRank && max_elements(input.shape) <= kMaxElements, "input '", input.name,
-              "' is too large: ", *value);
       scope_.graph.input_names.push_back(input.name);
     }
   }

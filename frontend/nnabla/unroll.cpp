@@ -2,10 +2,10 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "ir/limits.h"
+
 namespace ingot::frontend::nnabla {
 namespace {
-
-constexpr int64_t kMaxCopies = 100'000;
 
 /// Which turn of each block it is.
 using Turns = std::map<std::string, int64_t>;

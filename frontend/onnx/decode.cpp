@@ -1,5 +1,6 @@
 #include "frontend/onnx/decode.h"
 
+#include <google/protobuf/io/coded_stream.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/SmallString.h>
@@ -10,6 +11,7 @@
 #include <cstring>
 
 #include "frontend/open_file.h"
+#include "ir/limits.h"
 #include "onnx.pb.h"
 
 namespace ingot::frontend {
@@ -33,8 +35,12 @@ enum AttributeKind : uint8_t {
 constexpr int kStringType = 8;
 
 bool parse(google::protobuf::MessageLite& message, llvm::StringRef bytes) {
-  require(llvm::isUInt<31>(bytes.size()), "an ONNX file holds at most 2 GiB; larger weights belong in external data");
-  return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
+  require(std::ssize(bytes) < kMaxMessageBytes,
+          "an ONNX file holds at most 2 GiB; larger weights belong in external data");
+  google::protobuf::io::CodedInputStream stream(bytes.bytes_begin(), static_cast<int>(bytes.size()));
+  // A subgraph is three messages deep. With room to spare, it is the importer that meets the limit and names it.
+  stream.SetRecursionLimit(4 * kMaxNesting);
+  return message.ParseFromCodedStream(&stream) && stream.ConsumedEntireMessage();
 }
 
 template <class To, class Field>
@@ -342,6 +348,7 @@ class Decoder {
   llvm::StringRef model_path_;
   llvm::SHA256* hash_;
   std::string fault_;
+  Budget budget_;
 };
 
 }  // namespace
@@ -351,7 +358,7 @@ ModelDef decode_model(std::unique_ptr<llvm::MemoryBuffer> file, llvm::StringRef 
   const bool parsed = parse(message, file->getBuffer());
   file.reset();
   require(message.ir_version() > 0 || (parsed && message.has_graph()), "this is neither an ONNX model nor IR text");
-  require(parsed, "the ONNX model is truncated or damaged");
+  require(parsed, "the ONNX model is truncated or damaged, or nested past the limit of ", kMaxNesting, " levels");
   require(message.has_graph(), "the file has no graph; it is truncated, or not an ONNX model");
   require(!message.opsets().empty(), "the model names no opset; it is truncated or damaged");
   return Decoder(model_path, hash).model(message);

@@ -8,6 +8,7 @@
 #include "frontend/onnx/narrow_operands.h"
 #include "frontend/onnx/operator_table.h"
 #include "frontend/onnx/port_quantization.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend {
 namespace {
@@ -75,8 +76,6 @@ Graph make_graph(const ModelDef& model, const ReadOptions& options, const InputL
       continue;
     }
     const Value argument = graph.body.add_argument({input.dtype, input.shape});
-    require(input.shape.size() <= kMaxRank && max_elements(argument->shape) <= kMaxElements, "input '", input.name,
-            "' is too large: ", *argument);
     arguments.emplace_back(argument);
     graph.input_names.push_back(input.name);
     importer.input_names[argument] = input.name;
@@ -147,6 +146,8 @@ Value Importer::seed() {
 Data Importer::import_graph(const GraphDef& graph, const Data& inputs, Scope scope) {
   require(inputs.size() == graph.inputs.size(), "the subgraph takes ", graph.inputs.size(), " inputs, but is given ",
           inputs.size());
+  const Nesting nested;
+  Budget::spend(Budget::Nodes, 1 + std::ssize(graph.nodes));
   const std::vector<std::string> sources = std::exchange(builder.sources, {});
   for (const auto& [name, input] : llvm::zip(graph.inputs, inputs)) scope.names[name] = input;
   for (const auto& [name, tensor] : graph.weights) scope.names[name] = weights->value(builder, name, tensor);

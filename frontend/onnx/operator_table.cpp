@@ -4,6 +4,7 @@
 
 #include "frontend/onnx/custom.h"
 #include "frontend/onnx/operators/microsoft.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend {
 namespace {
@@ -60,6 +61,7 @@ class Survey {
 
  private:
   void visit(const GraphDef& graph, const Opsets& opsets) {
+    const Nesting nested;
     for (const NodeDef& node : graph.nodes) {
       for (const GraphDef* subgraph : subgraphs_of(node)) visit(*subgraph, opsets);
       if (const FunctionDef* function = model_->function_for(node)) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "frontend/ops/size_checks.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend {
 namespace {
@@ -180,6 +181,7 @@ Values values_of(const Arrays& arrays) {
 }
 
 Ints axis_range(int64_t first, int64_t end) {
+  require(end <= first + kMaxListLength, "a list of ", end - first, " axes is past the limit of ", kMaxListLength);
   Ints axes;
   for (int64_t axis = first; axis < end; ++axis) axes.push_back(axis);
   return axes;
@@ -203,6 +205,7 @@ int resolve_axis(int64_t axis, int rank) {
 }
 
 Ints resolve_axes(const Ints& axes, int rank) {
+  check_rank(axes.size());
   Ints resolved;
   for (const int64_t axis : axes) {
     require(std::ranges::count(resolved, resolve_axis(axis, rank)) == 0, "axis ", axis, " is named twice");

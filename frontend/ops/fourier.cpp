@@ -8,6 +8,7 @@
 #include "frontend/ops/rearrange.h"
 #include "frontend/ops/tables.h"
 #include "ir/evaluate.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend {
 namespace {
@@ -17,7 +18,7 @@ using Factors = std::function<Complex(int64_t)>;
 
 /// A stage costs as much as its radix. Past this, the two longer transforms of a convolution cost less.
 constexpr int64_t kMaxRadix = 61;
-constexpr int64_t kMaxLength = int64_t{1} << 26;
+constexpr int64_t kMaxLength = (int64_t{1} << 26) / kLimitDivisor;
 /// A stage's matrices include its twiddle factors while they have at most this many elements.
 constexpr int64_t kMaxMatrixElements = 1 << 14;
 /// A run of this many elements fills the widest vector.
@@ -259,7 +260,7 @@ Array frames_of(const Array& x, int64_t length, int64_t step) {
 
 Array cosine_window(const Array& x, int64_t length, const std::vector<double>& coefficients, bool periodic) {
   const Array i = x.iota(DType::F64, {length}, axes_of({length})[0]);
-  const Array phase = i * (2 * std::numbers::pi) / number_like(i, periodic ? length : length - 1);
+  const Array phase = i * (2 * std::numbers::pi) / number_like(i, IndexExpr(length) - (periodic ? 0 : 1));
   Array total = i.like(coefficients[0]);
   for (int k = 1; k < std::ssize(coefficients); ++k) total = total + (phase * k).map(ScalarOp::Cos) * coefficients[k];
   return total.broadcast({length});

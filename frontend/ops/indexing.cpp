@@ -2,6 +2,7 @@
 
 #include "frontend/ops/activations.h"
 #include "frontend/ops/size_checks.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend {
 namespace {
@@ -11,6 +12,7 @@ struct Coordinates {
   Coordinates(const Array& x, const Array& indices, int first_axis) {
     const int rows = indices.rank() - 1;
     require(first_axis >= 0 && first_axis <= rows, "the indices have too few axes");
+    check_rank(indices.size(rows).constant());
     const int count = static_cast<int>(indices.size(rows).constant());
     extents = part(x.shape(), first_axis, first_axis + count);
     shape = joined({part(indices.shape(), 0, rows), part(x.shape(), first_axis + count)});

@@ -1,14 +1,20 @@
 #include "frontend/ops/integers.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 #include <limits>
 
 #include "frontend/ops/array.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend {
 namespace {
 
 /// Longer tensors are data, not shapes.
 constexpr int64_t kMaxSymbolicElements = 1024;
+/// So is the end of a longer chain, which the stack has no room for.
+constexpr int kMaxDepth = 1000;
+thread_local int depth = 0;
 
 bool holds(DType dtype, Interval range) {
   const double infinity = std::numeric_limits<double>::infinity();
@@ -67,6 +73,8 @@ std::optional<IndexExpr> apply_to_bools(ScalarOp op, const Shape& operands) {
 
 std::optional<Shape> Integers::known(Value x) {
   require(!is_float(x->dtype), "expected integers, but got ", *x);
+  require(!constants_.is_constant(x) || max_elements(x->shape) <= kMaxListLength, *x, " is past the limit of ",
+          kMaxListLength, " elements for a list of sizes or axes");
   if (const std::optional<Tensor> tensor = constants_.value_of(x)) return to_shape(tensor->as_ints());
   if (!is_static(x->shape) || max_elements(x->shape) > kMaxSymbolicElements) return std::nullopt;
   Walk walk;
@@ -135,7 +143,8 @@ Integers::Element Integers::element(Value x, int64_t position, Walk& walk) {
     result = is_float(x->dtype) ? Element{std::nullopt, key_of(cat(x->dtype, " ", print_element(*tensor, position))),
                                           fraction_of(tensor->as_double(position))}
                                 : exactly(tensor->as_int(position));
-  } else if (x->node != nullptr && is_static(x->shape)) {
+  } else if (x->node != nullptr && is_static(x->shape) && depth < kMaxDepth) {
+    const llvm::SaveAndRestore deeper(depth, depth + 1);
     result = look_through(*x->node, position, walk);
   }
   if (!result) result = {std::nullopt, key_of(cat(static_cast<const void*>(x), "[", position, "]"))};

@@ -162,7 +162,7 @@ IndexExpr scaled_run_time_size(const Array& x, const IndexExpr& size, double sca
     return truncate(*product);
   }
   const auto scaled = [&](int64_t n) {
-    return static_cast<int64_t>(static_cast<float>(n) * static_cast<float>(scale));
+    return Tensor::scalar(DType::I64, static_cast<float>(n) * static_cast<float>(scale)).as_int();
   };
   return x.builder().symbol((x.iota(DType::F32, {}, size) * scale).cast(DType::I64).value(),
                             {scaled(size.range().lo), scaled(size.range().hi)});

@@ -3,6 +3,7 @@
 #include "frontend/ops/indexing.h"
 #include "frontend/ops/linear_algebra.h"
 #include "frontend/ops/tables.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend {
 namespace {
@@ -62,6 +63,7 @@ Array kernel_matrix(const SvmKernel& kernel, const Array& x, const Array& vector
 
 Array pair_scores(const Array& kernels, const Array& coefficients, const Ints& vectors_per_class) {
   const int64_t classes = std::ssize(vectors_per_class);
+  Budget::spend(Budget::Bytes, classes * classes * size_of(DType::I64));
   Arrays shares;
   int64_t start = 0;
   for (const int64_t count : vectors_per_class) {

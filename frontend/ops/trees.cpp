@@ -10,6 +10,7 @@
 #include "frontend/ops/activations.h"
 #include "frontend/ops/indexing.h"
 #include "frontend/ops/tables.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend {
 namespace {
@@ -221,7 +222,7 @@ Array combine_sparse(const Forest& forest, const Array& x, const Array& reached,
   }
   const Ints shape = {std::ssize(forest.leaves), width};
   const Array at = take(integer_table(x, targets, DType::I32).reshape(to_shape(shape)), reached, 0);
-  const Shape extents = {forest.targets + 1};
+  const Shape extents = {IndexExpr(forest.targets) + 1};
   const auto scatter = [&](ScalarOp how, const Array& updates) {
     const Array start = x.with(x.builder().constant(identity_of(how, x.dtype()))).broadcast({x.size(0), extents[0]});
     const Access access = {{axes_of(at.shape())[1], subscripts_of(extents)[0]}};
@@ -240,6 +241,7 @@ Array forest_scores(const Forest& forest, const Array& x, ScalarOp op) {
   int64_t width = 1;
   for (const auto& votes : forest.leaves) width = std::max(width, std::ssize(votes));
   const bool dense = op == ScalarOp::Add && 2 * width >= forest.targets;
+  Budget::spend(Budget::Bytes, std::ssize(forest.leaves) * 2 * width * size_of(DType::F64));
   return dense ? sum_dense(forest, x, reached) : combine_sparse(forest, x, reached, width, op);
 }
 

@@ -84,7 +84,12 @@ Tensor Call::constant(size_t k) const {
 Ints Call::ints(size_t k) const {
   const Tensor tensor = constant(k);
   require(is_integer(tensor.dtype()), "tensor '", input(k).name, "' is ", tensor.type(), ", but must hold integers");
-  return tensor.as_ints();
+  const Ints all = tensor.as_ints();
+  for (const int64_t number : all) {
+    require(number >= -kMaxElements && number <= kMaxElements, "tensor '", input(k).name, "' holds ", number,
+            ", past the limit of 2^40 for a size");
+  }
+  return all;
 }
 
 int64_t Call::integer(size_t k) const {

@@ -4,6 +4,7 @@
 #include "frontend/tflite/builtin_names.h"
 #include "frontend/tflite/model_def.h"
 #include "frontend/tflite/stored_data.h"
+#include "ir/limits.h"
 #include "tflite_generated.h"
 
 namespace ingot::frontend::tflite {
@@ -197,6 +198,7 @@ ModelDef decode_model(llvm::StringRef file) {
   // A larger file keeps its weights past the FlatBuffer.
   flatbuffers::Verifier verifier(file.bytes_begin(), std::min<size_t>(file.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1));
   require(flat::VerifyFileBuffer(verifier), "this is not a whole TFLite model: the file is damaged or cut short");
+  const Budget budget;
   return Decoder(file).model();
 }
 

@@ -11,6 +11,7 @@ namespace {
 /// A scalar if all are equal.
 Array per_channel(const Array& x, const std::vector<Multiplier>& factors,
                   const std::function<int64_t(Multiplier)>& part_of) {
+  require(!factors.empty(), "it has no channels");
   Ints parts;
   for (const Multiplier factor : factors) parts.push_back(part_of(factor));
   if (std::ranges::count(parts, parts[0]) == std::ssize(parts))

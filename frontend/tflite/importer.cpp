@@ -4,6 +4,7 @@
 
 #include "frontend/inputs.h"
 #include "frontend/tflite/custom_use.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend::tflite {
 namespace {
@@ -46,6 +47,7 @@ Data Importer::run(int64_t subgraph, const Data& inputs) {
 }
 
 void Importer::run_from(Frame& frame, size_t first) {
+  const Nesting nested;
   for (size_t k = first; k < frame.subgraph.operators.size(); ++k) {
     const Value goes_on = apply(frame, frame.subgraph.operators[k]);
     if (goes_on == nullptr) continue;
@@ -124,6 +126,7 @@ Datum Importer::as_declared(const Datum& datum, const TensorDef& tensor) {
 }
 
 Value Importer::apply(Frame& frame, const OperatorDef& op) {
+  Budget::spend(Budget::Nodes, 1);
   const std::string name = node_name(op, frame.subgraph);
   builder.sources = {name};
   const auto located = [&](const Error& error) { return cat("node '", name, "' (", op.type, "): ", error.what()); };

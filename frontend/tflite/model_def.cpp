@@ -1,5 +1,7 @@
 #include "frontend/tflite/model_def.h"
 
+#include <llvm/Support/MathExtras.h>
+
 #include <cmath>
 
 namespace ingot::frontend::tflite {
@@ -14,6 +16,7 @@ Quantization TensorDef::quantization(size_t channel) const {
   const Interval limits = limits_of(dtype);
   require(found.zero_point >= limits.lo && found.zero_point <= limits.hi, "tensor '", name, "' has the zero point ",
           found.zero_point, ", which is no value of its type, ", dtype);
+  require(llvm::isInt<33>(found.zero_point), "tensor '", name, "' has a zero point of more than 32 bits");
   return found;
 }
 

@@ -35,7 +35,7 @@ Interval code_range(const TensorDef& tensor, Fused activation) {
   const auto code = [&](float number) {
     const Quantization q = tensor.quantization();
     const double wanted = static_cast<double>(q.zero_point) + std::round(number / q.scale);
-    return static_cast<int64_t>(std::clamp(wanted, static_cast<double>(limits.lo), static_cast<double>(limits.hi)));
+    return std::clamp(Tensor::scalar(DType::I64, wanted).as_int(), limits.lo, limits.hi);
   };
   switch (activation) {
     case Fused::None: return limits;

@@ -98,7 +98,6 @@ Data bind_arguments(const Entry& entry, const std::vector<Input>& inputs, Graph&
       continue;
     }
     const Value argument = graph.body.add_argument({input.dtype, input.shape});
-    require(max_elements(input.shape) <= kMaxElements, "input '", input.name, "' is too large: ", *argument);
     arguments.emplace_back(argument);
     graph.input_names.push_back(input.name);
     if (is_static(input.shape) && max_elements(input.shape) <= int64_t{2} * kMaxRank && !port.tensor->is_quantized())

@@ -5,6 +5,7 @@
 
 #include "frontend/ops/array.h"
 #include "frontend/tflite/model_def.h"
+#include "ir/limits.h"
 #include "tflite_generated.h"
 
 namespace ingot::frontend::tflite {
@@ -50,6 +51,7 @@ Ints descend(const Ints& outer, const flat::Level& level, Span span) {
   require(!compressed || (starts.size() > outer.size() && starts[0] >= 0 && std::ranges::is_sorted(starts) &&
                           starts.back() <= std::ssize(positions)),
           "its sparse rows do not fit its indices");
+  if (!compressed) Budget::spend(Budget::Bytes, max_elements({std::ssize(outer), span.length, size_of(DType::I64)}));
   for (size_t row = 0; row < outer.size(); ++row) {
     for (int64_t k = compressed ? starts[row] : 0; k < (compressed ? starts[row + 1] : span.length); ++k) {
       const int64_t position = compressed ? positions[k] : k;

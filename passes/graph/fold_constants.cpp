@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "ir/evaluate.h"
+#include "ir/limits.h"
 #include "passes/graph/rewrite.h"
 
 namespace ingot {
@@ -57,6 +58,8 @@ void fold_constants(Graph& graph) {
     try {
       const std::optional<Tensor> folded = constants.value_of(node.result());
       return folded ? Values{b.constant(*folded)} : Values{};
+    } catch (const PastLimit&) {
+      return {};
     } catch (const Error&) {
       // A bad index inside a region is an error only if the region runs.
       if (&b.region() == &graph.body) throw;

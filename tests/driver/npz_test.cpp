@@ -66,7 +66,7 @@ TEST(Npz, HoldsHalvesAsTheyAreAndOtherNarrowTypesAsStorage) {
 }
 
 TEST(Npz, NamesTheFileAndArrayThatItRefuses) {
-  EXPECT_THAT([] { read_npz(data_file("missing.npz")); }, refuses("missing.npz: No such file"));
+  EXPECT_THAT([] { read_npz(data_file("missing.npz")); }, refuses("missing.npz: cannot read the file: No such file"));
   EXPECT_THAT([] { read_npz(data_file("make_data.py")); }, refuses("make_data.py: it is not an .npz file"));
   EXPECT_THAT([] { read_npz(data_file("complex.npz")); }, refuses("complex.npz: array 'x': its element type '<c8'"));
 }

@@ -10,6 +10,7 @@
 #include "frontend/ops/indexing.h"
 #include "frontend/ops/rearrange.h"
 #include "frontend/ops/tables.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend::nnabla {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 /// nnabla finds the pixel in floats, whose rounding decides at a pixel's edge.
 Array nearest_along(Call& call, const Array& x, int axis, int64_t length) {
   const int64_t size = x.size(axis).constant();
+  require(size > 0, "the input is empty");
   const bool centres = call.flag("half_pixel_for_nn"), shifted = call.flag("half_pixel");
   const int64_t less_one = call.flag("align_corners") && !centres ? 1 : 0;
   const float scale =
@@ -32,7 +34,6 @@ Array nearest_along(Call& call, const Array& x, int axis, int64_t length) {
 }
 
 Array interpolate(Call& call) {
-  constexpr int64_t kMaxLength = 1 << 24;
   const Ints lengths = call.per_axis("output_size", call.ints("output_size").size(), 1);
   const Images images(call[0], static_cast<int>(lengths.size()), call.flag("channel_last"));
   const bool corners = call.flag("align_corners"), centres = call.flag("half_pixel");
@@ -40,7 +41,7 @@ Array interpolate(Call& call) {
   Array x = images.plain(call[0]);
   std::vector<ResizeAxis> axes;
   for (int axis = 2; axis < x.rank(); ++axis) {
-    require(lengths[axis - 2] <= kMaxLength, "it gives at most ", kMaxLength, " pixels along an axis");
+    require(lengths[axis - 2] <= kMaxListLength, "it gives at most ", kMaxListLength, " pixels along an axis");
     axes.push_back({axis, lengths[axis - 2]});
   }
   if (call.choice("mode", {"linear", "nearest"}) == 1) {

@@ -5,6 +5,7 @@
 #include "frontend/ops/linear_algebra.h"
 #include "frontend/ops/rearrange.h"
 #include "frontend/ops/tables.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend::nnabla {
 namespace {
@@ -18,12 +19,11 @@ Ints for_all_axes(const Array& x, Ints list, int64_t filler) {
 
 /// nnabla adds the step again and again, and the roundings decide the length too.
 Array arange(Call& call) {
-  constexpr int64_t kMaxLength = 1 << 24;
   const auto stop = static_cast<float>(call.real("stop")), step = static_cast<float>(call.real("step", 1));
   Reals numbers;
   auto number = static_cast<float>(call.real("start"));
   while (step < 0 ? number > stop : number < stop) {
-    require(std::ssize(numbers) < kMaxLength, "the range has more than ", kMaxLength, " elements");
+    require(std::ssize(numbers) < kMaxListLength, "the range has more than ", kMaxListLength, " elements");
     numbers.push_back(std::exchange(number, number + step));
   }
   return table_like(call.scalar(0), {std::ssize(numbers)}, numbers);

@@ -6,6 +6,7 @@
 
 #include "frontend/onnx/operators/control.h"
 #include "frontend/ops/size_checks.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend {
 namespace {
@@ -25,6 +26,8 @@ struct Limit {
 };
 
 Limit limit_of(Integers& integers, Value goes_on) {
+  const Nesting nested;
+  Budget::spend(Budget::Nodes, 1);
   if (const std::optional<Shape> known = integers.known(goes_on)) {
     const auto during = [&](int64_t first, int64_t last) { return known->front().range({{kTrip, {first, last}}}); };
     const auto trips = std::views::iota(int64_t{0}, kMaxPlannedTrips);

@@ -140,7 +140,7 @@ Array rotary_embedding(NodeContext& node) {
 }
 
 Heads grouped_heads(NodeContext& node) {
-  const int64_t heads = node.integer("num_heads"), groups = node.integer("kv_num_heads");
+  const IndexExpr heads = node.integer("num_heads"), groups = node.integer("kv_num_heads");
   if (node.has_input(1)) {
     return {split_heads(node.input(0), heads), split_heads(node.input(1), groups), split_heads(node.input(2), groups)};
   }

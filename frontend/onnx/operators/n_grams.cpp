@@ -4,6 +4,7 @@
 #include "frontend/onnx/operator_table.h"
 #include "frontend/ops/indexing.h"
 #include "frontend/ops/tables.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend {
 namespace {
@@ -63,6 +64,8 @@ Array count_n_grams(NodeContext& node, const Array& rows) {
   const int64_t longest = std::min<int64_t>(node.integer("max_gram_length"), std::ssize(starts));
   const int64_t skips = std::min(node.integer("max_skip_count"), rows.size(1).range().hi);
   require(!indices.empty() && shortest > 0 && skips >= 0, "the pool is empty, or a length is out of range");
+  require(std::ranges::min(indices) >= 0 && std::ranges::max(indices) < kMaxListLength,
+          "attribute 'ngram_indexes' is negative, or past the limit of ", kMaxListLength);
   const int64_t width = std::ranges::max(indices) + 1;
 
   const Array tokens = look_up(trie.tokens, rows, 0);

@@ -5,12 +5,14 @@
 #include <cmath>
 
 #include "frontend/onnx/operator_table.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend {
 namespace {
 
 Reals reals_input(NodeContext& node, int position) {
   const Tensor tensor = node.constant_input(position);
+  check_rank(tensor.size());  // There is one for each axis.
   Reals values;
   for (int64_t i = 0; i < tensor.size(); ++i) values.push_back(tensor.as_double(i));
   return values;
@@ -32,7 +34,7 @@ std::vector<ResizeAxis> sized_axes(NodeContext& node, const Array& x, const Ints
   const double scale = policy == 1 ? std::ranges::min(ratios) : std::ranges::max(ratios);
   for (size_t k = 0; k < resized.size(); ++k) {
     if (ratios[k] == scale) continue;
-    resized[k].length = std::llround(scale * size_of_axis(resized[k]));
+    resized[k].length = Tensor::scalar(DType::I64, std::round(scale * size_of_axis(resized[k]))).as_int();
     resized[k].scale = scale;
   }
   return resized;

@@ -90,7 +90,8 @@ Array abs_codes(const Call& call, const Array& codes) {
 /// What has no logarithm gives the lowest code.
 Array log_codes(const Call& call, const Array& codes) {
   const Quantization out = call.output().quantization();
-  const float lowest = static_cast<float>(limits_of(call.output().dtype).lo - out.zero_point) * out.scale;
+  const float lowest =
+      static_cast<float>((IndexExpr(limits_of(call.output().dtype).lo) - out.zero_point).constant()) * out.scale;
   return sampled(call, codes, [=](const Array& x) { return where(less(0, x), x.map(Log), lowest); });
 }
 

@@ -3,6 +3,7 @@
 
 #include "frontend/ops/size_checks.h"
 #include "frontend/tflite/operator_table.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend::tflite {
 namespace {
@@ -130,6 +131,8 @@ class Loop {
   }
 
   IndexExpr bound(Value condition, const Data& data) const {
+    const Nesting nested;
+    Budget::spend(Budget::Nodes, 1);
     while (made_by(condition, Op::View) && condition->node->accesses[0].guard.empty())
       condition = condition->node->inputs[0];
     if (const Node* both = made_by(condition, ScalarOp::And))

@@ -63,7 +63,8 @@ DType sum_type(const Call& call, const Layer& layer) {
 /// Whether no channel's sum can overflow, with the weights that it really has. Sums of 32 bits are far quicker.
 bool fits_32_bits(const Call& call, const Layer& layer) {
   const TensorDef &data = call.input(layer.data), &weights = call.input(layer.weights);
-  if (data.dtype != DType::I16 || !weights.data || weights.data->size() == 0) return false;
+  if (data.dtype != DType::I16 || size_of(weights.dtype) > 2 || !weights.data || weights.data->size() == 0)
+    return false;
   const Ints& shape = weights.shape;
   const int axis = resolve_axis(layer.channel_axis, std::ssize(shape));
   const int64_t inner = max_elements({shape.begin() + axis + 1, shape.end()});

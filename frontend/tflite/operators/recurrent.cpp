@@ -12,6 +12,7 @@
 #include "frontend/tflite/int16_tables.h"
 #include "frontend/tflite/operator_table.h"
 #include "frontend/tflite/quantized.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend::tflite {
 namespace {
@@ -96,6 +97,7 @@ Array gate_share(const Call& call, const Array& codes, const TensorDef& tensor, 
     require(q.zero_point == 0, "its weights must have the zero point 0");
     require_rank(weights.emplace_back(call[first + gate]), 2, "a gate's matrix");
     biases.push_back(call[kBiases + gate].cast(wide));
+    Budget::spend(Budget::Bytes, weights.back().size(0).constant() * size_of(DType::F64));
     factors.insert(factors.end(), weights.back().size(0).constant(), scale_of(tensor) * q.scale * 0x1p12);
   }
   const Array sums = project(steps_of(codes, tensor, wide), concat(weights, 0).cast(wide));

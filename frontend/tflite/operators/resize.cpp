@@ -8,12 +8,13 @@
 #include "frontend/ops/tables.h"
 #include "frontend/tflite/fixed_point.h"
 #include "frontend/tflite/operator_table.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend::tflite {
 namespace {
 
 /// Each position of a side gets an entry in a table.
-constexpr int64_t kLongestSide = 1 << 20;
+constexpr int64_t kLongestSide = (1 << 20) / kLimitDivisor;
 
 struct Grid {
   std::vector<ResizeAxis> axes;

@@ -9,6 +9,7 @@
 #include "frontend/tflite/fixed_point.h"
 #include "frontend/tflite/integer_fourier.h"
 #include "frontend/tflite/operator_table.h"
+#include "ir/limits.h"
 
 namespace ingot::frontend::tflite {
 namespace {
@@ -79,12 +80,14 @@ Results filter_bank(const Call& call) {
       const int64_t band = channel + side, start = first_weights[band];
       require(start >= 0 && start + widths[band] <= std::ssize(weights[side]), "band ", band,
               " lies outside the weights");
+      Budget::spend(Budget::FoldingSteps, std::max<int64_t>(widths[band], 0));
       for (int64_t k = 0; k < widths[band]; ++k) {
         if (weights[side][start + k] != 0) filters[channel][first_bins[band] + k] += weights[side][start + k];
       }
     }
     longest = std::max(longest, filters[channel].size());
   }
+  Budget::spend(Budget::FoldingSteps, channels * static_cast<int64_t>(longest));
   Ints bins, factors;
   for (const auto& filter : filters) {
     const size_t end = bins.size() + longest;
