@@ -51,6 +51,16 @@ ingot_tests(embed random_graphs RUNS_CUDA)
 ingot_tests(stream random_graphs)
 target_sources(stream_tests PRIVATE frontend/onnx_builder.cpp)
 
+ingot_tests(limits ingot_driver RUNS_INGOT)
+target_sources(limits_tests PRIVATE frontend/onnx_builder.cpp fuzz/readers.cpp)
+
+# `./dev fuzz` builds these with the sanitizers. Here they are only kept in step.
+add_library(fuzzer_parts OBJECT fuzz/libfuzzer/mutate.cpp fuzz/libfuzzer/target.cpp)
+target_include_directories(fuzzer_parts PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(fuzzer_parts PRIVATE ingot_frontend ingot_protos)
+target_compile_options(fuzzer_parts PRIVATE -O0)
+add_dependencies(fuzzer_parts ingot_frontend)
+
 # Widths that this processor has run as its instructions, and the others as plain arrays.
 ingot_tests(runtime ingot_options)
 target_compile_options(runtime_tests PRIVATE -O1 -march=native)

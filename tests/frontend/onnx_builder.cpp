@@ -153,6 +153,8 @@ std::string Folder::write(const std::string& name, const std::string& bytes) con
 }
 
 Model read(const std::string& bytes, const ReadOptions& options) {
+  if (const char* seeds = std::getenv("INGOT_FUZZ_SEEDS"))
+    std::ofstream(cat(seeds, "/", std::hash<std::string>()(bytes), ".onnx"), std::ios::binary) << bytes;
   Model model = read_model(Folder().write("model.onnx", bytes), options);
   verify(model.graph);
   return model;
