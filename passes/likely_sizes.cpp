@@ -2,10 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "ir/run_time_tiles.h"
 
 namespace ingot {
+
+bool is_mostly_greatest(const IndexExpr& extent) {
+  Ranges midway;
+  extent.for_each_atom([&](const Atom& atom) {
+    const int64_t middle = std::midpoint(atom.range.lo, atom.range.hi);
+    if (atom.kind == Atom::Kind::Variable) midway[atom.name] = {middle, middle};
+  });
+  return extent.range(midway).lo == extent.range().hi;
+}
 
 // Nothing says which sizes will come. Samples are spread evenly over the powers of two, and a small one weighs less:
 // a batch of 1 to 16 is often 1, but a sequence of 1 to 512 seldom is.

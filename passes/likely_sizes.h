@@ -16,4 +16,7 @@ struct Piece {
 /// The tiles that cover such an axis, on average over its extents and scaled to the largest. `lanes` is 1 for rows.
 std::array<Piece, 3> likely_pieces(Interval extents, int64_t tile, int64_t lanes);
 
+/// True of a constant, and of a block's part of an axis, which only the last block has less of.
+bool is_mostly_greatest(const IndexExpr& extent);
+
 }  // namespace ingot

@@ -336,7 +336,7 @@ class Tiler {
 
   // An axis is cut into whole tiles and a last, smaller one. Most of a band's calls have all their rows.
   std::array<Piece, 3> pieces(const Axis& axis, int64_t tile, int64_t lanes) const {
-    if (!axis.extent.is_constant() && !kernel_.band) return likely_pieces(axis.extent.range(), tile, lanes);
+    if (!kernel_.band && !is_mostly_greatest(axis.extent)) return likely_pieces(axis.extent.range(), tile, lanes);
     const int64_t whole = axis.max_extent() / tile, rest = axis.max_extent() % tile;
     return {{{static_cast<double>(whole), tile}, {rest != 0 ? 1.0 : 0.0, rest}}};
   }

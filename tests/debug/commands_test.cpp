@@ -78,7 +78,7 @@ TEST_F(Debugging, NamesAreShownInTheirOwnScriptIfTheyArePrintable) {
     output %y "y")");
   const char* shown = R"("层", "\FF\C3", "\E2\80\AE", "\5CC3\5CA9")";
   EXPECT_THAT(ingot({"inspect", model}), Ends(0, shown));
-  EXPECT_THAT(ingot({"inspect", model, "--explain", "层"}), Ends(0, shown));
+  EXPECT_THAT(ingot({"inspect", model, "--explain", "层"}), Ends(0, R"(map("层", ..., "\5CC3\5CA9"))"));
 }
 
 TEST_F(Debugging, AnOutputDoesNotReplaceTheModel) {

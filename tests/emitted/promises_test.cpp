@@ -121,9 +121,9 @@ TEST_F(Promises, NeedsNoLibraryAndHasNoWritableData) {
   const EmittedModel model = emit(mixed_model(300), "mixed");
   write(model);
   for (const SourceFile& file : model.files) {
-    EXPECT_FALSE(
-        std::regex_search(file.text.substr(0, 20000),
-                          std::regex(R"(#include (?!"mixed|<(math\.h|string\.h|std[a-z]+\.h|[a-z]+intrin\.h)>))")));
+    EXPECT_FALSE(std::regex_search(
+        file.text.substr(0, 20000),
+        std::regex(R"(#include (?!"mixed|<(math\.h|string\.h|std[a-z]+\.h|[a-z]+intrin\.h|arm_neon\.h)>))")));
   }
   const std::string symbols = succeed({"nm", build("mixed", target_named("native").flags), build("mixed_weights")});
   EXPECT_THAT(symbols, HasSubstr("T mixed_run"));
