@@ -13,6 +13,7 @@
 #include "ir/evaluate_steps.h"
 #include "ir/uses.h"
 #include "passes/probes.h"
+#include "passes/watchers.h"
 
 namespace ingot {
 namespace {
@@ -53,10 +54,9 @@ Trace run_probed(const Subject& subject, PipelineOptions options, size_t steps) 
   Graph graph = frontend::Copier().copy(*subject.graph);
   Lineage lineage(counterparts(graph, subject.evaluated()));
   options.dump = nullptr;
-  options.watch = [&, watch = options.watch](const char* pass, const Graph* now, const Program* program) {
-    if (watch) watch(pass, now, program);
+  add_watcher(options, [&](const char*, const Graph* now, const Program*) {
     if (now != nullptr) lineage.pruned(*now);
-  };
+  });
   Program program = run_pipeline(std::move(graph), options);
   Trace trace;
   int64_t bytes = 1;

@@ -2,6 +2,7 @@
 #include <llvm/Support/FileSystem.h>
 
 #include "tests/driver/command_line.h"
+#include "tests/support/samples.h"
 
 namespace ingot {
 namespace {
@@ -9,9 +10,6 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
-
-constexpr const char* kDigits = INGOT_SOURCE_DIR "/samples/digits/model.onnx";
-constexpr const char* kGestures = INGOT_SOURCE_DIR "/samples/gestures/model.tflite";
 
 constexpr const char* kLayers = R"(ingot-ir 1
 input %x: f32[8, 8] "x"

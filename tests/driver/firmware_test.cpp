@@ -15,9 +15,6 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr const char* kDigits = INGOT_SOURCE_DIR "/samples/digits/model.onnx";
-constexpr const char* kGestures = INGOT_SOURCE_DIR "/samples/gestures/model.tflite";
-
 constexpr const char* kRunningSum = R"(ingot-ir 1
 input %x: i32[4] "x"
 input %sum: i32[4] "sum"
@@ -30,6 +27,7 @@ output %next "next"
 constexpr const char* kSelfTestMain = R"(
 #include <stdio.h>
 #include "m_self_test.h"
+#include "tests/support/samples.h"
 int main(void) {
   _Alignas(M_ARENA_ALIGNMENT) static unsigned char memory[M_SELF_TEST_BYTES];
   return printf("%d", m_self_test(memory)) < 0;

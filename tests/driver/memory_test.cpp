@@ -1,11 +1,10 @@
 // --max-ram and --io-in-arena, through the real program.
 
 #include "tests/driver/command_line.h"
+#include "tests/support/samples.h"
 
 namespace ingot {
 namespace {
-
-constexpr const char* kDigits = INGOT_SOURCE_DIR "/samples/digits/model.onnx";
 
 int64_t number(const llvm::json::Object& report, llvm::StringRef key) { return report.getInteger(key).value_or(-1); }
 

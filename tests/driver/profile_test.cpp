@@ -3,11 +3,10 @@
 #include <llvm/ADT/Sequence.h>
 
 #include "tests/driver/command_line.h"
+#include "tests/support/samples.h"
 
 namespace ingot {
 namespace {
-
-constexpr const char* kDigits = INGOT_SOURCE_DIR "/samples/digits/model.onnx";
 
 double number(const llvm::json::Object& report, llvm::StringRef key) { return report.getNumber(key).value_or(-1); }
 
@@ -33,7 +32,8 @@ TEST_F(Profile, EveryTargetCountsTheSameProducts) {
 TEST_F(Profile, AWordOfBytesIsFourProducts) {
   for (const char* target : {"avx512-vnni", "cortex-m4"}) {
     const llvm::json::Object report = inspect(R"(input %0: u8[32, 32] "x"
-%1: i8[32, 32] = const [)" + join(llvm::seq(32 * 32), ", ", [](int k) { return cat(k % 7); }) + R"(]
+%1: i8[32, 32] = const [)" + join(llvm::seq(32 * 32), ", ", [](int k) { return cat(k % 7); }) +
+                                                  R"(]
 %2: i32[32, 32] = cast %0
 %3: i32[32, 32] = cast %1
 %4: i32[32, 32] = contract over [32] %2[i0, r0], %3[r0, i1]

@@ -7,6 +7,7 @@
 #include "ir/builder.h"
 #include "ir/evaluate.h"
 #include "passes/pipeline.h"
+#include "tests/support/listed.h"
 
 namespace ingot {
 namespace {
@@ -22,13 +23,6 @@ Harness on_core(Graph graph, const char* name) {
   const Target& target = target_named(name);
   const Program program = run_pipeline(std::move(graph), {.target = target});
   return {{{"model", program, emit_cpp(program, {"model", target})}}, target.flags, board_for(target)};
-}
-
-template <class T>
-Tensor listed(DType dtype, const std::vector<T>& values) {
-  Tensor tensor(dtype, {std::ssize(values)});
-  std::ranges::copy(values, tensor.mutable_elements<T>().begin());
-  return tensor;
 }
 
 const std::vector<Tensor> kEdges = {

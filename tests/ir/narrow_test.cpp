@@ -9,6 +9,7 @@
 
 #include "ir/arithmetic.h"
 #include "ir/builder.h"
+#include "tests/support/listed.h"
 
 namespace ingot {
 namespace {
@@ -19,13 +20,6 @@ struct Format {
   DType dtype;
   const llvm::fltSemantics& semantics;
 };
-
-template <class T>
-Tensor tensor_of(DType dtype, const std::vector<T>& values) {
-  Tensor tensor(dtype, {std::ssize(values)});
-  std::ranges::copy(values, tensor.mutable_elements<T>().begin());
-  return tensor;
-}
 
 Ints codes_of(const Tensor& x) { return x.retyped(storage_of(x.dtype())).as_ints(); }
 
@@ -59,7 +53,7 @@ class NarrowFloat : public testing::TestWithParam<Format> {
         }
       }
     }
-    const Tensor got = cast_elements(tensor_of(from, points), dtype);
+    const Tensor got = cast_elements(listed(from, points), dtype);
     const Ints codes = codes_of(got);
     for (int64_t k = 0; k < got.size(); ++k) {
       const APFloat expected = converted(APFloat(points[k]), semantics);
@@ -110,10 +104,10 @@ TEST(Narrow, PowersOfTwoRoundHalfUp) {
   for (int code = 0; code < 254; ++code) {
     const double x = std::ldexp(1, code - 127);
     EXPECT_EQ(powers.as_double(code), x);
-    const Tensor points = tensor_of<double>(DType::F64, {x, std::nextafter(1.5 * x, 0), 1.5 * x});
+    const Tensor points = listed<double>(DType::F64, {x, std::nextafter(1.5 * x, 0), 1.5 * x});
     EXPECT_EQ(codes_of(cast_elements(points, DType::F8E8M0)), (Ints{code, code, code + 1}));
   }
-  const Tensor outside = tensor_of<double>(DType::F64, {0, 0x0.Fp-127, 0x1.1p127, HUGE_VAL, std::nan("")});
+  const Tensor outside = listed<double>(DType::F64, {0, 0x0.Fp-127, 0x1.1p127, HUGE_VAL, std::nan("")});
   EXPECT_EQ(codes_of(cast_elements(outside, DType::F8E8M0)), Ints(5, 255));
   EXPECT_TRUE(std::isnan(powers.as_double(255)));
 }

@@ -21,10 +21,7 @@ INGOT_VECTORS(uint, unsigned)
 INGOT_VECTORS(float, float)
 INGOT_VECTORS(double, double)
 
-struct dim3 {
-  unsigned x, y, z;
-  constexpr dim3(unsigned width = 1, unsigned height = 1, unsigned depth = 1) : x(width), y(height), z(depth) {}
-};
+#include <cuda_launch.h>
 
 enum {
   cudaMemcpyHostToDevice,
@@ -32,28 +29,6 @@ enum {
   cudaMemcpyDeviceToDevice,
   cudaDevAttrMultiProcessorCount,
   cudaFuncAttributeMaxDynamicSharedMemorySize,
-};
-enum cudaLaunchAttributeID {
-  cudaLaunchAttributeCooperative,
-  cudaLaunchAttributeClusterDimension,
-  cudaLaunchAttributeProgrammaticStreamSerialization,
-};
-struct cudaLaunchAttribute {
-  cudaLaunchAttributeID id;
-  union {
-    int cooperative, programmaticStreamSerializationAllowed;
-    uint3 clusterDim;
-  } val;
-};
-struct cudaLaunchConfig_t {
-  dim3 gridDim, blockDim;
-  size_t dynamicSmemBytes;
-  cudaStream_t stream;
-  cudaLaunchAttribute* attrs;
-  unsigned numAttrs;
-};
-struct cudaFuncAttributes {
-  int ptxVersion, binaryVersion, numRegs;
 };
 
 // clang-format off
