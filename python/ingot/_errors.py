@@ -1,7 +1,9 @@
 """What the package raises and warns of."""
 
+import difflib
 import sys
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 from types import FrameType
 
@@ -24,6 +26,11 @@ class Note(UserWarning):
     """Something was done that may not be meant, such as rounding an input."""
 
     __module__ = "ingot"
+
+
+def did_you_mean(typed: object, known: Iterable[str]) -> str:
+    """The end of a message, which is empty if no name is near."""
+    return "".join(f"; did you mean '{name}'?" for name in difflib.get_close_matches(str(typed), list(known), 1))
 
 
 def note(text: str) -> None:

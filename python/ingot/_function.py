@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _runtime
-from ._errors import Error, InputError
+from ._errors import Error, InputError, did_you_mean
 from ._ports import Array, Port, convert, is_below_a_byte
 
 _STATUSES = {
@@ -30,7 +30,9 @@ def arrange(names: list[str], given: tuple[object, ...], named: Mapping[str, obj
     if len(given) > len(names):
         raise InputError(f"{len(given)} arrays are given, but {known}")
     for name in named.keys() - set(rest):
-        raise InputError(f"input '{name}' is given twice" if name in names else f"'{name}' is no input; {known}")
+        if name in names:
+            raise InputError(f"input '{name}' is given twice")
+        raise InputError(f"'{name}' is no input; {known}{did_you_mean(name, names)}")
     raise InputError(f"no array is given for input '{next(name for name in rest if name not in named)}'; {known}")
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._errors import Error
+from ._errors import Error, did_you_mean
 
 StrPath = str | os.PathLike[str]
 _LONGEST_CONSTANT = 100_000  # Linux takes 128 KiB in one argument.
@@ -76,8 +76,10 @@ def _flags_of(option: str, value: object) -> Iterator[str]:
 
 
 def require_known(options: Options) -> None:
+    known = [*Options.__annotations__, "example_inputs", "ops", "export"]
     for option in options.keys() - Options.__annotations__.keys():
-        raise TypeError(f"there is no option '{option}'; the options are {', '.join(Options.__annotations__)}")
+        hint = did_you_mean(option, known) or f"; the options are {', '.join(known)}"
+        raise TypeError(f"there is no option '{option}'{hint}")
 
 
 def to_flags(options: Options) -> list[str]:

@@ -75,6 +75,7 @@ class Inputs(Test):
         x, k, j, b = GOOD.values()
         self.assert_equal(self.model(x, k, b=b, j=j)[2], j)
         self.assert_refused("'z' is no input; the inputs are 'x', 'k', 'j', 'b'", z=1)
+        self.assert_refused("'xs' is no input", "did you mean 'x'?", xs=1)
         self.assertRaisesRegex(ingot.InputError, "no array is given for input 'k'", self.model, x)
         self.assertRaisesRegex(ingot.InputError, "5 arrays", self.model, x, k, j, b, x)
         self.assertRaisesRegex(ingot.InputError, "'x' is given twice", self.model, x, k, j, x=x)
