@@ -67,12 +67,13 @@ class Report(PageTest):
         self.assertIn(node, before.text)
         self.assertIn(f"{kernel} matmul", after.text)
         self.show("Passes")
-        self.assertTrue(self.is_in_sight(self.find(".passes .row.followed", f'"{node}"')))
+        for change in ["removed", "added"]:
+            self.assertTrue(self.is_in_sight(self.find(f".passes .row.followed.{change}", f'"{node}"')), change)
         self.show("Arena")
         self.assertEqual(len(self.all(".block.chosen")), 1)
         self.show("Kernels")
         self.assertTrue(self.is_in_sight(self.find(".table .row.chosen", node)))
-        self.assertIn("matmul of", self.find(".source .row").text)
+        self.assertTrue(self.is_in_sight(self.find(".source .row", "INGOT_KERNEL")))
 
     def test_a_click_follows_a_node_through_every_view(self) -> None:
         self.open(self.model(blocks(3)))

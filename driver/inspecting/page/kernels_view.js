@@ -34,6 +34,8 @@ export function makeKernelsView({ sources, sourceOf }) {
       : source < 0 ? `Kernel ${state.kernel} has no function of its own.`
       : `Of kernel ${state.kernel}${others > 0 ? `, and ${others} more that share it` : ""}.`;
     rows.setItems(source < 0 ? [] : [...sources[source].split("\n").entries()]);
+    // The comment above a shared function names every node that it serves.
+    rows.reveal(([, line]) => !line.startsWith("//"));
   }
 
   const toolbar = make("div", "toolbar", make("b", "", "Source"), caption, copy);

@@ -7,6 +7,7 @@ import { align } from "diff.js";
  * @property {number[]} nodes
  * @property {string} step The number of the step that it starts.
  * @property {"" | "added" | "removed" | "gap"} change
+ * @property {boolean} [goesOn] Whether it belongs to the row before.
  * @property {string} [other] The text that it replaces, or is replaced by.
  */
 
@@ -31,8 +32,46 @@ function rowsOf(lines) {
   let nodes = [];
   return lines.map((line) => {
     nodes = line.nodes || nodes;
-    return { text: line.text, nodes, step: line.isStep ? String(steps++) : "", change: "" };
+    return { text: line.text, nodes, step: line.isStep ? String(steps++) : "", change: "", goesOn: !line.nodes };
   });
+}
+
+/** @param {Row} row */
+const startOf = ({ text }) => text.split(/[:([]/)[0];
+
+/**
+ * Puts each added line just after the last removed one that is of the same node or, without nodes, starts as it does.
+ * @param {Row[]} changes Neighbours, with the removed ones first.
+ */
+function interleave(changes) {
+  const [removed, added] = ["removed", "added"].map((change) => changes.filter((row) => row.change === change));
+  /** @type {(row: Row) => (number | string)[]} */
+  const keysOf = (row) => (row.nodes.length > 0 ? row.nodes : [startOf(row)]);
+  const lastOf = new Map(removed.flatMap((row, k) => keysOf(row).map((key) => [key, k])));
+  const groups = removed.map((row) => [row]);
+  let place = 0;
+  /** @type {Row[]} Those that replace nothing stay with the next that does. */
+  let waiting = [];
+  for (const row of added) {
+    waiting.push(row);
+    const places = keysOf(row).flatMap((key) => lastOf.get(key) ?? []);
+    if (places.length === 0) continue;
+    place = places.reduce((a, b) => Math.max(a, b), place);
+    for (const each of waiting) groups[place].push(each);
+    waiting = [];
+  }
+  return [...groups.flat(), ...waiting];
+}
+
+/** @param {Row[]} rows A pass may change thousands of lines in a row, and old and new should still be seen together. */
+function bringTogether(rows) {
+  /** @type {Row[][]} */
+  const runs = [];
+  rows.forEach((row, k) => {
+    if (k > 0 && row.change && rows[k - 1].change) runs[runs.length - 1].push(row);
+    else runs.push([row]);
+  });
+  return runs.flatMap((run) => (run[0].change ? interleave(run) : run));
 }
 
 /** @param {Row[]} rows Among neighbouring changes, a line replaces the removed one that starts as it does. */
@@ -40,7 +79,7 @@ function pairUp(rows) {
   /** @type {Map<string, Row>} */
   const removed = new Map();
   for (const row of rows) {
-    const [start] = row.text.split(/[:([]/), old = removed.get(start);
+    const start = startOf(row), old = removed.get(start);
     if (row.change === "") removed.clear();
     if (row.change === "removed") removed.set(start, row);
     if (row.change !== "added" || !old) continue;
@@ -74,8 +113,8 @@ export function countChanges(passes, k) {
 export function compare({ passes, lines }, k) {
   const ids = [isComparable(passes, k) ? k - 1 : k, k].map((pass) => linesOf(passes[pass]));
   const [before, after] = ids.map((list) => rowsOf(list.map((id) => lines[id])));
-  return pairUp(align(ids[0], ids[1]).map(([i, j]) =>
-    j < 0 ? { ...before[i], change: "removed" } : i < 0 ? { ...after[j], change: "added" } : after[j]));
+  return pairUp(bringTogether(align(ids[0], ids[1]).map(([i, j]) =>
+    j < 0 ? { ...before[i], change: "removed" } : i < 0 ? { ...after[j], change: "added" } : after[j])));
 }
 
 /**

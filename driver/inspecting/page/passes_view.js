@@ -42,7 +42,7 @@ export function makePassesView(details) {
     const all = compare(details, pass), { scrollTop } = rows.element;
     rows.setItems(folds ? fold(all, state.node) : all);
     if (shown.startsWith(`${pass} `)) rows.element.scrollTop = scrollTop;
-    rows.reveal((row) => row.nodes.includes(state.node));
+    rows.reveal((row) => !row.goesOn && row.nodes.includes(state.node));
     rows.draw();
   }
 
