@@ -60,6 +60,14 @@ std::string failure_message(const CLI::App* root, const CLI::Error& error) {
              chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help`.\n");
 }
 
+/// `ingot help COMMAND` is `ingot COMMAND --help`.
+std::vector<const char*> with_help_as_flag(std::vector<const char*> words) {
+  if (words.size() < 2 || llvm::StringRef(words[1]) != "help") return words;
+  words.erase(words.begin() + 1);
+  words.push_back("--help");
+  return words;
+}
+
 }  // namespace
 
 namespace options {
@@ -124,8 +132,9 @@ std::variant<Arguments, Exit> parse_arguments(int argc, const char* const* argv)
   Arguments arguments{.target = target_named("native")};
   CLI::App root;
   options::add_commands(root, arguments);
+  const std::vector<const char*> words = with_help_as_flag({argv, argv + argc});
   try {
-    root.parse(argc, argv);
+    root.parse(argc, words.data());
     for (const CLI::App* command : root.get_subcommands()) {
       options::settle_embedding(*command, arguments);
       options::check_target(*command, arguments);

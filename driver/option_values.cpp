@@ -30,7 +30,7 @@ std::string checked_pass(const std::string& name) {
 
 int64_t parse_size(llvm::StringRef text) {
   int64_t size = 0;
-  require(llvm::to_integer(text, size, 10) && size >= 0, "'", text, "' is not a size");
+  require(llvm::to_integer(text, size, 10) && size >= 0, "'", text, "' is not a size; write a whole number in digits");
   return size;
 }
 

@@ -65,7 +65,9 @@ TEST_F(Commands, HelpAndVersionGoToStandardOutput) {
     EXPECT_THAT(help, succeeds());
     EXPECT_THAT(help.output, HasSubstr(cat("  ingot ", command, " ")));
     EXPECT_THAT(help.output, HasSubstr(optional_passes().back().summary));
+    EXPECT_EQ(ingot({"help", command}).output, help.output);
   }
+  EXPECT_EQ(ingot({"help"}).output, ingot({"--help"}).output);
 }
 
 TEST_F(Commands, WrongUsageGivesStatusTwo) {
