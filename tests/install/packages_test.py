@@ -67,6 +67,8 @@ class Installed(unittest.TestCase):
             self.assertEqual(len(list(prefix.glob(f"share/{path}"))), 1, path)
         for program in (ingot, ingot.with_name("ingot-clang")):
             self.assertNotIn(str(ROOT), self.run_program("readelf", "--dynamic", program))
+        for name in ("IngotConfig.cmake", "IngotAddModel.cmake"):
+            self.assertNotIn(str(ROOT), (prefix / "share/cmake/Ingot" / name).read_text())
 
     def do_jobs_after_pip(self, environment, requirement):
         self.run_program(sys.executable, "-m", "venv", "--clear", environment)

@@ -33,7 +33,10 @@ sudo() { if ((EUID == 0)); then "$@"; else command sudo "$@"; fi; }
 serve() {
   : >"$start/server.log"
   eval "$1" >"$start/server.log" 2>&1 &
-  until grep http:// "$start/server.log"; do kill -0 $! || { cat "$start/server.log"; return 1; }; sleep 0.2; done
+  until grep http:// "$start/server.log"; do
+    kill -0 $! 2>/dev/null || { cat "$start/server.log"; return 1; }
+    sleep 0.2
+  done
 }
 start=$PWD
 """
