@@ -50,7 +50,7 @@ void fold_constants(Graph& graph) {
     if (node.op == Op::Const || node.results.size() != 1 || !constants.is_constant(node.result())) return {};
     Origin& origin = origins[node.result()];
     for (const Value input : node.inputs) {
-      const Origin part = constant_in(input) ? Origin{input->max_bytes(), is_narrow_weight(input)} : origins.at(input);
+      const Origin part = constant_in(input) ? Origin{input->max_bytes(), is_narrow_weight(input)} : origins[input];
       origin = {origin.bytes + part.bytes, origin.narrow || part.narrow};
     }
     const int64_t room = node.op == Op::View || node.op == Op::Iota || origin.narrow ? kFreeBytes : kComputedBytes;

@@ -28,6 +28,11 @@ Values offer(const Rule& rule, Builder& b, Node& node) {
   return values;
 }
 
+// An axis of no positions has no variable, so a rule would take it for one that the operands do not follow.
+bool sums_into_nothing(const Node& node) {
+  return (node.op == Op::Contract || node.op == Op::Reduce) && max_elements(node.result()->shape) == 0;
+}
+
 void rewrite_region(Builder& b, const Rule& rule, Replacements& replacements, Region& replaced) {
   Region& region = b.region();
   for (auto& node : std::exchange(region.nodes, {})) {
@@ -37,7 +42,7 @@ void rewrite_region(Builder& b, const Rule& rule, Replacements& replacements, Re
       rewrite_region(inner_builder, rule, replacements, replaced);
     }
     b.sources = node->sources;
-    const Values values = may_rewrite() ? offer(rule, b, *node) : Values{};
+    const Values values = may_rewrite() && !sums_into_nothing(*node) ? offer(rule, b, *node) : Values{};
     for (size_t k = 0; k < values.size(); ++k) {
       require(Type(*values[k]) == *node->result(k), "internal error: a pass made ", *values[k], " of ",
               *node->result(k));
