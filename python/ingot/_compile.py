@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
+from ._errors import Error
 from ._folder import Folder
 from ._model import Model
 from ._options import Options, StrPath, require_known, to_flags
@@ -92,5 +93,9 @@ def compile(
             _write_examples(examples, Path(scratch, "example_inputs.npz"))
             flags.append(f"--inputs={scratch}/example_inputs.npz")
         flags += [f"--ops={os.fspath(file)}" for file in _operator_files(ops, Path(scratch))]
-        run_program(["module", str(Path(path).absolute()), f"--output={folder.path}", *flags])
+        try:
+            run_program(["module", str(Path(path).absolute()), f"--output={folder.path}", *flags])
+        except Error as error:
+            # The caller knows nothing of that file.
+            raise Error(str(error).removeprefix(f"{Path(scratch, 'model.onnx')}: ")) from None
     return Model(folder)

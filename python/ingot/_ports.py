@@ -110,6 +110,8 @@ def _to_floats(port: Port, array: Array, given: np.dtype[Any]) -> Array:
 
 def convert(port: Port, value: object) -> Array:
     """Give the same numbers in the port's dtype, dense and row-major. Only floats may be rounded on the way."""
+    if isinstance(value, Mapping):
+        raise InputError(f"the value for input '{port.name}' is a mapping; give arrays by name to model.run()")
     try:
         array = np.asarray(value)
     except (ValueError, TypeError, RuntimeError) as error:

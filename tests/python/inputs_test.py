@@ -63,6 +63,7 @@ class Inputs(Test):
         self.assert_refused("'x'", "complex64", "float32", x=X.astype(np.complex64))
         self.assert_refused("'x'", "str", x="1")
         self.assert_refused("'x'", "object", x=None)
+        self.assert_refused("'x' is a mapping", "run()", x=GOOD)
         self.assert_refused("'x' is no array", x=[[1], [2, 3]])
 
     def test_wrong_shapes(self):

@@ -53,7 +53,7 @@ class Compiling(Test):
 
     def test_refusals_name_the_cause(self):
         self.assertRaisesRegex(ingot.Error, "absent.onnx", ingot.compile, self.folder / "absent.onnx")
-        self.assertRaisesRegex(ingot.Error, r"(?s)--dim n=N.*dim=\{", build, PRODUCT)
+        self.assertRaisesRegex(ingot.Error, r"(?s)^input 'x' .*--dim n=N.*dim=\{", build, PRODUCT)
         self.assertRaisesRegex(ingot.Error, "unknown target 'z80'", build, PRODUCT, target="z80")
         self.assertRaisesRegex(TypeError, "no option 'dims'; did you mean 'dim'", build, PRODUCT, dims={"n": 1})
         self.assertRaisesRegex(TypeError, "no option 'zzz'; the options are name, ", build, PRODUCT, zzz=1)
