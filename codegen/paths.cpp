@@ -87,9 +87,11 @@ class PathPrinter {
     std::string text;
     for (const std::string& flag : variant.target.flags)
       text += cat("#define INGOT_WITH_", llvm::StringRef(feature_of(flag)).upper(), "\n");
-    text += cat(runtime_preamble(variant.target, variant.interface->has_wide_indices()),
-                with_instructions(variant.target, runtime_for(source, space) + "\n" + in_private_namespace(space, source)));
-    return cat(text, "\n", join(macros_changed(text), "", [](const std::string& name) { return "#undef " + name + "\n"; }));
+    text +=
+        cat(runtime_preamble(variant.target, variant.interface->has_wide_indices()),
+            with_instructions(variant.target, runtime_for(source, space) + "\n" + in_private_namespace(space, source)));
+    return cat(text, "\n",
+               join(macros_changed(text), "", [](const std::string& name) { return "#undef " + name + "\n"; }));
   }
 
   std::string header(const Variant& variant) const {
@@ -101,8 +103,8 @@ class PathPrinter {
     code.line("__builtin_cpu_init();  // A static constructor may call the model before the library's own has run.");
     code.line("return ", join(variant.target.flags, " &&\n         ", test), ";");
     code.close();
-    return cat(start, "#if defined(__GNUC__) && defined(__x86_64__) && !defined(INGOT_PLAIN) && !defined(INGOT_SKIP_",
-               llvm::StringRef(variant.label()).upper(), ")\n#define ", built_macro(variant), "\n\n",
+    return cat(start, "#if defined(__GNUC__) && defined(__x86_64__) && !defined(INGOT_PLAIN) && !defined(",
+               skip_macro(variant.target), ")\n#define ", built_macro(variant), "\n\n",
                in_private_namespace(space_of(variant), "\n" + code.text()), "\n", kernels(variant), "#endif\n");
   }
 
@@ -130,17 +132,21 @@ class PathPrinter {
 
 }  // namespace
 
+std::string skip_macro(const Target& path) { return "INGOT_SKIP_" + llvm::StringRef(to_identifier(path.name)).upper(); }
+
 Sources print_paths(const Interface& interface, const std::string& space) {
   return PathPrinter(interface, space).print();
 }
 
 Interface::Interface(const Interface& before, const Path& path)
     : program_(path.program), options_(before.options_), stored_(before.stored_) {
-  for (const auto& [k, weight] : llvm::enumerate(*stored_)) of_earlier_paths_[{weight.data.dtype(), weight.data.bytes()}] = k;
+  for (const auto& [k, weight] : llvm::enumerate(*stored_))
+    of_earlier_paths_[{weight.data.dtype(), weight.data.bytes()}] = k;
   const Interface& last = *before.functions().back();
   first_kernel_ = last.first_kernel_ + last.program_.kernels().size();
   name_all(path.gradients.get());
-  require(describe_state() == before.describe_state(), "a fault in Ingot itself: the targets lay out the state differently");
+  require(describe_state() == before.describe_state(),
+          "a fault in Ingot itself: the targets lay out the state differently");
 }
 
 std::vector<const Interface*> Interface::paths() const {

@@ -27,6 +27,9 @@ struct Sources {
   std::string text;  ///< For NAME.cpp, after it has included them.
 };
 
+/// A build that defines it leaves the path out.
+std::string skip_macro(const Target& path);
+
 Sources print_paths(const Interface& interface, const std::string& space);
 
 }  // namespace ingot

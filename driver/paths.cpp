@@ -14,6 +14,16 @@
 #include "passes/watchers.h"
 
 namespace ingot {
+namespace {
+
+bool is_left_out(const Target& path) {
+  return !path.flags.empty() && llvm::any_of(compiler_command({}, {}), [&](llvm::StringRef flag) {
+    flag.consume_front("-D");
+    return flag.split('=').first == skip_macro(path) || flag.split('=').first == "INGOT_PLAIN";
+  });
+}
+
+}  // namespace
 
 std::shared_ptr<const std::vector<Path>> plan_later_paths(const Graph& graph, const Target& list,
                                                           const ReadOptions& read, const PipelineOptions& options) {
@@ -31,13 +41,20 @@ std::shared_ptr<const std::vector<Path>> plan_later_paths(const Graph& graph, co
   return std::make_shared<const std::vector<Path>>(std::move(paths));
 }
 
+std::optional<Target> running_path(const Target& list) {
+  for (const Target& path : paths_of(list)) {
+    if (runs_here(path) && !is_left_out(path)) return path;
+  }
+  return {};
+}
+
 void follow_running_path(const Target& list, const std::vector<Path>* later, EmittedModel& model,
                          std::shared_ptr<const Gradients>& gradients) {
   if (!is_list(list)) return;
-  const std::vector<Target> targets = paths_of(list);
-  const auto running = std::ranges::find_if(targets, runs_here);
-  note("this processor takes the ", running == targets.end() ? "fallback" : running->name, " path");
-  for (const Path& path : llvm::ArrayRef(*later).take_front(running - targets.begin())) {
+  const std::optional<Target> running = running_path(list);
+  const std::string name = running ? running->name : "fallback";
+  note("this processor takes the ", name, " path");
+  for (const Path& path : llvm::ArrayRef(*later).take_front(llvm::find(list.paths, name) - list.paths.begin())) {
     model.first_kernel += model.program.kernels().size() + (gradients ? gradients->backward.kernels().size() : 0);
     model.program = path.program;
     gradients = path.gradients;

@@ -12,6 +12,9 @@ namespace ingot {
 std::shared_ptr<const std::vector<Path>> plan_later_paths(const Graph& graph, const Target& list,
                                                           const ReadOptions& read, const PipelineOptions& options);
 
+/// The list's path that this processor takes, of those that the compiler's flags leave in. None for the fallback.
+std::optional<Target> running_path(const Target& list);
+
 /// Makes `model` and `gradients` those of the path that this processor takes, whose kernels a profile lists.
 void follow_running_path(const Target& list, const std::vector<Path>* later, EmittedModel& model,
                          std::shared_ptr<const Gradients>& gradients);

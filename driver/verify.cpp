@@ -9,6 +9,7 @@
 #include "driver/job.h"
 #include "driver/known_answer.h"
 #include "driver/npz.h"
+#include "driver/paths.h"
 #include "driver/steps.h"
 #include "driver/test_data.h"
 #include "frontend/fit_array.h"
@@ -31,10 +32,9 @@ Subject subject_of(const Arguments& arguments, const Graph& graph, const Graph* 
   Arguments undumped = arguments;
   undumped.dump_folder.clear();
   // Of a list of targets, it is the path that runs here whose tensors and rewrites matter.
-  const std::vector<Target> paths = paths_of(arguments.target);
-  const auto running = llvm::find_if(paths, runs_here);
   PipelineOptions options = pipeline_options(undumped, graph);
-  if (running != paths.end()) options.target = *running;
+  if (is_list(arguments.target))
+    options.target = running_path(arguments.target).value_or(paths_of(arguments.target).back());
   return {
       &graph, std::move(steps), options, arguments.tolerance, stand_in, arguments.time_limit.value_or(kBoardTimeLimit)};
 }

@@ -98,7 +98,15 @@ TEST_F(TargetLists, WorkWithRunTimeSizesThreadsGradientsAndExternalWeights) {
   const Words verify = {"verify", layer,      "--inputs",        x,           "--expected", expected,    "--grad",
                         "x",      "--target", "avx512,portable", "--threads", "2",          "--weights", "external"};
   EXPECT_THAT(ingot(verify), succeeds());
-  EXPECT_THAT(ingot(verify, {"CXXFLAGS=-DINGOT_SKIP_AVX512"}), succeeds());
+  EXPECT_THAT(ingot(verify, {"CXXFLAGS=-DINGOT_SKIP_AVX512"}), Ends(0, "takes the portable path"));
+}
+
+TEST_F(TargetLists, ProfileThePathThatIsLeftIn) {
+  const llvm::json::Object report =
+      json_from({"bench", layer, "--target", "avx512,avx2", "--profile", "--json", "--seconds", "0.01", "--cxxflags",
+                 "-O0 -DINGOT_SKIP_AVX512=1 -D INGOT_SKIP_AVX2"});
+  ASSERT_EQ(report.getArray("kernels")->size(), 1);
+  EXPECT_EQ(report.getArray("kernels")->front().getAsObject()->getNumber("calls"), 1);
 }
 
 TEST_F(TargetLists, ShareEqualWeightsAndTakeTheLargestArena) {
