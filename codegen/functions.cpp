@@ -1,5 +1,7 @@
 #include "codegen/functions.h"
 
+#include <llvm/ADT/StringSet.h>
+
 #include <algorithm>
 
 #include "codegen/emit.h"
@@ -78,15 +80,18 @@ std::string FunctionTable::begin_call(const Function& function, const Kernel& ke
   const auto [entry, added] = known_.try_emplace(function.definition, functions_.size());
   if (added) functions_.push_back({function, function_name("k", step, kernel), name_of(kernel.kind)});
   Shared& shared = functions_[entry->second];
-  add_sources(shared.sources, kernel.sources);
+  llvm::append_range(shared.sources, kernel.sources);
   if (FunctionLog* log = FunctionLog::open()) log->names[step] = shared.name;
   return ingot::begin_call(shared.name, function, pointer);
 }
 
 std::string FunctionTable::definitions(llvm::StringRef specifiers) const {
   return join(functions_, "", [&](const Shared& shared) {
-    const std::string source = cat(c_comment(shared.kind + (shared.sources.empty() ? "" : " of"), shared.sources),
-                                   specifiers, " ", shared.result, " ", shared.name, shared.definition);
+    std::vector<std::string> sources;
+    llvm::StringSet<> seen;
+    llvm::copy_if(shared.sources, std::back_inserter(sources), [&](auto& name) { return seen.insert(name).second; });
+    const std::string source = cat(c_comment(shared.kind + (sources.empty() ? "" : " of"), sources), specifiers, " ",
+                                   shared.result, " ", shared.name, shared.definition);
     if (FunctionLog* log = FunctionLog::open()) log->sources[shared.name] = source;
     return "\n" + source;
   });

@@ -25,12 +25,13 @@ std::string describe_field(const StateBuffers& state, const Type& type) {
 // New rows of a ring or cache replace nothing that is still needed, and other states are written after the last step
 // that can fail. Only a scatter into a plain state is neither.
 bool survives_errors(const Program& program) {
+  std::set<int> plain;
+  for (const StateBuffers& state : program.states) {
+    if (state.form == Form::Plain) plain.insert(state.before);
+  }
   bool changed = false;
   for (const Step& step : program.steps) {
-    const auto is_changed = [&](const StateBuffers& state) {
-      return state.form == Form::Plain && step.has_kernel() && step.kernel.store().buffer == state.before;
-    };
-    changed = changed || std::ranges::any_of(program.states, is_changed);
+    changed = changed || (step.has_kernel() && plain.contains(step.kernel.store().buffer));
     if (changed && step.can_fail()) return false;
   }
   return true;

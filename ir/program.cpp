@@ -6,6 +6,23 @@
 #include "ir/launch.h"
 
 namespace ingot {
+namespace {
+
+// Those around either end of the span, in the order in which they end.
+std::vector<Interval> loops_around(Interval span, const std::vector<int>& regions,
+                                   const std::map<int, int64_t>& loop_ends) {
+  std::vector<Interval> loops;
+  for (const int64_t step : {span.lo, span.hi}) {
+    for (int open = step >= 0 && step < std::ssize(regions) ? regions[step] : -1; open >= 0; open = regions[open]) {
+      if (const auto end = loop_ends.find(open); end != loop_ends.end()) loops.push_back({open, end->second});
+    }
+  }
+  std::ranges::sort(loops, {}, &Interval::hi);
+  loops.erase(std::ranges::unique(loops).begin(), loops.end());
+  return loops;
+}
+
+}  // namespace
 
 Type Buffer::held_type() const {
   Type held = type;
@@ -80,11 +97,14 @@ int Program::owner(int buffer) const {
 }
 
 bool Program::in_arena(int buffer) const {
+  // Only a pair of --in-place lends the caller's memory to a temporary.
+  if (shared.empty() && buffers[buffer].storage == Storage::Arena) return true;
   const Storage storage = buffers[owner(buffer)].storage;
   return storage == Storage::Arena || (ports_in_arena && (storage == Storage::Input || storage == Storage::Output));
 }
 
 bool Program::only_gains_rows(int buffer) const {
+  if (buffers[buffer].storage != Storage::State) return false;
   const auto state = std::ranges::find(states, buffer, &StateBuffers::before);
   return state != states.end() && (state->form == State::Form::Ring || state->form == State::Form::Cache);
 }
@@ -117,7 +137,7 @@ std::vector<std::optional<Interval>> lifetimes(const Program& program) {
   std::vector<std::optional<Interval>> lives(program.buffers.size());
   const std::vector<int> regions = program.regions();
   const std::vector<Interval> phases = phases_of(program.steps);
-  std::vector<Interval> loops;
+  std::map<int, int64_t> loop_ends;
   for (int64_t now = 0; now < std::ssize(program.steps); ++now) {
     const Step& step = program.steps[now];
     const auto touch = [&](int buffer) {
@@ -126,23 +146,23 @@ std::vector<std::optional<Interval>> lifetimes(const Program& program) {
     touch(step.buffer);
     touch(step.kernel.scratch());
     for (const Term& term : step.kernel.terms) touch(term.buffer);
-    if (step.kind == Step::Kind::End && program.steps[regions[now]].kind == Step::Kind::Loop) {
-      loops.push_back({regions[now], now});
-    }
+    if (step.kind == Step::Kind::End && program.steps[regions[now]].kind == Step::Kind::Loop)
+      loop_ends[regions[now]] = now;
   }
   if (program.ports_in_arena) {
     for (const int id : program.inputs) lives[id] = lives[id].value_or(Interval{});
     const int64_t end = std::ssize(program.steps);
     for (const int id : program.outputs) lives[id] = Interval{lives[id].value_or(Interval{end, end}).lo, end};
   }
+  for (const StateBuffers& state : program.states) {
+    if (std::optional<Interval>& life = lives[state.before]) life->lo = -1;
+  }
   // What enters or leaves a loop must last through every trip.
   for (size_t k = 0; k < lives.size(); ++k) {
     std::optional<Interval>& life = lives[k];
     if (!life) continue;
-    if (program.buffers[k].storage == Storage::Input ||
-        std::ranges::count(program.states, k, &StateBuffers::before) > 0)
-      life->lo = -1;
-    for (const Interval& loop : loops) {
+    if (program.buffers[k].storage == Storage::Input) life->lo = -1;
+    for (const Interval& loop : loops_around(*life, regions, loop_ends)) {
       const auto inside = [&](int64_t step) { return step > loop.lo && step < loop.hi; };
       const bool carried = program.buffers[k].carried && program.steps[loop.lo].over_bands && inside(life->lo);
       if (carried || inside(life->lo) != inside(life->hi))

@@ -1,12 +1,14 @@
 #include "ir/uses.h"
 
+#include <llvm/ADT/DenseSet.h>
+
 #include <algorithm>
 #include <ranges>
 
 namespace ingot {
 namespace {
 
-void find_dead(const Region& region, std::unordered_set<Value>& needed, std::unordered_set<const Node*>& dead) {
+void find_dead(const Region& region, llvm::DenseSet<Value>& needed, std::unordered_set<const Node*>& dead) {
   needed.insert(region.results.begin(), region.results.end());
   for (const auto& node : std::views::reverse(region.nodes)) {
     if (node->op != Op::Symbol &&
@@ -50,7 +52,7 @@ Values outer_values(const Node& node) {
 }
 
 std::unordered_set<const Node*> dead_nodes(const Graph& graph) {
-  std::unordered_set<Value> needed;
+  llvm::DenseSet<Value> needed(graph.body.nodes.size());
   std::unordered_set<const Node*> dead;
   find_dead(graph.body, needed, dead);
   return dead;

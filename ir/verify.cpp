@@ -1,10 +1,13 @@
 #include "ir/verify.h"
 
+#include <llvm/ADT/DenseSet.h>
+
 #include <algorithm>
 #include <unordered_set>
 
 #include "ir/builder.h"
 #include "ir/limits.h"
+#include "ir/port_index.h"
 
 namespace ingot {
 namespace {
@@ -183,7 +186,7 @@ void check_loop(const Node& node) {
 }
 
 struct Scope {
-  std::unordered_set<Value> values;
+  llvm::DenseSet<Value> values;
   Names symbols;
 };
 
@@ -191,7 +194,8 @@ void check_defined(const Values& values, const Scope& scope) {
   for (const Value value : values) require(scope.values.contains(value), "a value is used where it is not defined");
 }
 
-void check_region(const Region& region, Scope scope) {
+// The scope is left as it was.
+void check_region(const Region& region, Scope& scope) {
   for (const auto& argument : region.arguments) {
     check_type(*argument);
     scope.values.insert(argument.get());
@@ -208,6 +212,11 @@ void check_region(const Region& region, Scope scope) {
     for (const auto& result : node->results) scope.values.insert(result.get());
   }
   check_defined(region.results, scope);
+  for (const auto& argument : region.arguments) scope.values.erase(argument.get());
+  for (const auto& node : region.nodes) {
+    scope.symbols.erase(node->symbol);
+    for (const auto& result : node->results) scope.values.erase(result.get());
+  }
 }
 
 void check_labels(const Labels& labels, Value output) {
@@ -227,9 +236,11 @@ void check_sizes_of_state(const Graph& graph, const State& state, const Shape& b
 }
 
 void check_states(const Graph& graph) {
+  if (graph.states.empty()) return;
+  const PortIndex ports(graph);
   Names inputs, outputs;
   for (const State& state : graph.states) {
-    const Value before = graph.input(state.input), after = graph.output(state.output);
+    const Value before = ports.input(state.input), after = ports.output(state.output);
     require(inputs.insert(state.input).second, "the input '", state.input, "' is in two pairs of state");
     require(outputs.insert(state.output).second, "the output '", state.output, "' is in two pairs of state");
     require(state.start.dtype() == before->dtype &&

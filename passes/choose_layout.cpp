@@ -13,6 +13,7 @@
 #include "passes/pipeline.h"
 #include "passes/recipes.h"
 #include "passes/rewrites.h"
+#include "passes/signature.h"
 
 namespace ingot {
 namespace {
@@ -27,6 +28,7 @@ class Chooser {
  public:
   Chooser(Program& program, const PipelineOptions& options)
       : program_(program), options_(options), kernels_(program.all_kernels()), users_(program.buffers.size()) {
+    for (const StateBuffers& state : program.states) states_[state.before] = states_[state.after] = &state;
     for (size_t k = 0; k + program.reset.size() < kernels_.size(); ++k) link_axes(k);
   }
 
@@ -64,15 +66,8 @@ class Chooser {
 
  private:
   // A state has one layout, before a call and after it.
-  int home(int buffer) const {
-    const auto state = std::ranges::find(program_.states, buffer, &StateBuffers::after);
-    return state == program_.states.end() ? buffer : state->before;
-  }
-
-  int twin(int buffer) const {
-    const auto state = std::ranges::find(program_.states, home(buffer), &StateBuffers::before);
-    return state == program_.states.end() ? buffer : state->after;
-  }
+  int home(int buffer) const { return states_.contains(buffer) ? states_.at(buffer)->before : buffer; }
+  int twin(int buffer) const { return states_.contains(buffer) ? states_.at(buffer)->after : buffer; }
 
   bool is_free(int id) const {
     const Storage storage = program_.buffers[id].storage;
@@ -152,7 +147,9 @@ class Chooser {
     if (const auto layer = find_layer(*kernels_[position], program_, options_))
       return entry->second = layer->instructions;
     if (const auto words = find_words(*kernels_[position], program_, options_)) return entry->second = words->cycles;
-    return entry->second = best_cycles(*kernels_[position], program_, options_);
+    const auto [alike, is_first] = by_signature_.try_emplace(signature_of(*kernels_[position], program_));
+    if (is_first) alike->second = best_cycles(*kernels_[position], program_, options_);
+    return entry->second = alike->second;
   }
 
   /// Of the kernels that touch these buffers, as they are laid out now.
@@ -175,9 +172,11 @@ class Chooser {
   const PipelineOptions& options_;
   const std::vector<Kernel*> kernels_;
   std::vector<std::set<size_t>> users_;
+  std::map<int, const StateBuffers*> states_;  // By either of their buffers.
   llvm::EquivalenceClasses<BufferAxis> links_;
   std::set<BufferAxis> channels_;
   std::map<std::vector<int>, double> estimates_;
+  std::unordered_map<std::string, double> by_signature_;
 };
 
 }  // namespace

@@ -37,14 +37,25 @@ struct Way {
 class OperandCopier {
  public:
   OperandCopier(Program& program, const PipelineOptions& options)
-      : program_(program), options_(options), regions_(program.regions()) {}
+      : program_(program), options_(options), regions_(program.regions()) {
+    for (int now = 0; now < std::ssize(program.steps); ++now) {
+      for (const Term& term : program.steps[now].kernel.terms) {
+        if (term.kind == Term::Kind::Store) writes_.emplace(term.buffer, now);
+      }
+    }
+  }
 
   void run() {
     for (int now = 0; now < std::ssize(program_.steps); ++now) {
       if (program_.steps[now].kind == Step::Kind::Call) stage(now);
     }
-    for (auto& [before, copy] : llvm::reverse(copies_))
-      program_.steps.insert(program_.steps.begin() + before, {.kernel = std::move(copy)});
+    if (copies_.empty()) return;
+    std::vector<Step> steps = std::exchange(program_.steps, {});
+    for (int now = 0; now < std::ssize(steps); ++now) {
+      for (auto& [before, copy] : llvm::make_range(copies_.equal_range(now)))
+        program_.steps.push_back({.kernel = std::move(copy)});
+      program_.steps.push_back(std::move(steps[now]));
+    }
   }
 
  private:
@@ -107,9 +118,7 @@ class OperandCopier {
 
   /// Even a buffer whose elements are written once may change, since the parts of a concat arrive one by one.
   bool is_written(int buffer, int first_step, int64_t end) const {
-    const auto stores = [&](const Term& term) { return term.kind == Term::Kind::Store && term.buffer == buffer; };
-    return std::any_of(program_.steps.begin() + first_step, program_.steps.begin() + end,
-                       [&](const Step& step) { return llvm::any_of(step.kernel.terms, stores); });
+    return writes_.lower_bound({buffer, first_step}) != writes_.lower_bound({buffer, end});
   }
 
   /// The step before which a copy can be made, outside the loops that leave its source alone, and their trips.
@@ -165,7 +174,8 @@ class OperandCopier {
   Program& program_;
   const PipelineOptions& options_;
   const std::vector<int> regions_;
-  std::multimap<int, Kernel> copies_;  // By the step that they go before.
+  std::set<std::pair<int, int64_t>> writes_;  // A buffer, and a step that stores to it.
+  std::multimap<int, Kernel> copies_;         // By the step that they go before.
 };
 
 }  // namespace

@@ -82,7 +82,16 @@ Obstacle loss(const Kernel& kernel, const Attention& found, const Target& target
 class Fuser {
  public:
   Fuser(Program& program, const PipelineOptions& options)
-      : program_(program), options_(options), regions_(program.regions()) {}
+      : program_(program),
+        options_(options),
+        regions_(program.regions()),
+        readers_(program.buffers.size()),
+        writers_(program.buffers.size()) {
+    for (int now = 0; now < std::ssize(program.steps); ++now) {
+      if (program.steps[now].buffer >= 0) readers_[program.steps[now].buffer].insert(now);
+      set_kernel(now, std::exchange(kernel(now), {}));
+    }
+  }
 
   void run() {
     for (int now = 0; now < std::ssize(program_.steps); ++now) {
@@ -94,15 +103,16 @@ class Fuser {
  private:
   Kernel& kernel(int step) const { return program_.steps[step].kernel; }
 
-  std::set<int> steps_that(Kind kind, int buffer) const {
-    std::set<int> found;
-    for (int now = 0; now < std::ssize(program_.steps); ++now) {
-      const auto touches = [&](const Term& term) { return term.kind == kind && term.buffer == buffer; };
-      if (std::ranges::any_of(kernel(now).terms, touches) ||
-          (kind == Kind::Load && program_.steps[now].buffer == buffer))
-        found.insert(now);
+  std::set<int>& steps_like(const Term& term) { return (term.kind == Kind::Load ? readers_ : writers_)[term.buffer]; }
+
+  void set_kernel(int step, Kernel made) {
+    for (const Term& term : kernel(step).terms) {
+      if (term.touches_memory()) steps_like(term).erase(step);
     }
-    return found;
+    for (const Term& term : made.terms) {
+      if (term.touches_memory()) steps_like(term).insert(step);
+    }
+    kernel(step) = std::move(made);
   }
 
   // The steps that a result goes through, if all its ways lead to one matrix product. That is the last.
@@ -113,7 +123,9 @@ class Fuser {
       if (program_.steps[now].kind != Step::Kind::Call || regions_[now] != regions_[first]) break;
       if (now != first && kernel(now).kind == KernelKind::Matmul) return waiting.empty() ? passed : std::vector<int>{};
       if (!makes_temporary(kernel(now), program_)) break;
-      waiting.merge(steps_that(Kind::Load, kernel(now).store().buffer));
+      const std::set<int>& readers = readers_[kernel(now).store().buffer];
+      if (readers.size() >= kMaxKernels) break;
+      waiting.insert(readers.begin(), readers.end());
     }
     return {};
   }
@@ -123,12 +135,12 @@ class Fuser {
     const Kernel& producer = kernel(step);
     const auto changes = [&](const Term& term) {
       return term.kind == Kind::Load &&
-             std::ranges::any_of(steps_that(Kind::Store, term.buffer), [&](int at) { return at > step && at <= last; });
+             writers_[term.buffer].upper_bound(step) != writers_[term.buffer].upper_bound(last);
     };
     const auto is_partial = [&](const Term& term) {
       return term.buffer == producer.store().buffer && (!term.access.guard.empty() || !term.operands.empty());
     };
-    if (steps_that(Kind::Store, producer.store().buffer).size() > 1 || fused.terms.size() > kMaxTerms ||
+    if (writers_[producer.store().buffer].size() > 1 || fused.terms.size() > kMaxTerms ||
         std::ranges::any_of(producer.terms, changes) || std::ranges::any_of(fused.terms, is_partial))
       return false;
     inline_into(fused, producer);
@@ -141,12 +153,21 @@ class Fuser {
       return term.kind == Kind::Map ? info(term.op).vector_cycles == 1 || term.op == ScalarOp::Div
                                     : term.touches_memory() || term.kind == Kind::Literal;
     };
-    for (int now = 0; now < last; ++now) {
+    std::set<int> producers;
+    for (const Term& term : kernel(last).terms) {
+      if (term.kind == Kind::Load && writers_[term.buffer].size() == 1)
+        producers.insert(*writers_[term.buffer].begin());
+    }
+    for (const int now : llvm::make_range(producers.begin(), producers.lower_bound(last))) {
       const Kernel& scale = kernel(now);
-      if (program_.steps[now].kind == Step::Kind::Call && regions_[now] == regions_[last] && scale.terms.size() == 4 &&
-          std::ranges::all_of(scale.terms, is_cheap) && makes_temporary(scale, program_) &&
-          steps_that(Kind::Load, scale.store().buffer) == std::set{last} && absorb(kernel(last), now, last))
-        kernel(now) = {};
+      if (program_.steps[now].kind != Step::Kind::Call || regions_[now] != regions_[last] || scale.terms.size() != 4 ||
+          !std::ranges::all_of(scale.terms, is_cheap) || !makes_temporary(scale, program_) ||
+          readers_[scale.store().buffer] != std::set{last})
+        continue;
+      if (Kernel fused = kernel(last); absorb(fused, now, last)) {
+        set_kernel(last, std::move(fused));
+        set_kernel(now, {});
+      }
     }
   }
 
@@ -164,14 +185,15 @@ class Fuser {
     if (const Obstacle obstacle = fused.can_fail() ? "it checks an index" : loss(fused, *found, options_.target))
       return explain(options_, fused, [&] { return cat("this attention is not made one kernel: ", obstacle); });
     if (!admit_rewrite("makes one kernel of attention", fused.sources)) return;
-    for (const int part : parts) kernel(part) = {};
-    kernel(last) = std::move(fused);
+    for (const int part : parts) set_kernel(part, {});
+    set_kernel(last, std::move(fused));
     absorb_scales(last);
   }
 
   Program& program_;
   const PipelineOptions& options_;
   const std::vector<int> regions_;
+  std::vector<std::set<int>> readers_, writers_;  // Steps, by buffer.
 };
 
 }  // namespace

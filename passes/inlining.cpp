@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ir/graph.h"
+#include "passes/sources.h"
 #include "passes/widening.h"
 
 namespace ingot {
@@ -72,7 +73,7 @@ void inline_into(Kernel& reader, const Kernel& producer) {
   reader.compact(store);
   if (!reader.is_ordered()) reader.kind = std::max(reader.kind, producer.kind);
   std::vector<std::string> sources = producer.sources;
-  add_sources(sources, reader.sources);
+  merge_sources(sources, reader.sources);
   reader.sources = std::move(sources);
 }
 

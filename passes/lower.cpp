@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "ir/extern.h"
+#include "ir/port_index.h"
 #include "passes/graph/rewrite.h"
 #include "passes/index_bounds.h"
 #include "passes/lineage.h"
@@ -45,17 +46,26 @@ class Lowering {
     program_.labels = graph_.labels;
     program_.quantization = graph_.quantization;
     program_.streams = graph_.streams;
-    for (size_t k = 0; k < body.arguments.size(); ++k) add_input(graph_.input_names[k], body.arguments[k].get());
+    Names kept_inputs, kept_outputs;
+    for (const State& state : graph_.states) {
+      kept_inputs.insert(state.input);
+      kept_outputs.insert(state.output);
+    }
+    for (const auto& [name, input] : llvm::zip(graph_.input_names, body.arguments))
+      add_input(name, input.get(), kept_inputs.contains(name));
     for (size_t k = 0; k < body.results.size(); ++k) {
-      if (!graph_.is_state_output(graph_.output_names[k]))
+      if (!kept_outputs.contains(graph_.output_names[k]))
         program_.outputs.push_back(add_result(Storage::Output, graph_.output_names[k], body.results[k]));
     }
-    for (const State& state : graph_.states) add_state(state);
+    const PortIndex ports(graph_);
+    for (const State& state : graph_.states) add_state(state, ports.input(state.input), ports.output(state.output));
     lower(body);
     sources_.clear();
-    for (const auto& [value, id] : results_) {
-      const auto state = std::ranges::find(program_.states, id, &StateBuffers::after);
-      if (state != program_.states.end() && buffer(value) == state->before) {
+    for (const auto& [position, result] : llvm::enumerate(results_)) {
+      const auto [value, id] = result;
+      const size_t outputs = program_.outputs.size();  // The states' results follow theirs.
+      StateBuffers* state = position < outputs ? nullptr : &program_.states[position - outputs];
+      if (state && buffer(value) == state->before) {
         state->after = state->before;
       } else if (buffer(value) != id) {
         copy(value, id);
@@ -66,8 +76,7 @@ class Lowering {
   }
 
  private:
-  void add_input(const std::string& name, Value input) {
-    const bool is_state = graph_.is_state_input(name);
+  void add_input(const std::string& name, Value input, bool is_state) {
     buffers_[input] = program_.add_buffer({is_state ? Storage::State : Storage::Input, *input, name});
     if (!is_state) program_.inputs.push_back(buffers_[input]);
   }
@@ -79,8 +88,7 @@ class Lowering {
     return id;
   }
 
-  void add_state(const State& state) {
-    const Value before = graph_.input(state.input), after = graph_.output(state.output);
+  void add_state(const State& state, Value before, Value after) {
     program_.states.push_back({state, buffer(before), add_result(Storage::State, state.output, after)});
     if (state.form == State::Form::Length) lengths_.insert(after);
     if (state.start.bytes().find_first_not_of('\0') == llvm::StringRef::npos) return;

@@ -6,6 +6,7 @@
 #include "passes/loops.h"
 #include "passes/passes.h"
 #include "passes/rewrites.h"
+#include "passes/sources.h"
 
 namespace ingot {
 namespace {
@@ -13,6 +14,8 @@ namespace {
 struct Use {
   int step;
   size_t term;
+
+  auto operator<=>(const Use&) const = default;
 };
 
 // The point of the copy's domain that reads `position`, if the copy reads every element exactly once.
@@ -34,12 +37,16 @@ std::optional<Bindings> invert(const Kernel& copy, const Buffer& source, const I
 class Placer {
  public:
   Placer(Program& program, const PipelineOptions& options)
-      : program_(program), options_(options), regions_(program.regions()), uses_(program.buffers.size()) {
+      : program_(program),
+        options_(options),
+        regions_(program.regions()),
+        loads_(program.buffers.size()),
+        stores_(program.buffers.size()) {
     for (int now = 0; now < std::ssize(program.steps); ++now) {
       const Step& step = program.steps[now];
       if (step.buffer >= 0) conditions_.insert(step.buffer);
       for (size_t k = 0; k < step.kernel.terms.size(); ++k) {
-        if (step.kernel.terms[k].touches_memory()) uses_[step.kernel.terms[k].buffer].push_back({now, k});
+        if (step.kernel.terms[k].touches_memory()) uses_like({now, k}).insert({now, k});
       }
     }
   }
@@ -59,6 +66,9 @@ class Placer {
  private:
   Kernel& kernel(int step) const { return program_.steps[step].kernel; }
   Term& term(Use use) const { return kernel(use.step).terms[use.term]; }
+  std::set<Use>& uses_like(Use use) {
+    return (term(use).kind == Term::Kind::Load ? loads_ : stores_)[term(use).buffer];
+  }
 
   bool copies_from_arena(int step) const {
     const Term* load = program_.steps[step].kind == Step::Kind::Call ? kernel(step).copied() : nullptr;
@@ -78,9 +88,8 @@ class Placer {
     for (const IndexExpr& extent : to.type.shape) extent.collect_variables(symbols);
     for (const Size& size : program_.sizes) symbols.erase(size.symbol);
     if (!symbols.empty()) return "its place depends on a size or an index that is computed during the call";
-    const bool one_region = std::ranges::all_of(uses_[load->buffer], [&](Use use) {
-      return term(use).kind == Term::Kind::Load || regions_[use.step] == regions_[step];
-    });
+    const bool one_region =
+        std::ranges::all_of(stores_[load->buffer], [&](Use use) { return regions_[use.step] == regions_[step]; });
     return one_region ? nullptr : "the operand is made outside this loop or branch";
   }
 
@@ -92,9 +101,8 @@ class Placer {
         copy.axes == make_axes('i', source.type.shape) && copy.terms[0].access.index == axes_of(source.type.shape);
     if (!plain) {
       split_axes(copy);
-      const auto reads = std::ranges::count(uses_[from], Term::Kind::Load, [&](Use use) { return term(use).kind; });
       if (!invert(copy, source, 0)) return "the copy does not take each element exactly once";
-      if (reads > 1) return "other readers would be left with the rearranged order";
+      if (loads_[from].size() > 1) return "other readers would be left with the rearranged order";
     }
     if (!admit_rewrite("has a copy's operand made where the copy would put it", copy.sources)) return nullptr;
     const auto placed = [&](const Shape& index) {
@@ -103,14 +111,15 @@ class Placer {
       return copy.store().access.substitute(point).index;
     };
     if (Lineage* lineage = Lineage::current()) lineage->placed(from, {to, {placed(axes_of(source.type.shape))}});
-    const auto is_copy = [&](Use use) { return use.step == step; };
-    std::erase_if(uses_[from], is_copy);
-    std::erase_if(uses_[to], is_copy);
-    for (const Use use : std::exchange(uses_[from], {})) {
+    loads_[from].erase({step, 0});
+    stores_[to].erase({step, 1});
+    std::set<Use> uses = std::exchange(loads_[from], {});
+    uses.merge(stores_[from]);
+    for (const Use use : uses) {
       term(use).access.index = placed(term(use).access.index);
       term(use).buffer = to;
-      if (term(use).kind == Term::Kind::Store) add_sources(kernel(use.step).sources, copy.sources);
-      uses_[to].push_back(use);
+      if (term(use).kind == Term::Kind::Store) merge_sources(kernel(use.step).sources, copy.sources);
+      uses_like(use).insert(use);
     }
     kernel(step) = {};
     return nullptr;
@@ -119,7 +128,7 @@ class Placer {
   Program& program_;
   const PipelineOptions& options_;
   const std::vector<int> regions_;
-  std::vector<std::vector<Use>> uses_;
+  std::vector<std::set<Use>> loads_, stores_;  // By buffer.
   std::set<int> conditions_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "ir/grid.h"
 #include "ir/launch.h"
+#include "ir/owners.h"
 #include "passes/loops.h"
 
 namespace ingot {
@@ -86,7 +87,7 @@ bool stay_in_thread(const Kernel& a, const Kernel& b, const Program& program,
     const Term& store = writer.store();
     return llvm::all_of(other.terms, [&](const Term& term) {
       if (!term.touches_memory() || !overlap(term.buffer, store.buffer)) return true;
-      return program.owner(term.buffer) == program.owner(store.buffer) && term.dtype == store.dtype &&
+      return have_one_owner(program, term.buffer, store.buffer) && term.dtype == store.dtype &&
              is_at_own_point(writer, store) && is_at_own_point(other, term);
     });
   };
@@ -94,7 +95,8 @@ bool stay_in_thread(const Kernel& a, const Kernel& b, const Program& program,
 }
 
 bool share_memory(const Program& program, int a, int b) {
-  if (!program.in_arena(a) || !program.in_arena(b)) return program.owner(a) == program.owner(b);
+  if (program.in_arena(a) != program.in_arena(b)) return false;
+  if (!program.in_arena(a)) return program.owner(a) == program.owner(b);
   const Buffer &x = program.buffers[a], &y = program.buffers[b];
   return x.bytes() > 0 && y.bytes() > 0 && x.offset < y.offset + y.bytes() && y.offset < x.offset + x.bytes();
 }

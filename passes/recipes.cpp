@@ -7,6 +7,7 @@
 #include "passes/loops.h"
 #include "passes/passes.h"
 #include "passes/rewrites.h"
+#include "passes/signature.h"
 #include "passes/tiling.h"
 
 namespace ingot {
@@ -20,15 +21,16 @@ double direct_cycles(const Kernel& kernel, const Program& program, const Pipelin
 
 struct Choice {
   double cycles;
-  Recipe recipe;
+  int recipe = -1;
 };
 
-Choice choose(const std::vector<Recipe>& recipes, double to_beat, Program& program, const PipelineOptions& options) {
+Choice choose(const Kernel& kernel, const std::vector<Recipe>& recipes, double to_beat, Program& program,
+              const PipelineOptions& options) {
   Choice best{to_beat};
-  for (const Recipe& recipe : recipes) {
-    Stager trial(program, options);
-    recipe(trial);
-    if (const double cycles = trial.cycles(); cycles < best.cycles) best = {cycles, recipe};
+  for (int k = 0; k < std::ssize(recipes); ++k) {
+    Stager trial(kernel, program, options);
+    recipes[k](trial);
+    if (const double cycles = trial.cycles(); cycles < best.cycles) best = {cycles, k};
   }
   return best;
 }
@@ -41,13 +43,17 @@ std::vector<Recipe> offers(Recipes* source, const Kernel& kernel, const Program&
 }
 
 void stage_kernels(Recipes* source, Program& program, const PipelineOptions& options) {
+  std::unordered_map<std::string, int> chosen;  // By signature.
   for (Step& step : program.steps) {
     const std::vector<Recipe> recipes = offers(source, step.kernel, program, options);
     if (recipes.empty() || step.kind != Step::Kind::Call) continue;
-    const Recipe recipe = choose(recipes, direct_cycles(step.kernel, program, options), program, options).recipe;
-    if (!recipe || !admit_rewrite("does a kernel in stages", step.kernel.sources)) continue;
-    Stager stager(program, options);
-    recipe(stager);
+    const auto [entry, added] = chosen.try_emplace(signature_of(step.kernel, program));
+    int& recipe = entry->second;
+    if (added)
+      recipe = choose(step.kernel, recipes, direct_cycles(step.kernel, program, options), program, options).recipe;
+    if (recipe < 0 || !admit_rewrite("does a kernel in stages", step.kernel.sources)) continue;
+    Stager stager(step.kernel, program, options);
+    recipes.at(recipe)(stager);
     stager.adopt(step.kernel);
   }
 }
@@ -58,7 +64,8 @@ double best_cycles(const Kernel& kernel, Program& program, const PipelineOptions
   double cycles = direct_cycles(kernel, program, options);
   for (const auto& [pass, source] : {std::pair{"winograd", &winograd_recipes}, std::pair{"copy-panels", &panel_recipes},
                                      std::pair{"fuse-attention", &attention_recipes}}) {
-    if (options.runs(pass)) cycles = choose(offers(source, kernel, program, options), cycles, program, options).cycles;
+    if (options.runs(pass))
+      cycles = choose(kernel, offers(source, kernel, program, options), cycles, program, options).cycles;
   }
   return cycles;
 }

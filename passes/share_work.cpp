@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/owners.h"
 #include "ir/sharing.h"
 
 namespace ingot {
@@ -62,7 +63,8 @@ bool is_large(const Kernel& kernel, double grain) {
 
 class Dealer {
  public:
-  Dealer(Program& program, int threads, double grain) : program_(program), threads_(threads), grain_(grain) {}
+  Dealer(Program& program, int threads, double grain)
+      : program_(program), owners_(owners_of(program)), threads_(threads), grain_(grain) {}
 
   void share(Kernel& kernel) {
     // Such a result covers an operand's rows as one thread finishes with them.
@@ -73,7 +75,7 @@ class Dealer {
  private:
   std::function<bool(int)> aliases_of(const Kernel& kernel) const {
     return [&, result = kernel.store().buffer](int id) {
-      return id == result ? may_reread(kernel, program_) : program_.owner(id) == program_.owner(result);
+      return id == result ? may_reread(kernel, program_) : owners_[id] == owners_[result];
     };
   }
 
@@ -102,6 +104,7 @@ class Dealer {
   }
 
   Program& program_;
+  const std::vector<int> owners_;
   const int threads_;
   const double grain_;
 };
@@ -109,8 +112,9 @@ class Dealer {
 }  // namespace
 
 void share_kernels(Program& program, int threads, double grain_cycles) {
+  Dealer dealer(program, threads, grain_cycles);
   for (Step& step : program.steps) {
-    if (step.kind == Step::Kind::Call) Dealer(program, threads, grain_cycles).share(step.kernel);
+    if (step.kind == Step::Kind::Call) dealer.share(step.kernel);
   }
 }
 

@@ -44,13 +44,19 @@ int64_t even_size(int64_t extent, int64_t wanted) {
   return size_for(std::ranges::min(std::views::iota(count, std::min(count + count / 2 + 1, extent) + 1), {}, covered));
 }
 
+// Addresses have those of the buffers' shapes too.
+Names symbols_in(const Kernel& kernel, const Program& program) {
+  Names symbols = kernel.symbols();
+  for (const Term& term : kernel.terms) {
+    if (term.touches_memory()) Access{program.buffers[term.buffer].type.shape}.collect_variables(symbols);
+  }
+  return symbols;
+}
+
 // The model's own sizes may have any name.
-std::string block_symbol(size_t depth, const Program& program) {
+std::string block_symbol(size_t depth, const Names& taken) {
   std::string name = cat("$block", depth);
-  while (std::ranges::count(program.sizes, name, &Size::symbol) +
-             std::ranges::count(program.steps, name, &Step::symbol) >
-         0)
-    name += 'x';
+  while (taken.contains(name)) name += 'x';
   return name;
 }
 
@@ -72,16 +78,17 @@ void narrow(Kernel& kernel, const std::vector<Cut>& cuts) {
   kernel.substitute(positions);
 }
 
-Stager::Stager(Program& program, const PipelineOptions& options)
+Stager::Stager(const Kernel& whole, Program& program, const PipelineOptions& options)
     : program_(program),
       options_(options),
       kept_buffers_(program.buffers.size()),
-      scratch_(program.add_buffer({Storage::Arena, {DType::F32, {0}}})) {}
+      scratch_(program.add_buffer({Storage::Arena, {DType::F32, {0}}})),
+      symbols_(symbols_in(whole, program)) {}
 
 Stager::~Stager() { program_.buffers.resize(kept_buffers_); }
 
 Cut Stager::cut(const Axis& axis, int64_t size) {
-  const Axis block{block_symbol(blocks_.size(), program_), ceil_div(axis.extent, size)};
+  const Axis block{block_symbol(blocks_.size(), symbols_), ceil_div(axis.extent, size)};
   if (block.extent != 1) blocks_.push_back(block);
   return {axis, size, block.variable() * size};
 }

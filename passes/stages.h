@@ -33,7 +33,7 @@ void narrow(Kernel& kernel, const std::vector<Cut>& cuts);
 class Stager {
  public:
   /// Buffers that it adds stay only if the stages are adopted.
-  Stager(Program& program, const PipelineOptions& options);
+  Stager(const Kernel& whole, Program& program, const PipelineOptions& options);
   ~Stager();
 
   /// Adds a loop over blocks, inside those so far.
@@ -79,6 +79,7 @@ class Stager {
   std::vector<Axis> blocks_;
   std::vector<Kernel> stages_;
   std::map<int, std::function<Tensor()>> constants_;
+  const Names symbols_;  ///< The kernel's own, which no loop over blocks may be named after.
 };
 
 /// Whether the target has the caches, and the options the room, that stages are meant for.

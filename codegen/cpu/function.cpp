@@ -14,6 +14,7 @@
 #include "codegen/segments.h"
 #include "codegen/terms.h"
 #include "ir/idiom.h"
+#include "ir/owners.h"
 
 namespace ingot {
 namespace {
@@ -380,7 +381,7 @@ std::vector<int> print_body(const Kernel& kernel, const Program& program, Code& 
 Function print_function(const Kernel& kernel, const Program& program) {
   const auto stands_alone = [&](int id) {
     const int result = kernel.store().buffer;
-    return !kernel.in_place || (program.owner(id) != program.owner(result) && id != program.buffers[result].behind);
+    return !kernel.in_place || (!have_one_owner(program, id, result) && id != program.buffers[result].behind);
   };
   const auto body = [&](Code& code) { return print_body(kernel, program, code); };
   return make_function(kernel, program, {body, stands_alone, sharing_parameters(kernel)});

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "ir/launch.h"
+#include "ir/owners.h"
 #include "passes/gpu/passes.h"
 #include "passes/races.h"
 #include "passes/rewrites.h"
@@ -19,8 +20,8 @@ bool may_share(const Step& step) { return step.kernel.kind != KernelKind::Extern
 
 // Lets a step join the phase that starts at `first`, if it needs nothing of those steps, or only what its own thread
 // did.
-bool join_phase(Program& program, int64_t first, int64_t now) {
-  const auto overlap = [&](int a, int b) { return program.owner(a) == program.owner(b); };
+bool join_phase(Program& program, const std::vector<int>& owners, int64_t first, int64_t now) {
+  const auto overlap = [&](int a, int b) { return owners[a] == owners[b]; };
   Step& step = program.steps[now];
   const Uses uses(step, program);
   std::set<int64_t> leaders;
@@ -41,11 +42,12 @@ bool join_phase(Program& program, int64_t first, int64_t now) {
 }
 
 void form_phases(Program& program) {
+  const std::vector<int> owners = owners_of(program);
   for (int64_t now = 0, first = 0; now < std::ssize(program.steps); ++now) {
     const Step& step = program.steps[now];
     if (!step.has_kernel() || !may_share(step) || blocks_of({&step, 1}).range().hi > kMaxSharedBlocks) {
       first = now + 1;
-    } else if (now > first && (now - first == kMaxSteps || !join_phase(program, first, now))) {
+    } else if (now > first && (now - first == kMaxSteps || !join_phase(program, owners, first, now))) {
       first = now;
     }
   }

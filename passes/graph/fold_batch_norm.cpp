@@ -5,6 +5,7 @@
 
 #include "ir/evaluate.h"
 #include "passes/graph/rewrite.h"
+#include "passes/sources.h"
 
 namespace ingot {
 namespace {
@@ -88,7 +89,7 @@ class Folder {
     const std::optional<WithConstant> bias = biased(shift.x);
     if (!bias) return nullptr;
     const Value sum = evaluated(b, b.map(bias->op == shift.op ? Add : Sub, {bias->constant, shift.constant}));
-    add_sources(b.sources, shift.x->node->sources);
+    merge_sources(b.sources, shift.x->node->sources);
     return sum ? b.map(bias->op, {bias->x, sum}) : nullptr;
   }
 
@@ -97,7 +98,7 @@ class Folder {
     if (!bias) return scale_weights(b, x, factor);
     const Value product = scale_weights(b, bias->x, factor);
     const Value shift = product ? evaluated(b, b.mul(bias->constant, factor)) : nullptr;
-    add_sources(b.sources, x->node->sources);
+    merge_sources(b.sources, x->node->sources);
     return shift ? b.map(bias->op, {product, shift}) : nullptr;
   }
 

@@ -4,6 +4,7 @@
 
 #include "passes/graph/rewrite.h"
 #include "passes/graph/views.h"
+#include "passes/sources.h"
 
 namespace ingot {
 namespace {
@@ -23,14 +24,14 @@ std::vector<Ancestor> ancestors(Value value) {
     if (!reading || !reading->access.guard.empty()) break;
     Ancestor next{{reading->source, compose(chain.back().access, reading->access)}, node.sources};
     if (next.access.complexity() > kMaxComplexity) break;
-    add_sources(next.sources, chain.back().sources);
+    merge_sources(next.sources, chain.back().sources);
     chain.push_back(std::move(next));
   }
   return chain;
 }
 
 void credit(Builder& b, std::vector<std::string> earlier) {
-  add_sources(earlier, b.sources);
+  merge_sources(earlier, b.sources);
   b.sources = std::move(earlier);
 }
 
@@ -84,7 +85,7 @@ Value fuse_parts(Builder& b, const Node& concat, const Values& parts, const std:
   std::vector<std::string> sources;
   for (const Ancestor& reading : readings) {
     accesses.push_back(reading.access);
-    add_sources(sources, reading.sources);
+    merge_sources(sources, reading.sources);
   }
   for (int source_axis = 0; source_axis < source->rank(); ++source_axis) {
     const std::optional<Rotation> found = rotation(parts, accesses, concat.axis, source_axis, shape);

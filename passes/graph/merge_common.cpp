@@ -1,6 +1,7 @@
 #include <llvm/ADT/Hashing.h>
 
 #include "passes/graph/rewrite.h"
+#include "passes/sources.h"
 
 namespace ingot {
 namespace {
@@ -24,7 +25,7 @@ void merge_common(Graph& graph) {
     auto& alike = seen[hash(node)];
     for (const auto& [earlier, region] : alike) {
       if (!b.sees(*region) || !same(*earlier, node)) continue;
-      if (node.op != Op::Const) add_sources(earlier->sources, node.sources);
+      if (node.op != Op::Const) merge_sources(earlier->sources, node.sources);
       return {earlier->result()};
     }
     alike.emplace_back(&node, &b.region());

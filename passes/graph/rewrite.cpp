@@ -1,5 +1,7 @@
 #include "passes/graph/rewrite.h"
 
+#include <llvm/ADT/DenseSet.h>
+
 #include <algorithm>
 
 #include "passes/lineage.h"
@@ -16,12 +18,52 @@ void replace(Values& values, const Replacements& replacements) {
   }
 }
 
+/// What the graph's own nodes read before a pass, from which it can tell afterwards which were dead already.
+class Reads {
+ public:
+  explicit Reads(const Region& body) : results_(body.results) {}
+
+  void add(const Node& node) {
+    nodes_.emplace_back(&node, values_.size());
+    llvm::append_range(values_, values_read(node));
+  }
+
+  std::unordered_set<const Node*> dead() const {
+    llvm::DenseSet<Value> needed(results_.begin(), results_.end());
+    std::unordered_set<const Node*> found;
+    llvm::ArrayRef<Value> rest = values_;
+    for (const auto& [node, first] : llvm::reverse(nodes_)) {
+      const auto is_needed = [&](const auto& result) { return needed.contains(result.get()); };
+      if (node->op == Op::Symbol || llvm::any_of(node->results, is_needed)) {
+        needed.insert(rest.begin() + first, rest.end());
+      } else {
+        found.insert(node);
+      }
+      rest = rest.take_front(first);
+    }
+    return found;
+  }
+
+ private:
+  Values results_, values_;
+  std::vector<std::pair<const Node*, size_t>> nodes_;  // Each with its first position in `values_`.
+};
+
+struct Progress {
+  Reads reads;
+  Replacements replacements;
+  Region replaced;  // Rules remember nodes by address, so none is freed before the end.
+  bool changed = false;
+};
+
 // A rule may also change the node's operands, and keep the node.
-Values offer(const Rule& rule, Builder& b, Node& node) {
-  if (!rewrites_are_limited()) return rule(b, node);
+Values offer(const Rule& rule, Builder& b, Node& node, Progress& progress) {
   const Values operands = node.inputs;
+  const size_t nodes = b.region().nodes.size();
   Values values = rule(b, node);
-  if (values.empty() && operands == node.inputs) return values;
+  const bool fired = !values.empty() || operands != node.inputs;
+  progress.changed = progress.changed || fired || b.region().nodes.size() != nodes;
+  if (!fired || !rewrites_are_limited()) return values;
   std::vector<std::string> sources = node.sources;
   add_sources(sources, b.sources);
   admit_rewrite(cat("replaces `", node.op == Op::Map ? info(node.scalar).name : name_of(node.op), "`"), sources);
@@ -33,23 +75,25 @@ bool sums_into_nothing(const Node& node) {
   return (node.op == Op::Contract || node.op == Op::Reduce) && max_elements(node.result()->shape) == 0;
 }
 
-void rewrite_region(Builder& b, const Rule& rule, Replacements& replacements, Region& replaced) {
+void rewrite_region(Builder& b, const Rule& rule, Progress& progress, bool outermost) {
+  Replacements& replacements = progress.replacements;
   Region& region = b.region();
   for (auto& node : std::exchange(region.nodes, {})) {
+    if (outermost) progress.reads.add(*node);
     replace(node->inputs, replacements);
     for (Region& inner : node->regions) {
       Builder inner_builder(inner, b);
-      rewrite_region(inner_builder, rule, replacements, replaced);
+      rewrite_region(inner_builder, rule, progress, false);
     }
     b.sources = node->sources;
-    const Values values = may_rewrite() && !sums_into_nothing(*node) ? offer(rule, b, *node) : Values{};
+    const Values values = may_rewrite() && !sums_into_nothing(*node) ? offer(rule, b, *node, progress) : Values{};
     for (size_t k = 0; k < values.size(); ++k) {
       require(Type(*values[k]) == *node->result(k), "internal error: a pass made ", *values[k], " of ",
               *node->result(k));
       replacements[node->result(k)] = values[k];
       if (Lineage* lineage = Lineage::current()) lineage->replaced(node->result(k), values[k]);
     }
-    (values.empty() ? region : replaced).nodes.push_back(std::move(node));
+    (values.empty() ? region : progress.replaced).nodes.push_back(std::move(node));
   }
   replace(region.results, replacements);
 }
@@ -57,13 +101,13 @@ void rewrite_region(Builder& b, const Rule& rule, Replacements& replacements, Re
 }  // namespace
 
 void rewrite(Graph& graph, const Rule& rule) {
-  const std::unordered_set<const Node*> dead_before = dead_nodes(graph);
-  Replacements replacements;
-  Region replaced;  // Rules remember nodes by address, so none is freed before the end.
+  Progress progress{Reads(graph.body)};
   Builder b(graph.body);
-  rewrite_region(b, rule, replacements, replaced);
-
+  rewrite_region(b, rule, progress, true);
+  // Most passes find nothing to do, and each walk over a large graph misses the caches.
+  if (!progress.changed) return;
   // What was dead already is left to the pass that is named for it.
+  const std::unordered_set<const Node*> dead_before = progress.reads.dead();
   const size_t outputs = graph.body.results.size();
   for (const auto& node : graph.body.nodes) {
     if (dead_before.contains(node.get()))

@@ -17,6 +17,7 @@ struct Shift {
 // A roll is a shift in either direction, so the shorter is taken.
 std::optional<Shift> shift_of(const Graph& graph, const State& state) {
   const Value before = graph.input(state.input), after = graph.output(state.output);
+  if (const Mosaic whole = Tracer().trace(after); whole.halves.empty() && whole.source == after) return {};
   Tracer tracer(graph.body, before);
   std::set<std::tuple<int64_t, int, int64_t>> candidates;
   for (const Mosaic& piece : tracer.trace(after).pieces()) {

@@ -5,6 +5,7 @@
 #include "passes/graph/rewrite.h"
 #include "passes/graph/views.h"
 #include "passes/passes.h"
+#include "passes/sources.h"
 
 namespace ingot {
 namespace {
@@ -64,7 +65,7 @@ Value simplify_view(Builder& b, const Node& node, View view) {
                          (inner->op == Op::Concat && look_through_concat(view, *inner)) ||
                          look_through_scatter(view, *inner);
     if (!through) break;
-    if (inner->op == Op::View) add_sources(b.sources, inner->sources);
+    if (inner->op == Op::View) merge_sources(b.sources, inner->sources);
     changed = true;
   }
   const Shape& shape = node.result()->shape;

@@ -17,7 +17,6 @@ class Splitter {
         state_(std::move(state)),
         before_(graph.input(state_.input)),
         after_(graph.output(state_.output)),
-        tracer_(graph.body, before_),
         pieces_(Tracer().trace(after_).pieces()) {}
 
   bool run() {
@@ -36,6 +35,9 @@ class Splitter {
   }
 
  private:
+  // It goes through the whole graph, which a state that is computed in one piece has no need of.
+  Tracer& tracer() { return tracer_ ? *tracer_ : tracer_.emplace(graph_.body, before_); }
+
   // Those of the state that are computed with, or leave the graph by another way.
   std::vector<Mosaic> pieces_read() {
     Values used;
@@ -43,13 +45,13 @@ class Splitter {
       if (graph_.output_names[k] != state_.output) used.push_back(graph_.body.results[k]);
     }
     for (const auto& node : graph_.body.nodes) {
-      if (node->results.size() != 1 || !tracer_.carries(node->result()))
+      if (node->results.size() != 1 || !tracer().carries(node->result()))
         std::ranges::copy(values_read(*node), std::back_inserter(used));
     }
     std::vector<Mosaic> reads;
     for (const Value value : used) {
-      if (!tracer_.carries(value)) continue;
-      std::ranges::copy_if(tracer_.trace(value).pieces(), std::back_inserter(reads),
+      if (!tracer().carries(value)) continue;
+      std::ranges::copy_if(tracer().trace(value).pieces(), std::back_inserter(reads),
                            [&](const Mosaic& piece) { return piece.source == before_; });
     }
     return reads;
@@ -85,7 +87,7 @@ class Splitter {
       index[axis] = index[axis] + cuts[k];
       const State part = add_part(graph_, state_, State::Form::Plain, shape, index);
       b.sources = after_->node->sources;
-      graph_.set_output(part.output, tracer_.trace_rows(after_, axis, cuts[k], shape[axis]).build(b));
+      graph_.set_output(part.output, tracer().trace_rows(after_, axis, cuts[k], shape[axis]).build(b));
       parts.push_back(graph_.input(part.input));
     }
     replace_state(graph_, state_, 0, [&](Builder& first) { return first.concat(parts, axis); });
@@ -106,18 +108,18 @@ class Splitter {
     return {};
   }
 
-  std::optional<Shape> better_shape() const {
+  std::optional<Shape> better_shape() {
     // In the shape in which it is computed, the next value can be stored straight into the state.
     const Mosaic& first = pieces_[0];
     const Shape& computed = first.source->shape;
-    if (pieces_.size() == 1 && !tracer_.carries(first.source) && computed != first.shape &&
+    if (pieces_.size() == 1 && computed != first.shape && !tracer().carries(first.source) &&
         element_count(computed) == element_count(first.shape) &&
         flatten(first.access.index, computed) == flatten(axes_of(first.shape), first.shape)) {
       return computed;
     }
     std::optional<Shape> shape;
     for (const Mosaic& piece : pieces_) {
-      if (piece.source == before_ || !tracer_.carries(piece.source)) continue;
+      if (piece.source == before_ || piece.access.complexity() == 0 || !tracer().carries(piece.source)) continue;
       for (const IndexExpr& position : piece.access.index)
         position.for_each_atom([&](const Atom& atom) { shape = shape ? shape : unflattened(atom); });
     }
@@ -135,7 +137,7 @@ class Splitter {
   Graph& graph_;
   const State state_;
   const Value before_, after_;
-  Tracer tracer_;
+  std::optional<Tracer> tracer_;
   const std::vector<Mosaic> pieces_;
 };
 

@@ -50,6 +50,7 @@ class Orderer {
  public:
   explicit Orderer(Program& program)
       : program_(program), users_(program.buffers.size()), uses_(program.steps.size()), needs_(program.steps.size()) {
+    for (const Buffer& buffer : program.buffers) bytes_.push_back(buffer.bytes());
     for (int now = 0; now < std::ssize(program.steps); ++now) note_uses(now);
     find_needs();
     const auto lives = lifetimes(program);
@@ -58,7 +59,7 @@ class Orderer {
       if (!life || !program.in_arena(id)) continue;
       // A loop's brackets hold on to what enters or leaves it.
       for (const int64_t end : {life->lo, life->hi}) add_use(static_cast<int>(end), id);
-      if (life->lo < 0) given_ += program.buffers[id].bytes();
+      if (life->lo < 0) given_ += bytes_[id];
     }
   }
 
@@ -142,7 +143,7 @@ class Orderer {
     const Step& next = program_.steps[step];
     int64_t born = 0, freed = 0, reused = 0;
     for (const int id : uses_[step]) {
-      const int64_t bytes = program_.buffers[id].bytes();
+      const int64_t bytes = bytes_[id];
       const bool is_new = !path.done.has_any(users_[id]);
       if (is_new) born += bytes;
       if (!done.has_all(users_[id])) continue;
@@ -186,6 +187,7 @@ class Orderer {
   // last.
   std::vector<std::vector<int>> users_, uses_;
   std::vector<std::vector<int>> needs_;  // The steps that each must follow.
+  Ints bytes_;                           // By buffer.
   int64_t given_ = 0;                    // The bytes alive at the start.
 };
 

@@ -5,22 +5,25 @@
 #include <random>
 
 #include "ir/launch.h"
+#include "ir/owners.h"
+#include "passes/memory/free_list.h"
 #include "passes/passes.h"
 
 namespace ingot {
 namespace {
 
 constexpr int64_t kSearchWork = 4'000'000;
+// The pairs of buffers that are alive together can be the square of their number. Past this many, and so many more for
+// each buffer, a free list places them.
+constexpr int64_t kMostPairs = 250'000, kMostPairsEach = 32;
 
 /// Buffers that take over each other's memory, and so share an offset.
-struct Slot {
+struct Slot : Block {
   struct Clash {
     size_t other;
     int64_t own_bytes, other_bytes;  ///< How far below the other each must start, if it does not lie above it.
   };
-  int owner;
-  int64_t bytes = 0, alignment = 1;
-  Interval life;
+  int owner = -1;
   bool chained = false;  ///< It may follow behind another, or another behind it.
   std::vector<Clash> clashes;
 };
@@ -33,12 +36,15 @@ struct Plan {
   int64_t bytes = 0;
 };
 
-std::vector<Slot> find_slots(const Program& program, const Target& target) {
-  struct Tenant {
-    Interval span;
-    int id;
-    size_t slot;
-  };
+struct Tenant {
+  Interval span;
+  int id;
+  size_t slot;
+};
+
+// The tenants come in the order in which they start.
+std::pair<std::vector<Slot>, std::vector<Tenant>> find_slots(const Program& program, const std::vector<int>& owners,
+                                                             const Target& target) {
   const auto spans = tenancies(program), margins = margin_spans(program);
   std::vector<Slot> slots;
   std::map<int, size_t> slot_of;
@@ -47,8 +53,8 @@ std::vector<Slot> find_slots(const Program& program, const Target& target) {
     std::optional<Interval> span = spans[id];
     if (!span || !program.in_arena(id)) continue;
     span->lo = margins[id].value_or(*span).lo;
-    const auto [entry, added] = slot_of.try_emplace(program.owner(id), slots.size());
-    Slot& slot = added ? slots.emplace_back(Slot{.owner = entry->first, .life = *span}) : slots[entry->second];
+    const auto [entry, added] = slot_of.try_emplace(owners[id], slots.size());
+    Slot& slot = added ? slots.emplace_back(Slot{{.life = *span}, entry->first}) : slots[entry->second];
     const Buffer& buffer = program.buffers[id];
     slot.bytes = std::max(slot.bytes, buffer.bytes());
     slot.alignment = std::max(slot.alignment, target.alignment_of(buffer.bytes(), size_of(buffer.type.dtype)));
@@ -56,6 +62,18 @@ std::vector<Slot> find_slots(const Program& program, const Target& target) {
     tenants.push_back({*span, id, entry->second});
   }
   std::ranges::stable_sort(tenants, {}, [](const Tenant& tenant) { return tenant.span.lo; });
+  return {std::move(slots), std::move(tenants)};
+}
+
+bool is_crowded(const std::vector<Tenant>& tenants) {
+  int64_t pairs = 0;
+  for (auto a = tenants.begin(); a != tenants.end(); ++a)
+    pairs +=
+        std::partition_point(a + 1, tenants.end(), [&](const Tenant& b) { return b.span.lo <= a->span.hi; }) - a - 1;
+  return pairs > kMostPairs + kMostPairsEach * std::ssize(tenants);
+}
+
+void add_clashes(std::vector<Slot>& slots, const std::vector<Tenant>& tenants, const Program& program) {
   const auto clear_of = [&](const Tenant& own, const Tenant& other) {
     const Buffer& buffer = program.buffers[own.id];
     return buffer.behind == other.id ? buffer.margin : buffer.bytes();
@@ -69,7 +87,6 @@ std::vector<Slot> find_slots(const Program& program, const Target& target) {
       slots[b->slot].clashes.push_back({a->slot, clear_of(*b, *a), clear_of(*a, *b)});
     }
   }
-  return slots;
 }
 
 Plan place(const std::vector<Slot>& slots, Order order) {
@@ -162,9 +179,21 @@ void settle_overlaps(Program& program) {
   }
 }
 
-void place_buffers(Program& program, const Target& target) {
-  const std::vector<Slot> slots = find_slots(program, target);
-  const int64_t bound = arena_lower_bound(program);
+// Forwards in time or backwards, whichever takes less.
+Plan best_in_turn(const std::vector<Slot>& slots) {
+  std::vector<Block> blocks(slots.begin(), slots.end());
+  std::array<Plan, 2> plans;
+  for (Plan& plan : plans) {
+    plan.offsets = place_in_turn(blocks);
+    for (auto [block, offset] : llvm::zip(blocks, plan.offsets)) {
+      plan.bytes = std::max(plan.bytes, offset + block.bytes);
+      block.life = {-block.life.hi, -block.life.lo};
+    }
+  }
+  return std::ranges::min(plans, {}, &Plan::bytes);
+}
+
+Plan search(const std::vector<Slot>& slots, int64_t bound) {
   int64_t work = 200;
   for (const Slot& slot : slots) work += 1 + std::ssize(slot.clashes);
 
@@ -177,10 +206,19 @@ void place_buffers(Program& program, const Target& target) {
     if (current.bytes < best.bytes) best = current;
   }
 
+  return best;
+}
+
+void place_buffers(Program& program, const Target& target) {
+  const std::vector<int> owners = owners_of(program);
+  auto [slots, tenants] = find_slots(program, owners, target);
+  const bool crowded = is_crowded(tenants);
+  if (!crowded) add_clashes(slots, tenants, program);
+  const Plan best = crowded ? best_in_turn(slots) : search(slots, arena_lower_bound(program));
   program.arena_bytes = best.bytes;
   for (size_t k = 0; k < slots.size(); ++k) program.buffers[slots[k].owner].offset = best.offsets[k];
   for (int id = 0; id < std::ssize(program.buffers); ++id)
-    program.buffers[id].offset = program.buffers[program.owner(id)].offset;
+    program.buffers[id].offset = program.buffers[owners[id]].offset;
 }
 
 // The margins of a long chain can add up to more than the overlaps save.

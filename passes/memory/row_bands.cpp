@@ -49,8 +49,9 @@ Plan best_plan(const Survey& survey, int64_t limit, Cost Plan::* cost) {
   }
   Plan plan = best.back().plan.value_or(Plan{});
   for (size_t end = best.size() - 1; end > 0; end = best[end].loop ? best[end].loop->first : end - 1) {
-    if (best[end].loop) plan.loops.insert(plan.loops.begin(), *best[end].loop);
+    if (best[end].loop) plan.loops.push_back(*best[end].loop);
   }
+  std::ranges::reverse(plan.loops);
   return plan;
 }
 

@@ -1,5 +1,8 @@
+#include <llvm/ADT/bit.h>
+
 #include <algorithm>
 
+#include "ir/owners.h"
 #include "passes/memory/validate_overlap.h"
 #include "passes/passes.h"
 #include "passes/races.h"
@@ -8,11 +11,47 @@
 namespace ingot {
 namespace {
 
+/// A set of buffers that finds those near another without going through all.
+class Neighbours {
+ public:
+  explicit Neighbours(const Program& program) : program_(program), owners_(owners_of(program)) {}
+
+  void insert(int id) { places_[group_of(id)].emplace(start_of(id), id); }
+  void erase(int id) { places_[group_of(id)].erase({start_of(id), id}); }
+
+  /// All that share memory with the buffer, and a few more.
+  std::vector<int> around(int id) const {
+    std::vector<int> found;
+    for (const auto& [group, places] : places_) {
+      if ((group == kOutside) != (group_of(id) == kOutside)) continue;
+      const int64_t lowest = start_of(id) - (group == kOutside ? 0 : int64_t{1} << group);
+      const int64_t highest = start_of(id) + (group == kOutside ? 0 : program_.buffers[id].bytes());
+      for (auto at = places.lower_bound({lowest, 0}); at != places.end() && at->first <= highest; ++at)
+        found.push_back(at->second);
+    }
+    return found;
+  }
+
+ private:
+  static constexpr int kOutside = -1;
+
+  // In the arena, buffers go by their offsets, in groups of sizes below each power of two. Others go by their owners.
+  int group_of(int id) const {
+    return program_.in_arena(id) ? llvm::bit_width<uint64_t>(program_.buffers[id].bytes()) : kOutside;
+  }
+  int64_t start_of(int id) const { return program_.in_arena(id) ? program_.buffers[id].offset : owners_[id]; }
+
+  const Program& program_;
+  const std::vector<int> owners_;
+  std::map<int, std::set<std::pair<int64_t, int>>> places_;
+};
+
 class Validator {
  public:
-  explicit Validator(const Program& program) : program_(program), spoiled_(program.buffers.size()) {
+  explicit Validator(const Program& program)
+      : program_(program), intact_(program.buffers.size()), spoiled_(program.buffers.size()), present_(program) {
     for (const int input : program.inputs) write(input, -1);
-    for (const StateBuffers& state : program.states) intact_[state.before] = {-1};
+    for (const StateBuffers& state : program.states) write(state.before, -1);
   }
 
   void run() {
@@ -49,13 +88,15 @@ class Validator {
     require(!program_.in_arena(id) || (result.offset >= 0 && result.offset + result.bytes() <= program_.arena_bytes &&
                                        result.offset % size_of(result.type.dtype) == 0),
             "internal error: b", id, " is misplaced in the arena");
-    std::erase_if(intact_, [&](const auto& entry) {
-      const auto& [other, writers] = entry;
-      if (other == id || !overlap(other, id) || following_.contains({id, other})) return false;
-      spoiled_[other].insert(writers.begin(), writers.end());
-      return true;
-    });
-    if (result.storage != Storage::Local) intact_[id].insert(step);
+    for (const int other : present_.around(id)) {
+      if (other == id || !overlap(other, id) || following_.contains({id, other})) continue;
+      spoiled_[other].merge(std::exchange(intact_[other], {}));
+      present_.erase(other);
+    }
+    // An empty buffer is in nobody's way.
+    if (result.storage == Storage::Local || (program_.in_arena(id) && result.bytes() == 0)) return;
+    intact_[id].insert(step);
+    present_.insert(id);
   }
 
   bool may_write_over(const Kernel& kernel, int operand) const {
@@ -94,7 +135,8 @@ class Validator {
   // `validate_bands` has shown that no trip reads what an earlier one left in such a buffer.
   void forget_unless_carried(int id) {
     if (program_.buffers[id].held_axis < 0 || program_.buffers[id].carried) return;
-    intact_.erase(id);
+    intact_[id].clear();
+    present_.erase(id);
     spoiled_[id].clear();
   }
 
@@ -119,8 +161,8 @@ class Validator {
 
   const Program& program_;
   // For each buffer, the steps whose writes are still there, and those whose writes are lost.
-  std::map<int, std::set<int>> intact_;
-  std::vector<std::set<int>> spoiled_;
+  std::vector<std::set<int>> intact_, spoiled_;
+  Neighbours present_;  // The buffers with writes that are still there.
   // In a loop over bands, the results that are proved to spoil only the rows of an operand that are finished with.
   std::set<std::pair<int, int>> following_;
 };
