@@ -13,7 +13,7 @@ std::set<std::string>& files_read() {
   return paths;
 }
 
-std::unique_ptr<llvm::MemoryBuffer> open_file(const std::string& path) {
+std::unique_ptr<llvm::MemoryBuffer> open_any_file(const std::string& path) {
   require(!llvm::sys::fs::is_directory(path), path, ": this is a folder, not a file");
   if (llvm::sys::fs::file_status status; !llvm::sys::fs::status(path, status)) {
     require(status.type() != llvm::sys::fs::file_type::character_file, path, ": this is a device, not a file");
@@ -25,11 +25,16 @@ std::unique_ptr<llvm::MemoryBuffer> open_file(const std::string& path) {
   }
   auto file = llvm::MemoryBuffer::getFile(path);
   if (!file) fail(path, ": cannot read the file: ", file.getError().message());
-  require((*file)->getBufferSize() > 0, path, ": the file is empty");
-  require(!is_lfs_pointer((*file)->getBuffer()), path,
+  return std::move(*file);
+}
+
+std::unique_ptr<llvm::MemoryBuffer> open_file(const std::string& path) {
+  std::unique_ptr<llvm::MemoryBuffer> file = open_any_file(path);
+  require(file->getBufferSize() > 0, path, ": the file is empty");
+  require(!is_lfs_pointer(file->getBuffer()), path,
           ": this is a Git LFS pointer, not the file itself; fetch it with `git lfs pull`");
   files_read().insert(path);
-  return std::move(*file);
+  return file;
 }
 
 }  // namespace ingot::frontend

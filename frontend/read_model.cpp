@@ -172,10 +172,9 @@ OnnxOutline read_onnx_outline(const std::string& path) {
 
 std::vector<NamedTensor> read_onnx_data(const std::string& path, const OnnxPort& port) {
   if (!port.is_container()) return {{port.name, read_onnx_tensor(path).tensor}};
-  const auto file = llvm::MemoryBuffer::getFile(path);  // An empty sequence may be an empty file.
-  if (!file) fail(path, ": cannot read the file: ", file.getError().message());
+  const auto file = open_any_file(path);  // An empty sequence may be an empty file.
   std::vector<NamedTensor> arrays;
-  for (const Tensor& item : naming_file(path, [&] { return decode_container((*file)->getBuffer(), path); })) {
+  for (const Tensor& item : naming_file(path, [&] { return decode_container(file->getBuffer(), path); })) {
     arrays.push_back({port.is_sequence ? item_name(port.name, arrays.size()) : port.name, item});
   }
   return arrays;

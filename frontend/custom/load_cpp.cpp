@@ -129,10 +129,8 @@ class Cutter {
   }
 
   std::string read(const std::string& path) {
-    const auto file = llvm::MemoryBuffer::getFile(path);
-    if (!file) fail(path, ": cannot read the file: ", file.getError().message());
+    const std::string bytes = open_any_file(path)->getBuffer().str();
     files_read().insert(real_path(path));
-    const std::string bytes = (*file)->getBuffer().str();
     if (seen_.size() + open_.size() > 1) library_.contents += bytes;  // It has the first file already.
     return without_lone_returns(bytes);
   }
