@@ -7,7 +7,7 @@
 
 #include "ir/limits.h"
 #include "ir/narrow.h"
-#include "runtime-min/scalar.h"
+#include "runtime-min/casts.h"
 
 namespace ingot {
 namespace {

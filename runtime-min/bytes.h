@@ -1,8 +1,8 @@
 // Quantized arithmetic on large processors. A lane may hold a word of four bytes, the first of them lowest.
 #pragma once
 
+#include "runtime-min/casts.h"
 #include "runtime-min/memory.h"
-#include "runtime-min/scalar.h"
 
 namespace ingot::rt {
 

@@ -3,8 +3,8 @@
 // packing, so that source for one processor is right on any other.
 #pragma once
 
+#include "runtime-min/casts.h"
 #include "runtime-min/memory.h"
-#include "runtime-min/scalar.h"
 
 namespace ingot::rt {
 

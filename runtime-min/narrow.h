@@ -1,7 +1,7 @@
 // Floats of 16 bits or fewer, and integers of fewer than 8. They are stored in plain integers, and only converted.
 #pragma once
 
-#include "runtime-min/scalar.h"
+#include "runtime-min/casts.h"
 
 namespace ingot::rt {
 

@@ -2,7 +2,7 @@
 // The coefficients are minimax fits for relative error over the interval that each comment gives.
 #pragma once
 
-#include "runtime-min/scalar.h"
+#include "runtime-min/casts.h"
 
 namespace ingot::rt {
 

@@ -4,15 +4,13 @@
 #include <cmath>
 
 #include "tests/driver/command_line.h"
+#include "tests/support/samples.h"
 
 namespace ingot {
 namespace {
 
 using testing::HasSubstr;
 using testing::Not;
-
-constexpr const char* kDigits = INGOT_SOURCE_DIR "/samples/digits/model.onnx";
-constexpr const char* kGestures = INGOT_SOURCE_DIR "/samples/gestures/model.tflite";
 
 class Debugging : public CommandLine {
  protected:

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <random>
 
+#include "runtime-min/casts.h"
 #include "runtime-min/memory.h"
-#include "runtime-min/scalar.h"
 
 namespace ingot::rt {
 namespace {
