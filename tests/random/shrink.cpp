@@ -1,5 +1,6 @@
 #include "tests/random/shrink.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/Sequence.h>
 

@@ -1,6 +1,7 @@
 #include "tests/random/trial.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include "driver/arguments.h"
 #include "driver/npz.h"
