@@ -99,6 +99,12 @@ class Validator {
     present_.insert(id);
   }
 
+  // A loop hands on only what was first written before it. So what an earlier trip left in a buffer stops mattering at
+  // its first write, though a running sum or a later part of a concat reads the buffer before all of it is new.
+  void renew_at_first_write(int id, int step) {
+    if (program_.in_arena(id) && first_writes_.try_emplace(id, step).first->second == step) spoiled_[id].clear();
+  }
+
   bool may_write_over(const Kernel& kernel, int operand) const {
     const int id = kernel.store().buffer;
     const Buffer& result = program_.buffers[id];
@@ -109,6 +115,7 @@ class Validator {
   void call(const Kernel& kernel, int step) {
     const int id = kernel.store().buffer;
     const Buffer& result = program_.buffers[id];
+    if (!kernel.band) renew_at_first_write(id, step);
     if (kernel.scratch() >= 0) write(kernel.scratch(), step);
     require(kernel.scratch() < 0 || !overlap(kernel.scratch(), id), "internal error: b", id, " lies in its scratch");
     for (const Term& term : kernel.terms) {
@@ -146,6 +153,7 @@ class Validator {
     for (; program_.steps[end].kind != Step::Kind::End; ++end) {
       const int id = program_.steps[end].kernel.store().buffer;
       const int ahead = std::max(program_.buffers[id].behind, program_.buffers[id].over);
+      renew_at_first_write(id, static_cast<int>(end));
       // What an earlier run of the loop wrote is all written anew.
       std::erase_if(spoiled_[id], [&](size_t step) { return step == end || step == loop; });
       if (ahead >= 0 && program_.in_arena(id) && stays_behind(loop, id, ahead, program_))
@@ -163,6 +171,7 @@ class Validator {
   // For each buffer, the steps whose writes are still there, and those whose writes are lost.
   std::vector<std::set<int>> intact_, spoiled_;
   Neighbours present_;  // The buffers with writes that are still there.
+  std::map<int, int> first_writes_;
   // In a loop over bands, the results that are proved to spoil only the rows of an operand that are finished with.
   std::set<std::pair<int, int>> following_;
 };

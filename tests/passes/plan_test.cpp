@@ -65,5 +65,41 @@ TEST(Validator, FindsWhatOnlyASecondTripWouldNotice) {
   EXPECT_THAT([&] { validate_plan(program); }, ThrowsMessage<Error>(HasSubstr("overwritten before its last use")));
 }
 
+// In both loops, a later result takes the memory of a buffer that the next trip reads while it is still being made.
+TEST(Validator, LetsARunningSumBeReusedBetweenTrips) {
+  EXPECT_NO_THROW(plan(R"(input %x: f32[16] "x"
+    %y: f32[3, 16] = loop $t to 3 () {
+      %s: f32[16] = cumulate add %x along 0  %a: f32[16] = neg %s  %b: f32[16] = exp %a  yield (%b) }
+    output %y "y")"));
+}
+
+TEST(Validator, LetsAConcatWhosePartsReadEachOtherBeReusedBetweenTrips) {
+  Graph graph = parse_graph(R"(ingot-ir 1
+    input %x: f32[3, 16] "x"
+    input %w: f32[32, 32] "w"
+    %y: f32[3, 32] = loop $t to 3 () {
+      %p: f32[16] = contract over [16] %x[$t, r0], %w[r0, i0]
+      %q: f32[16] = contract over [16] %p[r0], %w[r0, i0]
+      %c: f32[32] = concat %p, %q along 0
+      %a: f32[32] = contract over [32] %c[r0], %w[r0, i0]
+      %b: f32[32] = contract over [32] %a[r0], %w[r0, i0]
+      %d: f32[32] = contract over [32] %b[r0], %w[r0, i0]
+      yield (%d) }
+    output %y "y")",
+                            "plan.ir");
+  EXPECT_NO_THROW(run_pipeline(std::move(graph), {target_named("portable")}));
+}
+
+TEST(Validator, FindsACarriedValueThatIsLostBetweenTrips) {
+  Program program = plan(R"(input %x: f32[16] "x"
+    %s: f32[16], %y: f32[3, 16] = loop $t to 3 (%x) { |%a: f32[16]| %b: f32[16] = exp %a  yield (%b, %b) }
+    output %y "y")");
+  // The first step fills the carried buffer. Its twin, at the end of each trip, fills another in the same place.
+  Step twin = program.steps[0];
+  twin.kernel.terms.back().buffer = program.add_buffer(written_by(program, 0));
+  program.steps.insert(std::ranges::find(program.steps, Step::Kind::End, &Step::kind), twin);
+  EXPECT_THAT([&] { validate_plan(program); }, ThrowsMessage<Error>(HasSubstr("overwritten before its last use")));
+}
+
 }  // namespace
 }  // namespace ingot
