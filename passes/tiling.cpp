@@ -154,7 +154,8 @@ class Tiler {
     return gains && !collides && !recurs && (!kernel_.is_ordered() || axis == kernel_.axes.back());
   }
 
-  static double slots(int lanes) { return lanes == 16 ? 1 : 0.6; }
+  // Some processors with AVX-512 take half the time for half a vector, and the others no less.
+  double slots(int lanes) const { return lanes == 16 ? 1 : target_.lanes == 16 ? 0.7 : 0.6; }
 
   Work memory_work(size_t k, const Axis& axis, int lanes) const {
     const Term& term = kernel_.terms[k];

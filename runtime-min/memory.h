@@ -253,15 +253,23 @@ INGOT_INLINE void store_ints(T* to, V x, Index count) {
 }
 
 /// gather: `element(k)` in each of the first `count` lanes.
-template <class V, class Function>
+template <class V, int... K, class Function>
 INGOT_INLINE V gather(Index count, Function element) {
-  Element<V> elements[static_cast<size_t>(lanes_of<V>)] = {};
-  for (Index k = 0; k < count; ++k) {
+  const auto lane = [&](Index k) {
     const auto value = element(k);
-    elements[k] =
-        is_same_v<decltype(value), const bool> ? -static_cast<Element<V>>(value) : static_cast<Element<V>>(value);
+    return is_same_v<decltype(value), const bool> ? -static_cast<Element<V>>(value) : static_cast<Element<V>>(value);
+  };
+  constexpr int kListed = static_cast<int>(sizeof...(K));
+  if constexpr (is_class_v<V> || INGOT_HELIUM) {
+    Element<V> elements[static_cast<size_t>(lanes_of<V>)] = {};
+    for (Index k = 0; k < count; ++k) elements[k] = lane(k);
+    return read<V>(elements);
+  } else if constexpr (kListed < lanes_of<V>) {
+    return gather<V, K..., kListed>(count, element);
+  } else {
+    // GCC would take a loop's lanes through memory, where the load must wait for all the stores to finish.
+    return V{(K < count ? lane(K) : 0)...};
   }
-  return read<V>(elements);
 }
 
 /// zip: lanes of a and b in turn, from lane `First` of each. K grows to the numbers of all lanes.
@@ -308,7 +316,8 @@ INGOT_INLINE void load_afresh() {
 INGOT_INLINE void prefetch([[maybe_unused]] const void* array, [[maybe_unused]] Index byte) {
 #if defined(__GNUC__) && !INGOT_HELIUM
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array.
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(array) + static_cast<uintptr_t>(byte)), 0, 2);
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(array) + static_cast<uintptr_t>(byte)),
+                     0, 2);
 #endif
 }
 

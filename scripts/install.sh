@@ -5,7 +5,7 @@ readonly BUILD_PACKAGES=(clang-19 cmake flatbuffers-compiler-dev g++ libarchive-
   libcli11-dev libeigen3-dev libflatbuffers-dev libhdf5-dev libprotobuf-dev libzstd-dev llvm-19-dev ninja-build
   protobuf-compiler zlib1g-dev)
 readonly TEST_PACKAGES=(libclang-rt-19-dev libgmock-dev libgtest-dev llvm-19-tools)
-readonly ARM_PACKAGES=(gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm)
+readonly ARM_PACKAGES=(gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-dev qemu-system-arm)
 readonly AARCH64_PACKAGES=(g++-aarch64-linux-gnu qemu-user)
 readonly RISCV_PACKAGES=(gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf qemu-system-misc)
 readonly SERVICE_PACKAGES=(libcpp-httplib-dev nlohmann-json3-dev pkgconf)

@@ -146,6 +146,7 @@ class NestPrinter {
   }
 
   void finish_map(Scope& scope, Tile tile) {
+    print_copy_hints(kernel_, scope, terms_, code_);
     for (int k = 0; k < std::ssize(kernel_.terms) && tile.rows > 1; ++k) {
       const Term& load = kernel_.terms[k];
       if (tile.rows > scope.lanes || !Kernel::can_transpose(load, schedule_.row_axis, schedule_.vector_axis)) continue;

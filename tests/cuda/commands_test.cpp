@@ -79,7 +79,7 @@ TEST_F(CudaCommands, RefusesWrongChecks) {
 
 TEST_F(CudaCommands, TakesThePrecisionsOfTensorCores) {
   Words command = {"compile", policy_file("model.onnx"), "--dim=carts=32", "-o", out, "--precision=tf32"};
-  EXPECT_THAT(ingot(command), Ends(2, "takes only f32, bf16 or int8"));
+  EXPECT_THAT(ingot(command), Ends(2, "takes only f32, bf16, int24 or int8"));
   command.emplace_back("--target=cuda");
   ASSERT_THAT(ingot(command), succeeds());
   EXPECT_THAT(read_file(out + "/model.h"), testing::HasSubstr("--target cuda --precision tf32"));
