@@ -103,13 +103,20 @@ class NestPrinter {
 
   // Computes a row's statistics, and what follows from them alone, before the loops over the row.
   void hoist(Scope& scope) {
-    std::vector<bool> from_reduction(kernel_.terms.size());
-    for (int k = 0; k + 1 < std::ssize(kernel_.terms); ++k) {
+    const int count = static_cast<int>(kernel_.terms.size());
+    std::vector<bool> from_reduction(count), early(count), named(count);
+    for (int k = 0; k < count; ++k) {
       const Term& term = kernel_.terms[k];
       from_reduction[k] =
           term.kind == Kind::Reduce || std::ranges::any_of(term.operands, [&](int o) { return from_reduction[o]; });
       const bool fits = !terms_.varies(k, scope) || kernel_.has_vector_form(term);
-      if (from_reduction[k] && fits && std::ranges::includes(scope.open, terms_.needs(k))) terms_.value(k, scope);
+      early[k] = k + 1 < count && from_reduction[k] && fits && std::ranges::includes(scope.open, terms_.needs(k));
+      // A scalar map prints its own operands, unless it takes two steps in one and so has no use for the first.
+      if (early[k] && term.kind == Kind::Map && !terms_.varies(k, scope)) continue;
+      for (const int operand : term.operands) named[operand] = true;
+    }
+    for (int k = 0; k < count; ++k) {
+      if (early[k] && named[k]) terms_.value(k, scope);
     }
   }
 
