@@ -17,6 +17,30 @@
 namespace ingot {
 namespace {
 
+// A C++ compiler's time grows faster than a function's length, so a very long program is printed in parts.
+constexpr size_t kLongProgram = 2000, kLongestPart = 250, kShortestPart = 16;
+
+// The step after a call, loop or branch, or else the step itself. What follows a symbol must see its variable.
+size_t after_statement(const std::vector<Step>& steps, size_t now, size_t limit) {
+  const auto opens = [&](size_t step) {
+    return steps[step].kind == Step::Kind::Loop || steps[step].kind == Step::Kind::If;
+  };
+  if (!opens(now)) return steps[now].kind == Step::Kind::Call ? now + 1 : now;
+  for (size_t end = now, depth = 0; end < limit; ++end) {
+    if (opens(end)) ++depth;
+    if (steps[end].kind == Step::Kind::End && --depth == 0) return end + 1;
+  }
+  return now;
+}
+
+// Past the whole statements from `first` on that fit in a part.
+size_t end_of_part(const std::vector<Step>& steps, size_t first) {
+  const size_t limit = std::min(first + kLongestPart, steps.size());
+  size_t end = first;
+  while (end < limit && after_statement(steps, end, limit) > end) end = after_statement(steps, end, limit);
+  return end;
+}
+
 class SourcePrinter {
  public:
   SourcePrinter(const Interface& interface, FunctionTable& functions)
@@ -29,8 +53,17 @@ class SourcePrinter {
     for (const Size& size : program_.sizes)
       check_and_name(calls, interface_.parameter(size), size.symbol, size.range,
                      interface_.constant("SIZE_OUT_OF_RANGE"));
-    for (size_t now = 0; now < program_.steps.size(); ++now)
-      print_step(program_.steps[now], interface_.first_step() + now);
+    // A part's frame would not be in a microcontroller's allowance for the stack.
+    const bool in_parts = program_.steps.size() > kLongProgram && !interface_.options().target.is_microcontroller();
+    for (size_t now = 0; now < program_.steps.size();) {
+      const size_t end = std::max(in_parts ? end_of_part(program_.steps, now) : now, now + 1);
+      const bool apart = end - now >= kShortestPart;
+      if (apart) calls.open("if (const int status = [&]() INGOT_KERNEL");
+      for (; now < end; ++now) print_step(program_.steps[now], interface_.first_step() + now);
+      if (!apart) continue;
+      calls.line("return ", interface_.constant("OK"), ";");
+      calls.close("()) return status;");
+    }
     for (const auto& [id, name] : interface_.shapes())
       report_shape(calls, program_.buffers[id].type.shape, name, name + " != nullptr");
   }

@@ -146,8 +146,9 @@ class Decoder {
     ModelDef model;
     model.opsets = opsets_of(message.opsets());
     model.graph = graph(*message.mutable_graph());
+    const Names inputs(model.graph.inputs.begin(), model.graph.inputs.end());
     for (const proto::Port& port : message.graph().inputs()) {
-      if (llvm::is_contained(model.graph.inputs, port.name())) {
+      if (inputs.contains(port.name())) {
         model.input_ports.push_back(port_of(port));
         deferring("input", port.name(), [&] { model.inputs.push_back(declared_input(port)); });
       }
