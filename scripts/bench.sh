@@ -23,6 +23,10 @@ run_bench() {
         install_packages "${ARM_PACKAGES[@]}"
         [[ $* != *rv32* ]] || install_packages "${RISCV_PACKAGES[@]}"
         ;;
+      --growth)
+        script=growth
+        install_packages time
+        ;;
       --neon)
         script=neon
         install_packages "${AARCH64_PACKAGES[@]}"
