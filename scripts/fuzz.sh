@@ -34,13 +34,14 @@ fuzz_one() {
   [[ -d build/fuzz/corpus/$reader ]] || write_seeds "$reader"
   mkdir -p build/fuzz/found
   build/fuzz/build/fuzzer --reader="$reader" -artifact_prefix="build/fuzz/found/$reader-" -max_len=12000 -timeout=60 \
-    -malloc_limit_mb=256 -print_final_stats=1 "build/fuzz/corpus/$reader" &
+    -malloc_limit_mb=256 -print_funcs=0 -print_final_stats=1 "build/fuzz/corpus/$reader" &
   fuzzer=$!
   # shellcheck disable=SC2064
   trap "kill $fuzzer" INT TERM
   while used=$(ps -o cputimes= -p "$fuzzer") && ((used < seconds)); do sleep 1; done
   [[ -z $used ]] || kill -USR1 "$fuzzer"
   wait "$fuzzer"
+  trap - INT TERM
   echo "$reader: nothing found in $((used)) s"
 }
 

@@ -66,6 +66,7 @@ class Unroller {
     std::vector<Turns> all(1);
     for (const std::string& block : blocks) {
       for (const Turns& outer : std::exchange(all, {})) {
+        Budget::spend(Budget::Nodes, times(block));
         for (int64_t turn = 0; turn < times(block); ++turn) all.push_back(with_turn(outer, block, turn));
       }
     }
@@ -123,6 +124,9 @@ class Unroller {
 
 }  // namespace
 
-NetworkDef unrolled(const NetworkDef& network) { return Unroller(network).run(); }
+NetworkDef unrolled(const NetworkDef& network) {
+  const Budget budget;
+  return Unroller(network).run();
+}
 
 }  // namespace ingot::frontend::nnabla

@@ -16,6 +16,12 @@ constexpr const char* kDamaged = "the file is damaged: ";
 
 std::string text_of(const flatbuffers::String* text) { return text ? text->str() : ""; }
 
+/// Any number of tables may point to one list, and each gets a copy.
+template <class... Lists>
+void count_copies(const Lists&... lists) {
+  Budget::spend(Budget::Bytes, static_cast<int64_t>(((lists.size() * sizeof lists[0]) + ...)));
+}
+
 template <class Entry>
 std::vector<const Entry*> entries(const flatbuffers::Vector<flatbuffers::Offset<Entry>>* vector) {
   return listed<const Entry*>(vector);
@@ -144,6 +150,7 @@ class Decoder {
     } catch (const Error& error) {
       tensor.fault = cat("tensor '", tensor.name, "': ", error.what());
     }
+    count_copies(tensor.name, tensor.fault, tensor.shape, tensor.scales, tensor.zero_points);
     return tensor;
   }
 
@@ -163,6 +170,7 @@ class Decoder {
     check_indices(op.outputs, tensors, "tensor");
     check_indices(op.intermediates, tensors, "tensor");
     check_indices(op.subgraphs, subgraphs_.size(), "subgraph");
+    count_copies(op.type, op.inputs, op.outputs, op.intermediates);
     return op;
   }
 
@@ -173,6 +181,7 @@ class Decoder {
     check_indices(graph.outputs, graph.tensors.size(), "tensor");
     for (const flat::OperatorEntry* each : entries(entry.operators()))
       graph.operators.push_back(operation(*each, graph.tensors.size()));
+    count_copies(graph.inputs, graph.outputs);
     return graph;
   }
 

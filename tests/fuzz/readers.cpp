@@ -1,11 +1,13 @@
 #include "tests/fuzz/readers.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FileUtilities.h>
 
 #include "driver/npz.h"
+#include "frontend/open_file.h"
 #include "frontend/read_model.h"
 #include "ir/evaluate.h"
 #include "ir/limits.h"
@@ -47,6 +49,8 @@ std::string read_with(llvm::StringRef reader, llvm::StringRef bytes) {
           "cannot make a temporary file");
   const llvm::FileRemover remover(path);
   llvm::raw_fd_ostream(descriptor, /*shouldClose=*/true) << bytes;
+  // A list that grew would have libFuzzer look for leaks after every input.
+  const auto forget = llvm::make_scope_exit([] { frontend::files_read().clear(); });
   try {
     if (reader == "npz") {
       read_npz(std::string(path));

@@ -144,6 +144,10 @@ TEST_F(Limits, Nodes) {
   EXPECT_THAT(read("a.onnx", model_of_functions(5, 100)), Ends(1, "past the limit of 2097152 nodes"));
   EXPECT_THAT(read("a.nntxt", R"(network { repeat_info { id: "r" times: 100001 } variable { repeat_id: "r" } })"),
               Ends(1, "limit of 100000 functions or variables"));
+  EXPECT_THAT(read("a.nntxt", R"(network {
+    repeat_info { id: "r" times: 1000000000000 } variable { name: "x" } variable { name: "y" }
+    function { type: "RecurrentOutput" input: "x" output: "y" recurrent_param { repeat_id: "r" } } })"),
+              Ends(1, "past the limit of 2097152 nodes"));
 }
 
 TEST_F(Limits, Formulas) {

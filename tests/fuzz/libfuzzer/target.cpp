@@ -3,13 +3,14 @@
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/StringExtras.h>
 #include <pthread.h>
-#include <sanitizer/common_interface_defs.h>
 
 #include <csignal>
 
 #include "ir/error.h"
 #include "tests/fuzz/libfuzzer/mutate.h"
 #include "tests/fuzz/readers.h"
+
+extern "C" void __sanitizer_set_death_callback(void (*callback)());
 
 namespace {
 
