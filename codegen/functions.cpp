@@ -1,5 +1,6 @@
 #include "codegen/functions.h"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringSet.h>
 
 #include <algorithm>

@@ -1,5 +1,6 @@
 #include "passes/graph/batch.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
@@ -98,7 +99,7 @@ void Batch::make_loop(const IndexExpr& trips, size_t end) {
   std::ranges::move(llvm::drop_begin(all, end), std::back_inserter(graph_.body.nodes));
   replace_uses(graph_.body, replacements);
   if (Lineage* lineage = Lineage::current()) {
-    for (const auto& [whole, now] : replacements) lineage->replaced(whole, now);
+    for (const Value whole : leaving) lineage->replaced(whole, replacements.at(whole));
     lineage->pruned(graph_);
   }
 }

@@ -4,6 +4,7 @@
 
 #include "passes/pipeline.h"
 #include "tests/driver/command_line.h"
+#include "tests/support/samples.h"
 
 namespace ingot {
 namespace {
@@ -11,8 +12,6 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
-
-constexpr const char* kDigits = INGOT_SOURCE_DIR "/samples/digits/model.onnx";
 
 constexpr const char* kRoll = R"(ingot-ir 1
 input %0: f32[4] "in=/a:0"
