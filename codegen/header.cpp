@@ -1,11 +1,12 @@
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Regex.h>
 
 #include <algorithm>
 
 #include "codegen/code.h"
 #include "codegen/files.h"
-#include "codegen/pool.h"
 #include "codegen/paths.h"
+#include "codegen/pool.h"
 #include "ir/target_list.h"
 #include "ir/text.h"
 
@@ -48,10 +49,15 @@ Interface::Interface(const Program& program, const EmitOptions& options) : progr
 }
 
 void Interface::name_all(const Gradients* gradients) {
-  Names taken;
+  Names taken = {"size_t"};
+  // A model may itself be called `in` or `weight`, and a parameter must not hide what is named after it.
+  const llvm::Regex own(
+      cat("^", options_.name,
+          "_(run|reset|backward|state|model|weights|weight_[0-9]+|kernel_(begin|end)|(known|initial)_.*)$"));
   // The prefixes keep clear of keywords and macros.
   const auto unique = [&](const char* prefix, llvm::StringRef label) {
-    const std::string plain = to_identifier(cat(prefix, "_", label.take_back(60)));
+    std::string plain = to_identifier(cat(prefix, "_", label.take_back(60)));
+    if (own.match(plain)) plain.insert(0, "the_");
     std::string name = plain;
     for (int copy = 2; !taken.insert(name).second; ++copy) name = cat(plain, "_", copy);
     return name;
@@ -198,8 +204,8 @@ std::string Interface::header() const {
   code.line(banner(), "//\n// Options: ", quote(options_.options), "\n// Model SHA-256: ", options_.model_hash, "\n//");
   code.line(on_gpu ? describe_cuda_build() : describe_build());
   code.line("#ifndef ", constant("INGOT_H"), "\n#define ", constant("INGOT_H"), "\n");
-  code.line(on_gpu ? "#include <cuda_runtime_api.h>\n" : "",
-            options_.external_weights ? "#include <stddef.h>\n" : "", "#include <stdint.h>\n#ifndef __cplusplus\n#include <stdbool.h>\n#endif\n");
+  code.line(on_gpu ? "#include <cuda_runtime_api.h>\n" : "", options_.external_weights ? "#include <stddef.h>\n" : "",
+            "#include <stdint.h>\n#ifndef __cplusplus\n#include <stdbool.h>\n#endif\n");
   code.line(program_.ports_in_arena
                 ? "// Memory for one call at a time. It holds the inputs before a call, and only the outputs after it."
                 : "// Scratch memory for one call at a time. Its contents need not be set or kept.");

@@ -59,9 +59,6 @@ struct Arguments {
 /// Gives an exit status instead once it has printed help, the version, or what is wrong.
 std::variant<Arguments, Exit> parse_arguments(int argc, const char* const* argv);
 
-/// An option's value, quoted unless it is plain.
-std::string shell_word(const std::string& value);
-
 /// The options that shape the emitted code, in one order, as the user would type them.
 std::string print_options(const Arguments& arguments);
 

@@ -6,13 +6,15 @@
 
 #include "driver/report.h"
 #include "frontend/open_file.h"
+#include "ir/readable.h"
 
 namespace ingot {
 namespace {
 
 std::string for_make(const std::string& path) {
-  require(path.find_first_of("\n\r\\") == std::string::npos, "--depfile cannot name ", path,
-          ", because Make takes no line break or backslash in a path");
+  // Make has no escape for these, and would run what follows a semicolon.
+  require(path.find_first_of("\n\\;|") == std::string::npos && printable(path) == path, "--depfile cannot name ", path,
+          ", because Make takes no control character, backslash, `;` or `|` in a path");
   std::string text;
   for (const char c : path) {
     if (llvm::StringRef(" \t#:").contains(c)) text += '\\';
@@ -32,10 +34,14 @@ std::string absolute(const std::string& path) {
 }  // namespace
 
 std::string print_depfile(const std::vector<std::string>& outputs) {
-  std::set<std::string> inputs = {for_make(llvm::sys::fs::getMainExecutable(nullptr, nullptr))};
-  for (const std::string& path : frontend::files_read()) inputs.insert(for_make(absolute(path)));
-  // With a rule of its own, a file that is gone makes Make compile again rather than stop.
-  return cat(for_make(outputs.at(0)), ": \\\n  ", join(inputs, " \\\n  "), "\n\n", join(inputs, ":\n"), ":\n");
+  // The program comes first: there, a path with `!=` in it would be a command to Make.
+  std::vector<std::string> inputs = {for_make(llvm::sys::fs::getMainExecutable(nullptr, nullptr))};
+  for (const std::string& path : frontend::files_read()) inputs.push_back(for_make(absolute(path)));
+  // With a rule of its own, a file that is gone makes Make compile again rather than stop. Some paths cannot start one.
+  const auto rule = [](const std::string& path) {
+    return path.find_first_of("=&") == std::string::npos ? path + ":\n" : "";
+  };
+  return cat(for_make(outputs.at(0)), ": \\\n  ", join(inputs, " \\\n  "), "\n\n", join(inputs, "", rule));
 }
 
 std::string print_dry_run(const std::vector<SourceFile>& files, const EmitOptions& options) {

@@ -47,7 +47,7 @@ Exit run_command(Arguments arguments) {
 
 Exit refuse(llvm::StringRef message) {
   llvm::outs().flush();
-  llvm::errs() << "ingot: error: " << message.rtrim() << '\n';
+  tell(cat("ingot: error: ", message.rtrim(), '\n'));
   return Exit::Refused;
 }
 

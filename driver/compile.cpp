@@ -44,18 +44,21 @@ void write_output(const Arguments& arguments, const std::vector<SourceFile>& emi
   const std::vector<SourceFile> files = packaged(arguments, emitted, options);
   std::vector<std::string> paths;
   for (const SourceFile& file : files) paths.push_back(path_in(folder, file.name));
-  const std::string rule = arguments.depfile.empty() ? "" : print_depfile(paths);
-  replace_files(folder, files);
-  remove_stale_sources(llvm::sys::path::parent_path(paths[0]).str(), options.name, emitted);
-  if (!rule.empty()) write_file(arguments.depfile, rule);
+  Replacement replacement;
+  replacement.add(folder, files);
+  replacement.remove_stale_sources(llvm::sys::path::parent_path(paths[0]).str(), options.name, emitted);
+  if (!arguments.depfile.empty()) replacement.add_named(arguments.depfile, print_depfile(paths));
+  replacement.commit();
   for (const std::string& path : paths) llvm::outs() << path << '\n';
 }
 
 // A package and a build system put the folder on the include path. By hand, it can be left off.
 void check_header_name(const Arguments& arguments, const std::string& name) {
-  const Words taken = {"alloca", "assert", "complex", "ctype",  "endian",  "errno",   "features", "fenv",
-                       "float",  "limits", "locale",  "math",   "pthread", "sched",   "signal",   "stddef",
-                       "stdint", "stdio",  "stdlib",  "string", "strings", "threads", "time",     "unistd"};
+  const Words taken = {"alloca",  "arm_neon", "assert",  "complex", "ctype",     "cuda",     "emmintrin", "endian",
+                       "errno",   "features", "fenv",    "float",   "immintrin", "inttypes", "limits",    "locale",
+                       "math",    "mma",      "pthread", "sched",   "setjmp",    "signal",   "stdalign",  "stdarg",
+                       "stdbool", "stddef",   "stdint",  "stdio",   "stdlib",    "string",   "strings",   "threads",
+                       "time",    "unistd",   "wchar",   "wctype"};
   if (!llvm::is_contained(taken, name)) return;
   const std::string problem =
       cat("on an include path, ", name, ".h would hide the system's header; give the model another name with --name");

@@ -6,6 +6,7 @@
 
 #include "driver/board.h"
 #include "driver/files.h"
+#include "driver/progress.h"
 #include "driver/utf8.h"
 #include "frontend/custom/load.h"
 #include "frontend/custom/stub.h"
@@ -125,8 +126,7 @@ void write_stubs(const Arguments& arguments) {
   } catch (const Error& error) {
     // What follows a stub may well not fit the shapes that were guessed for it.
     if (stubs.empty()) throw;
-    llvm::errs() << "ingot: note: the model could not be read to its end, so more operators may be missing: "
-                 << error.what() << '\n';
+    note("the model could not be read to its end, so more operators may be missing: ", error.what());
   }
   require(!stubs.empty(), arguments.model,
           arguments.op.empty() ? ": it has no unknown operator; to replace a known one, name it with --op"
@@ -136,7 +136,7 @@ void write_stubs(const Arguments& arguments) {
   if (arguments.outputs.empty()) {
     llvm::outs() << text;
   } else {
-    write_file(arguments.outputs, text);
+    replace_file(arguments.outputs, text);
   }
 }
 

@@ -12,13 +12,12 @@ namespace {
 
 constexpr llvm::StringLiteral kListing = ".ingot-dumps";
 
-void remove_earlier_dumps(const std::string& folder) {
+void remove_earlier_dumps(const std::string& folder, Replacement& replacement) {
   if (!llvm::sys::fs::exists(path_in(folder, kListing))) return;
   const std::string listing = read_file(path_in(folder, kListing));
   for (llvm::StringRef name : llvm::split(listing, '\n')) {
-    if (name.empty() || name.contains('/')) continue;
-    const std::error_code error = llvm::sys::fs::remove(path_in(folder, name));
-    require(!error, "cannot remove the earlier dump ", path_in(folder, name), ": ", error.message());
+    const std::string path = path_in(folder, name);
+    if (!name.contains('/') && llvm::sys::fs::is_regular_file(path)) replacement.remove(path);
   }
 }
 
@@ -28,13 +27,13 @@ struct DumpWriter {
   std::string dot;  ///< Of the IR that is dumped next.
 
   void write(const std::string& file_name, const std::string& text) {
-    if (listing.empty()) {
-      make_folder(folder);
-      remove_earlier_dumps(folder);
-    }
+    make_folder(folder);
+    Replacement replacement;
+    if (listing.empty()) remove_earlier_dumps(folder, replacement);
     listing += file_name + '\n';
-    write_file(path_in(folder, kListing), listing);
-    write_file(path_in(folder, file_name), text);
+    replacement.add_named(path_in(folder, kListing), listing);
+    replacement.add_named(path_in(folder, file_name), text);
+    replacement.commit();
   }
 };
 

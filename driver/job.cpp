@@ -55,7 +55,10 @@ Model read(const Arguments& arguments, std::optional<std::vector<NamedTensor>> e
 }
 
 std::string model_name(const Arguments& arguments) {
-  return arguments.name.empty() ? to_identifier(llvm::sys::path::stem(arguments.model)) : arguments.name;
+  if (!arguments.name.empty()) return arguments.name;
+  const std::string name = to_identifier(llvm::sys::path::stem(arguments.model));
+  // <unistd.h> would give X_OK and its kin other values.
+  return Names{"f", "r", "w", "x"}.contains(name) ? name + "_model" : name;
 }
 
 PipelineOptions pipeline_options(const Arguments& arguments, const Graph& graph) {

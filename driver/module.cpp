@@ -75,8 +75,10 @@ void build_module(Arguments arguments) {
   json::Value report = llvm::cantFail(json::parse(describe_job(arguments, job, model.program, likely)));
   (*report.getAsObject())["module"] = describe_module(model, options, flags);
   model.files.back().text = print_json(report);
-  replace_files(arguments.output_folder, model.files);
-  remove_stale_sources(arguments.output_folder, name, model.files);
+  Replacement replacement;
+  replacement.add(arguments.output_folder, model.files);
+  replacement.remove_stale_sources(arguments.output_folder, name, model.files);
+  replacement.commit();
   for (const SourceFile& file : model.files) llvm::outs() << path_in(arguments.output_folder, file.name) << '\n';
 }
 

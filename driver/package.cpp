@@ -49,7 +49,7 @@ std::string names_ending(const Files& files, std::initializer_list<std::string> 
 // The statements in the comment at the top of the header.
 std::string example_call(llvm::StringRef header) {
   std::string text;
-  for (llvm::StringRef line : llvm::split(header.split("// A complete call").second.split("\n#").first, '\n')) {
+  for (llvm::StringRef line : llvm::split(header.split("\n// A complete call").second.split("\n#").first, '\n')) {
     if (line.consume_front("//   ")) text += cat("  ", line, "\n");
   }
   return text;

@@ -1,15 +1,10 @@
 #include <llvm/Support/Path.h>
-#include <llvm/Support/Regex.h>
 
 #include "driver/arguments.h"
 #include "ir/contraction.h"
-#include "ir/text.h"
+#include "ir/readable.h"
 
 namespace ingot {
-
-std::string shell_word(const std::string& value) {
-  return llvm::Regex("^[-+A-Za-z0-9_.,:/=]+$").match(value) ? value : quote(value);
-}
 
 std::string print_options(const Arguments& arguments) {
   std::string text = "--target " + arguments.target.name;

@@ -8,6 +8,7 @@
 #include <llvm/Support/StringSaver.h>
 
 #include "driver/files.h"
+#include "driver/interrupts.h"
 #include "driver/progress.h"
 
 namespace ingot {
@@ -48,10 +49,16 @@ Outcome run_process(const Words& command, const std::string& input, unsigned tim
   const std::string errors = folder / "errors";
   std::string reason;
   bool not_started = false;
+  llvm::sys::ProcessInfo child;
+  uninterrupted([&](Leftovers& leftovers) {
+    child = llvm::sys::ExecuteNoWait(*program, std::vector<llvm::StringRef>(command.begin(), command.end()),
+                                     std::nullopt, {input, output, errors}, 0, &reason, &not_started);
+    require(!not_started, "cannot run ", *program, ": ", reason);
+    leftovers.children.insert(child.Pid);
+  });
   const int status =
-      llvm::sys::ExecuteAndWait(*program, std::vector<llvm::StringRef>(command.begin(), command.end()), std::nullopt,
-                                {input, output, errors}, time_limit, 0, &reason, &not_started);
-  require(!not_started, "cannot run ", *program, ": ", reason);
+      llvm::sys::Wait(child, time_limit > 0 ? std::optional(time_limit) : std::nullopt, &reason).ReturnCode;
+  uninterrupted([&](Leftovers& leftovers) { leftovers.children.erase(child.Pid); });
   return {status, read_file(output), read_file(errors) + reason, llvm::StringRef(reason).contains("timed out")};
 }
 

@@ -1,5 +1,6 @@
 #include "driver/progress.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Process.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -9,6 +10,8 @@
 #include <csignal>
 #include <mutex>
 #include <vector>
+
+#include "ir/readable.h"
 
 namespace ingot {
 namespace {
@@ -76,7 +79,8 @@ void tell(const std::string& text) {
   if (text.empty()) return;
   const std::lock_guard lock(line.mutex);
   line.erase();
-  llvm::errs() << text;
+  // No name may start a message of its own.
+  llvm::errs() << join(llvm::split(printable(text), "\ningot: "), "\\0Aingot: ");
 }
 
 }  // namespace ingot

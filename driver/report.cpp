@@ -7,6 +7,7 @@
 #include "driver/test_data.h"
 #include "driver/utf8.h"
 #include "ir/launch.h"
+#include "ir/readable.h"
 #include "ir/text.h"
 #include "passes/ram.h"
 
@@ -136,7 +137,7 @@ std::string program_as_text(const Program& program, const std::vector<LikelyStat
 
 }  // namespace
 
-std::string print_json(const json::Value& value) { return cat(llvm::formatv("{0:2}", value), '\n'); }
+std::string print_json(const json::Value& value) { return printable_json(cat(llvm::formatv("{0:2}", value), '\n')); }
 
 const char* kind_of(const Program& program, const Kernel& kernel) {
   const bool appends = kernel.kind == KernelKind::Copy && program.only_gains_rows(kernel.store().buffer);

@@ -8,6 +8,7 @@
 
 #include "driver/arguments.h"
 #include "driver/utf8.h"
+#include "ir/readable.h"
 #include "ir/text.h"
 #include "passes/graph/rewrite.h"
 

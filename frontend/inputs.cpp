@@ -6,6 +6,7 @@
 #include "frontend/settle_inputs.h"
 #include "frontend/stream/stream.h"
 #include "ir/limits.h"
+#include "ir/readable.h"
 #include "ir/verify.h"
 
 namespace ingot::frontend {
@@ -30,13 +31,13 @@ void make_constant(const NeedsConstant& need, std::vector<Input>& inputs, Model&
     if (!need.inputs.contains(input.name)) continue;
     if (!input.example) {
       fail(need.what(), "; fix it with ",
-           join(need.inputs, " ", [](const std::string& name) { return cat("--const ", name, "=VALUE"); }));
+           join(need.inputs, " ", [](const std::string& name) { return "--const " + shell_word(name + "=VALUE"); }));
     }
     std::vector<std::string> elements;
     for (int64_t i = 0; i < input.example->size(); ++i) elements.push_back(print_element(*input.example, i));
     model.bound.insert(input.name);
-    model.notes.push_back(cat("input '", input.name, "' decides a shape or axes; took --const ", input.name, "=",
-                              join(elements, ","), " from its array"));
+    model.notes.push_back(cat("input '", input.name, "' decides a shape or axes; took --const ",
+                              shell_word(cat(input.name, "=", join(elements, ","))), " from its array"));
     input.constant = std::exchange(input.example, std::nullopt);
   }
 }

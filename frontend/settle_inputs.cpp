@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "frontend/fit_array.h"
+#include "ir/readable.h"
 #include "ir/suggest.h"
 #include "ir/verify.h"
 
@@ -128,12 +129,12 @@ std::string open_size_complaint(const DeclaredInput& input, const ReadOptions& o
   for (const DeclaredSize& size : input.shape.value_or(std::vector<DeclaredSize>{})) {
     if (size.value || is_ranged(size, options)) continue;
     all_named &= is_named(size);
-    flags.insert(cat("--dim ", size.name, "=N"));
+    flags.insert("--dim " + shell_word(size.name + "=N"));
   }
   const auto placeholder = [](const DeclaredSize& size) { return size.value ? cat(*size.value) : "N"; };
   return cat("input '", input.name, "' is ", show_type(input), ", with an unbound size; fix it with ",
-             all_named ? join(flags, " ") + " or " : "", "--shape ", input.name, "=",
-             input.shape ? join(*input.shape, "x", placeholder) : "NxN...",
+             all_named ? join(flags, " ") + " or " : "", "--shape ",
+             shell_word(cat(input.name, "=", input.shape ? join(*input.shape, "x", placeholder) : "NxN...")),
              all_named ? "; --dim NAME=LO..HI leaves a size to run time" : "");
 }
 

@@ -261,7 +261,9 @@ void NodeParser::attributes(Node& node, const Type& type) {
     case Op::Sort: node.scalar = scalar_op(in_.word()); [[fallthrough]];
     default: operands(node);
   }
-  if (node.op == Op::View) node.tensor = in_.accept("else") ? element(type.dtype) : Tensor(type.dtype, {});
+  if (node.op == Op::View) node.tensor = Tensor(type.dtype, {});
+  if (node.op == Op::View && in_.accept("else"))
+    node.tensor = in_.sees("@") ? constant({type.dtype, {}}) : element(type.dtype);
   if (node.op == Op::Roll && in_.accept("by")) node.indices = indices();
   if (node.op == Op::Concat || node.op == Op::Cumulate) {
     in_.expect("along");

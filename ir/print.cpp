@@ -117,6 +117,11 @@ class Printer {
     return cat("@", data_.size() - 1);
   }
 
+  std::string fill(const Tensor& scalar) {
+    const std::string text = elements(scalar);
+    return text.starts_with('[') ? text.substr(1, text.size() - 2) : text;
+  }
+
   std::string operation(const Node& node) {
     const std::string op = keyword_of(node), over = cat(" over [", join(node.extents), "] ");
     switch (node.op) {
@@ -125,8 +130,7 @@ class Printer {
       case Op::Symbol:
         return cat(op, " ", node.symbol, " in ", node.range.lo, "..", node.range.hi, " = ", operands(node));
       case Op::View:
-        return cat(op, " ", operands(node),
-                   node.accesses[0].guard.empty() ? "" : " else " + print_element(node.tensor));
+        return cat(op, " ", operands(node), node.accesses[0].guard.empty() ? "" : " else " + fill(node.tensor));
       case Op::Roll: return cat(op, " ", operands(node), " by [", join(node.indices), "]");
       case Op::Concat: return cat(op, " ", operands(node), " along ", node.axis);
       case Op::Reduce:

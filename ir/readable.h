@@ -1,4 +1,4 @@
-// The IR's text is plain ASCII, which hides a name in another script from the person who chose it.
+// How a model's names, which may be any bytes, are shown to people.
 #pragma once
 
 #include <llvm/ADT/StringRef.h>
@@ -7,7 +7,13 @@
 
 namespace ingot {
 
-/// Undoes the escapes of `quote` that spell printable characters beyond ASCII. The others stay.
+/// Escapes, as `quote` does, all that a terminal would obey or could not show, but for tabs and line feeds.
+std::string printable(llvm::StringRef text);
+/// As `printable`, and undoes the escapes of `quote` that spell printable characters beyond ASCII.
 std::string readable(llvm::StringRef text);
+/// The same JSON, with what is not printable escaped.
+std::string printable_json(llvm::StringRef json);
+/// What a shell takes for this one word, and runs nothing of. Plain ones stay as they are.
+std::string shell_word(llvm::StringRef word);
 
 }  // namespace ingot

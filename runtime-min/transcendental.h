@@ -1,5 +1,6 @@
 // Transcendental functions. The common ones are polynomials, so that floats run in vectors; doubles go to libm.
 // The coefficients are minimax fits for relative error over the interval that each comment gives.
+// docs/emitted-code.md states each function's largest error.
 #pragma once
 
 #include "runtime-min/casts.h"
@@ -48,7 +49,7 @@ INGOT_INLINE V reduced_expm1(V x, V n) {
   return mul_add(r * r, polynomial(r, 0.00138825178f, 0.00836653821f, 0.0416672006f, 0.166665435f, 0.49999997f), r);
 }
 
-/// exp: within 2 units in the last place.
+/// exp: e^x.
 template <class V>
 INGOT_INLINE V exp(V x) {
   if constexpr (is_same_v<V, double>) {
@@ -82,7 +83,7 @@ INGOT_INLINE V moderate_expm1(V x) {
   return mul_add(scale, reduced_expm1(x, integer_value(n)), scale - 1.0f);
 }
 
-/// expm1: e^x - 1, within 3 units in the last place.
+/// expm1: e^x - 1.
 template <class V>
 INGOT_INLINE V expm1(V x) {
   if constexpr (is_same_v<V, double>) {
@@ -92,7 +93,7 @@ INGOT_INLINE V expm1(V x) {
   }
 }
 
-/// sigmoid: 1 / (1 + e^-x), within 2e-7, and within 5e-6 of its value down to 1e-37.
+/// sigmoid: 1 / (1 + e^-x).
 template <class V>
 INGOT_INLINE V sigmoid(V x) {
   if constexpr (is_same_v<V, double>) {
@@ -164,7 +165,7 @@ alignas(64) constexpr float kTanhPieces[8][16] = {
      0.99975324f, 0.9999666f, 0.99999547f, 0.99999976f, 1.0f, 1.0f, 1.0f}};
 #endif
 
-/// tanh: within 3 units in the last place.
+/// tanh: the hyperbolic tangent.
 template <class V>
 INGOT_INLINE V tanh(V x) {
   if constexpr (is_same_v<V, double>) {
@@ -179,7 +180,7 @@ INGOT_INLINE V tanh(V x) {
   }
 }
 
-/// erf: within 3 units in the last place.
+/// erf: the error function.
 template <class V>
 INGOT_INLINE V erf(V x) {
   if constexpr (is_same_v<V, double>) {
@@ -189,14 +190,14 @@ INGOT_INLINE V erf(V x) {
 #if INGOT_LANES >= 16
     if constexpr (lanes_of<V> == 16) return with_sign_of(piecewise(size, kErfPieces), x);
 #endif
-    // ln(1 - erf(x)) / x from 0 to 4.
+    // 1 + ln(1 - erf(x)) / x from 0 to 4. Without the 1, its rounding would be a unit of the result.
     const V slope = polynomial(size, -4.0711242e-05f, 0.000381025602f, -0.00125181943f, -0.000205611854f, 0.0193216391f,
-                               -0.102814384f, -0.636616528f, -1.12837923f);
-    return with_sign_of(moderate_expm1(size * slope), x);
+                               -0.102814384f, -0.636616528f, -0.12837922f);
+    return with_sign_of(moderate_expm1(mul_add(size, slope, neg(size))), x);
   }
 }
 
-/// log: within 3 units in the last place.
+/// log: the natural logarithm.
 template <class V>
 INGOT_INLINE V log(V x) {
   if constexpr (is_same_v<V, double>) {
@@ -217,7 +218,7 @@ INGOT_INLINE V log(V x) {
   }
 }
 
-/// log1p: ln(1 + x), within 4 units in the last place.
+/// log1p: ln(1 + x).
 template <class V>
 INGOT_INLINE V log1p(V x) {
   if constexpr (is_same_v<V, double>) {

@@ -24,6 +24,7 @@ lint_python() {
   .venv/bin/mypy tests/gpu_check tests/cuda
   .venv/bin/mypy tests/tflite tests/custom
   .venv/bin/mypy tests/nnabla
+  .venv/bin/mypy tests/safety
   .venv/bin/mypy tests/fuzz
   .venv/bin/mypy tests/random
   .venv/bin/mypy tests/install/{common,readme}.py

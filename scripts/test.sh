@@ -65,6 +65,13 @@ run_embed() {
   INGOT_BUILD=build .venv/bin/python -m unittest discover -s tests/embed -p '*_test.py'
 }
 
+run_safety() {
+  build_compiler
+  install_packages graphviz make
+  install_python
+  INGOT=build/ingot .venv/bin/python -m unittest discover -s tests/safety -p '*_test.py'
+}
+
 test_report() {
   build_compiler
   install_packages "${BROWSER_PACKAGES[@]}"

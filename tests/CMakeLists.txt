@@ -62,9 +62,17 @@ target_compile_options(fuzzer_parts PRIVATE -O0)
 add_dependencies(fuzzer_parts ingot_frontend)
 
 # Widths that this processor has run as its instructions, and the others as plain arrays.
-ingot_tests(runtime ingot_options)
+ingot_tests(runtime ingot_options READS_SOURCE)
 target_compile_options(runtime_tests PRIVATE -O1 -march=native)
 set_target_properties(runtime_tests PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+
+# The same bounds hold where a product is rounded before it is added.
+add_executable(unfused_tests runtime/bounds_test.cpp)
+target_include_directories(unfused_tests PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(unfused_tests PRIVATE GTest::gtest_main ingot_options)
+target_compile_definitions(unfused_tests PRIVATE INGOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(unfused_tests PRIVATE -O1 -ffp-contract=off)
+add_test(NAME unfused COMMAND unfused_tests)
 
 find_package(CLI11 2.1 REQUIRED)
 find_package(Threads REQUIRED)

@@ -1,4 +1,3 @@
-#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
 #include "driver/commands.h"
@@ -9,22 +8,15 @@
 namespace ingot {
 namespace {
 
-/// An earlier page stays whole if this one cannot be written. A link or a device is written through, not replaced.
-void write_page(const std::string& path, const std::string& page) {
-  namespace fs = llvm::sys::fs;
-  if (fs::get_file_type(path, /*Follow=*/false) != fs::file_type::regular_file && fs::exists(path))
-    return write_file(path, page);
-  const llvm::StringRef folder = llvm::sys::path::parent_path(path);
-  replace_files(folder.empty() ? "." : folder.str(), {{llvm::sys::path::filename(path).str(), page}});
-}
-
 void write_report(const Arguments& arguments, const Inquiry& inquiry, const Program& program, const Job& job,
                   std::vector<BenchReport> profiles) {
   const std::string page = [&] {
     const Progress progress("drawing the page");
     return print_page({arguments, inquiry, inquiry.functions(program, job), std::move(profiles)});
   }();
-  write_page(arguments.outputs, page);
+  if (llvm::sys::path::has_parent_path(arguments.outputs))
+    make_folder(llvm::sys::path::parent_path(arguments.outputs).str());
+  replace_file(arguments.outputs, page);
   llvm::outs() << arguments.outputs << '\n';
 }
 

@@ -1,9 +1,11 @@
 #include "frontend/custom/stub.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
 
 #include <algorithm>
 
+#include "ir/readable.h"
 #include "ir/text.h"
 
 namespace ingot::frontend::custom {
@@ -20,13 +22,35 @@ std::string function_name(llvm::StringRef op) {
   return "run_" + (is_capitals ? llvm::StringRef(name).lower() : llvm::convertToSnakeFromCamelCase(name));
 }
 
-// A C++ keyword cannot be a parameter, so an attribute of such a name is only tested.
+bool is_word(llvm::StringRef name) { return !name.empty() && !llvm::isDigit(name[0]) && llvm::all_of(name, in_word); }
+
+// The stub's tensors and their sizes go by these.
+bool is_taken(llvm::StringRef name) { return llvm::Regex("^[xy][0-9]*(_[0-9]+)?$").match(name); }
+
+// An attribute whose name is a keyword, a type or the compiler's own is only tested.
 bool can_be_parameter(llvm::StringRef name) {
-  static const Names keywords = {"and",      "auto",   "bool",     "case",  "char",  "class",  "const",
-                                 "default",  "double", "else",     "float", "if",    "int",    "long",
-                                 "new",      "not",    "operator", "or",    "short", "signed", "static",
-                                 "template", "switch", "unsigned", "xor"};
-  return !name.empty() && !llvm::isDigit(name[0]) && llvm::all_of(name, in_word) && !keywords.contains(name.str());
+  static const llvm::Regex reserved(
+      "^(_.*|INGOT_.*|.*_t|.*_cast|co_.*|U?INT.*|SIZE_MAX|NULL|In|Out|List|Table|alignas|alignof|and|and_eq|asm|auto|"
+      "bitand|bitor|bool|break|case|catch|char|class|compl|concept|const|consteval|constexpr|constinit|continue|"
+      "decltype|default|delete|do|double|else|enum|explicit|export|extern|false|float|for|friend|goto|if|inline|int|"
+      "linux|long|mutable|namespace|new|noexcept|not|not_eq|nullptr|operator|or|or_eq|private|protected|public|"
+      "register|requires|return|short|signed|sizeof|static|static_assert|struct|switch|template|this|thread_local|"
+      "throw|true|try|typedef|typeid|typename|typeof|union|unix|unsigned|using|virtual|void|volatile|while|xor|xor_eq)"
+      "$");
+  return !reserved.match(name);
+}
+
+// An annotation takes no numeric escapes. A question mark might start a trigraph.
+std::string string_literal(llvm::StringRef bytes) {
+  const auto escaped = [](char c) { return c == '\n' ? "\\n" : cat(c == '"' || c == '\\' || c == '?' ? "\\" : "", c); };
+  return cat('"', join(printable(bytes), "", escaped), '"');
+}
+
+// In a rule, text goes in single quotes.
+std::string as_test(const std::string& name, const Setting& setting) {
+  std::string value = join(llvm::split(print_setting(setting), '\''), "\\27");
+  std::ranges::replace(value, '"', '\'');
+  return cat(name, " == ", value);
 }
 
 std::string type_of(const Setting& setting) {
@@ -97,30 +121,30 @@ std::string abridged(const Setting& setting) {
 
 std::string write_stub(const Use& use, bool is_built_in, bool results_are_guessed) {
   Writer writer;
-  std::vector<std::string> tests, offered;
+  std::vector<std::string> tests, offered, nameless;
   for (const auto& [k, input] : llvm::enumerate(use.inputs))
     writer.add_input(use.inputs.size() == 1 ? "x" : cat("x", k), input);
   for (const auto& [k, type] : llvm::enumerate(use.results))
     writer.add_output(use.results.size() == 1 ? "y" : cat("y", k), type);
   for (const auto& [name, setting] : use.attributes) {
-    if (use.optional.contains(name)) {
+    if (!is_word(name) || is_taken(name)) {
+      nameless.push_back(cat("// No parameter can take the attribute ", quote(name), ".\n"));
+    } else if (use.optional.contains(name)) {
       offered.push_back(cat("//   ", type_of(setting), " ", name, ": ", abridged(setting), "\n"));
     } else if (can_be_parameter(name)) {
       writer.add(cat(type_of(setting), " ", name), abridged(setting));
     } else {
-      tests.push_back(cat(name, " == ", print_setting(setting)));
+      tests.push_back(as_test(name, setting));
     }
   }
-  std::string condition = join(tests, " && ");
-  std::ranges::replace(condition, '"', '\'');
-  std::string op = quote(use.op);
-  std::erase(op, '\\');
-  return cat("\n", offered.empty() ? "" : "// It may also take or test these, shown as this node has them:\n",
+  return cat("\n", join(nameless, ""),
+             offered.empty() ? "" : "// It may also take or test these, shown as this node has them:\n",
              join(offered, ""),
              results_are_guessed ? "// The outputs' types and shapes are a guess, after the first input.\n" : "",
-             "INGOT_OP(", op, ")\n", "INGOT_SHAPES(\"", writer.rule(!is_built_in), "\")\n",
-             tests.empty() ? "" : cat("INGOT_WHEN(", quote(condition), ")\n"), "void ", function_name(use.op), "(",
-             writer.parameters(), "\n#warning \"", function_name(use.op), " is not written yet\"\n}\n");
+             "INGOT_OP(", string_literal(use.op), ")\n", "INGOT_SHAPES(\"", writer.rule(!is_built_in), "\")\n",
+             tests.empty() ? "" : cat("INGOT_WHEN(", string_literal(join(tests, " && ")), ")\n"), "void ",
+             function_name(use.op), "(", writer.parameters(), "\n#warning \"", function_name(use.op),
+             " is not written yet\"\n}\n");
 }
 
 }  // namespace ingot::frontend::custom

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "ir/readable.h"
 #include "ir/suggest.h"
 
 namespace ingot::frontend {
@@ -29,7 +30,7 @@ std::optional<int64_t> count_items(const OnnxPort& port, const ReadOptions& opti
     return absent ? std::nullopt : std::optional(1);
   }
   require(options.examples.has_value(), "input '", port.name, "' is a sequence; give its length with --items ",
-          port.name, "=N");
+          shell_word(port.name + "=N"));
   int64_t count = 0;
   while (has_example(options, item_name(port.name, count))) ++count;
   return count == 0 && port.is_optional ? std::nullopt : std::optional(count);

@@ -9,6 +9,7 @@
 #include "frontend/onnx/operator_table.h"
 #include "frontend/onnx/port_quantization.h"
 #include "ir/limits.h"
+#include "ir/readable.h"
 
 namespace ingot::frontend {
 namespace {
@@ -188,7 +189,7 @@ void Importer::needs_constant(const std::string& message, const Values& values, 
   }
   std::string flags;
   for (const Size& size : sizes) {
-    if (inputs.empty() && origins.symbols.contains(size.symbol)) flags += cat(" --dim ", size.name, "=N");
+    if (inputs.empty() && origins.symbols.contains(size.symbol)) flags += " --dim " + shell_word(size.name + "=N");
   }
   throw NeedsConstant(flags.empty() ? message : cat(message, "; narrow the range, or fix the size with", flags),
                       inputs);

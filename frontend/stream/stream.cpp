@@ -9,6 +9,7 @@
 
 #include "frontend/settle_inputs.h"
 #include "frontend/stream/step_graph.h"
+#include "ir/readable.h"
 #include "ir/suggest.h"
 #include "ir/uses.h"
 
@@ -168,7 +169,7 @@ class Streamer {
     Names multiples, flags;
     for (const StreamedInput& input : streamed_) {
       multiples.insert(cat(input.hop / common_ * least, streamed_.size() > 1 ? cat(" for '", input.size, "'") : ""));
-      flags.insert(cat("--stream ", input.size, "=", input.hop / common_ * next));
+      flags.insert("--stream " + shell_word(cat(input.size, "=", input.hop / common_ * next)));
     }
     throw WrongHop(cat(need.what(), " in strides that do not divide the hop; it must be a multiple of ",
                        join(multiples, " and "), ", as in ", join(flags, " ")));
@@ -274,8 +275,8 @@ class Streamer {
         continue;
       }
     }
-    fail("the model takes none of the lengths that were tried; give one that it takes with --dim ", streamed_[0].size,
-         "=N. At one of them: ", faults[1]);
+    fail("the model takes none of the lengths that were tried; give one that it takes with --dim ",
+         shell_word(streamed_[0].size + "=N"), ". At one of them: ", faults[1]);
   }
 
   /// For lengths that the model does not take.

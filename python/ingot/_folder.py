@@ -3,14 +3,19 @@
 import json
 import os
 import shutil
+import signal
 import tempfile
+import threading
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from ._errors import Error
 from ._runtime import __version__
+
+_ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def _remove(path: Path, owner: int) -> None:
@@ -45,22 +50,52 @@ def read_report(folder: Path, name: str | None = None) -> dict[str, Any]:
     return report
 
 
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Signals that would end the process wait until the end. Only the main thread can arrange that."""
+    caught: list[int] = []
+    in_main = threading.current_thread() is threading.main_thread()
+    numbers = [each for each in _ENDING_SIGNALS if in_main and signal.getsignal(each) is not None]
+    earlier = {number: signal.signal(number, lambda which, _: caught.append(which)) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+        for each in caught:
+            signal.raise_signal(each)
+
+
+def _move_all(moves: Iterable[tuple[Path, Path]]) -> None:
+    """Or none, if one fails."""
+    with ExitStack() as undo:
+        for start, end in moves:
+            start.replace(end)
+            undo.callback(end.replace, start)
+        undo.pop_all()
+
+
 def copy_files(report: dict[str, Any], source: Path, destination: Path, changed: Mapping[str, bytes]) -> list[Path]:
-    """Some may have `changed` contents. No earlier file is replaced until all the new ones are written in full."""
-    names = [Path(name).name for name in report["module"]["files"]]
+    """Some may have `changed` contents. They replace the model's earlier files all together, or not at all."""
+    paths = [destination / Path(name).name for name in report["module"]["files"]]
+    for path in filter(Path.is_dir, paths):
+        raise Error(f"cannot write {path}: it is a folder")
+    earlier = _earlier_files(destination, report["module"]["name"]).union(paths)
     destination.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=destination) as drafts:
-        for name in names:
+    with _uninterrupted(), tempfile.TemporaryDirectory(prefix=".ingot-", dir=destination) as drafts:
+        for name in (path.name for path in paths):
             if name in changed:
                 Path(drafts, name).write_bytes(changed[name])
             elif (source / name).is_file():
                 shutil.copy(source / name, drafts)
             else:
                 raise Error(f"{source / name} is missing; compile the model again")
-        return [Path(drafts, name).replace(destination / name) for name in names]
+        departures = [(path, Path(drafts, f"{path.name}~")) for path in earlier if path.is_file()]
+        _move_all(departures + [(Path(drafts, path.name), path) for path in paths])
+    return paths
 
 
-def earlier_files(folder: Path, name: str) -> set[Path]:
+def _earlier_files(folder: Path, name: str) -> set[Path]:
     """What an earlier save() wrote for a model of this name."""
     try:
         return {folder / Path(file).name for file in read_report(folder, name)["module"]["files"]}

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from ._errors import Error, InputError
-from ._folder import Folder, copy_files, earlier_files, read_report
+from ._folder import Folder, copy_files, read_report
 from ._function import Function, arrange
 from ._options import StrPath
 from ._ports import Array, Port, convert, to_storage
@@ -141,12 +141,8 @@ class Model:
 
     def save(self, folder: StrPath) -> list[Path]:
         """Write the sources, as `ingot compile` does, and what `ingot.load` needs. Give the paths written."""
-        earlier = earlier_files(Path(folder), self.name)
         changed = {f"{self.name}.npz": self._packed_weights()} if self._weight_ports else {}
-        written = copy_files(self.report, self._folder.path, Path(folder), changed)
-        for stale in earlier.difference(written):
-            stale.unlink(missing_ok=True)
-        return written
+        return copy_files(self.report, self._folder.path, Path(folder), changed)
 
     def __repr__(self) -> str:
         inputs, outputs = (", ".join(map(str, ports)) for ports in (self.inputs, self.outputs))

@@ -20,15 +20,25 @@ def _find_program() -> Path:
     raise Error("the program bin/ingot, which is part of this package, is missing; install the package again")
 
 
+def _run(command: Sequence[str | Path]) -> tuple[int, str]:
+    """Gives the status and the standard error."""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, errors="replace") as process:
+        try:
+            errors = process.communicate()[1]
+        finally:
+            process.terminate()  # subprocess.run would kill it, which leaves its temporary files behind.
+    return process.returncode, errors
+
+
 def run_program(arguments: Sequence[str]) -> None:
     """Its notes become warnings, and its refusal an Error."""
-    done = subprocess.run([_find_program(), *arguments], capture_output=True, text=True, errors="replace", check=False)
-    notes, _, refusal = done.stderr.partition("ingot: error: ")
-    if done.returncode == _CANNOT_LOAD:
+    status, errors = _run([_find_program(), *arguments])
+    notes, _, refusal = f"\n{errors}".partition("\ningot: error: ")
+    if status == _CANNOT_LOAD:
         raise Error(f"{notes.strip()}\nInstall that library; on Debian and Ubuntu: apt install libarchive13")
-    if done.returncode != 0 and not refusal:
-        raise Error(f"the compiler ended with status {done.returncode}\n{notes}".strip())
-    for text in filter(None, re.split(r"(?m)^ingot: note: ", notes)):
+    if status != 0 and not refusal:
+        raise Error(f"the compiler ended with status {status}\n{notes}".strip())
+    for text in filter(None, re.split(r"(?m)^ingot: note: ", notes.strip())):
         note(text.strip())
     if refusal:
         refusal = refusal.partition("\nSee `ingot ")[0].strip()

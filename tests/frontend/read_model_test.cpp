@@ -112,7 +112,8 @@ TEST_F(ExternalData, MustBeThere) {
 TEST_F(ExternalData, MustBeInTheModelsFolder) {
   const std::string outside = folder.write("model.bin", three);
   ASSERT_FALSE(llvm::sys::fs::create_link(outside, folder.path("model/link.bin")));
-  for (const std::string& location : Texts{"../model.bin", outside, "link.bin"}) {
+  ASSERT_FALSE(llvm::sys::fs::create_link("..", folder.path("model/up")));
+  for (const std::string& location : Texts{"../model.bin", "a/../../model.bin", outside, "link.bin", "up/model.bin"}) {
     EXPECT_REFUSED(read_from(location), "'" + location + "' is outside the model's folder");
   }
 }

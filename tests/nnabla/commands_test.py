@@ -304,6 +304,21 @@ class Commands(CommandTest[File]):
     def test_parameters_in_other_files_are_not_followed(self) -> None:
         outside = [(str(self.path_of(("raw", bytes(16)))), 0, 16)]
         self.assert_refused(archive(("p.h5", hdf5(external=outside))), "kept in another file")
+        other = str(self.path_of(("other.h5", hdf5())))
+        layout = h5py.VirtualLayout(W.shape, W.dtype)
+        layout[:] = h5py.VirtualSource(other, "fc/W", W.shape)
+        linked, virtual = io.BytesIO(), io.BytesIO()
+        with h5py.File(linked, "w") as file:
+            file["elsewhere"], file["fc"] = h5py.ExternalLink(other, "fc"), h5py.SoftLink("elsewhere")
+        with h5py.File(virtual, "w") as file:
+            file.create_virtual_dataset("fc/W", layout)
+        self.assert_refused(archive(("n.nntxt", dense()), ("p.h5", linked.getvalue())), "'fc/W' is missing")
+        self.assert_refused(archive(("n.nntxt", dense()), ("p.h5", virtual.getvalue())), "kept in another file")
+
+    def test_members_are_not_unpacked_to_files(self) -> None:
+        model = archive((str(self.folder / "made.nntxt"), dense()), ("p.h5", hdf5()))
+        self.assertEqual(self.graph_of(model), self.graph_of(DENSE))
+        self.assertFalse((self.folder / "made.nntxt").exists())
 
     def test_a_parameter_can_take_a_gradient(self) -> None:
         self.ingot("compile", DENSE, "-o", self.folder / "out", "--name", "net", "--grad", "fc/W")

@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "driver/arguments.h"
+#include "ir/readable.h"
 #include "tests/random/shrink.h"
 #include "tests/stand_in/toolkit.h"
 

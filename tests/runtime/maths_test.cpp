@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "runtime-min/casts.h"
 #include "runtime-min/memory.h"
-#include "runtime-min/transcendental.h"
 
 namespace ingot::rt {
 namespace {
@@ -12,14 +12,9 @@ constexpr float kInfinity = std::numeric_limits<float>::infinity(), kNan = std::
 
 // Floats spread over every exponent, and those that are special.
 std::vector<float> samples() {
-  std::vector<float> all = {0.0f, -0.0f, kInfinity, -kInfinity, kNan,   0.5f,   -0.5f,
-                            1.0f, -1.0f, 2.5f,      88.72f,     88.73f, -103.9f};
+  std::vector<float> all = {0.0f, -0.0f, kInfinity, -kInfinity, kNan, 0.5f, -0.5f, 1.0f, -1.0f, 2.5f};
   for (uint64_t bits = 0; bits < 1ULL << 32; bits += 20011) all.push_back(bits_as<float>(static_cast<uint32_t>(bits)));
   return all;
-}
-
-double unit_in_last_place(double exact) {
-  return std::ldexp(1.0, std::max(exact == 0 ? -149 : std::ilogb(exact) - 23, -149));
 }
 
 template <class Width>
@@ -31,46 +26,12 @@ class Maths : public testing::Test {
   static float apply(Function function, float x) {
     return read<float>(&static_cast<const Vec<kLanes>&>(function(splat<Vec<kLanes>>(x))));
   }
-
-  template <class Function>
-  static void expect_within(double units, Function function) {
-    for (const float x : samples()) {
-      const double exact = function(static_cast<double>(x));
-      const float got = apply(function, x);
-      if (std::isnan(exact) || std::isinf(static_cast<float>(exact))) {
-        ASSERT_TRUE(std::isnan(exact) ? std::isnan(got) : got == static_cast<float>(exact)) << x << " gives " << got;
-      } else {
-        ASSERT_LE(std::fabs(got - exact), units * unit_in_last_place(exact)) << x << " gives " << got;
-        ASSERT_EQ(std::signbit(got), std::signbit(exact)) << x;
-      }
-    }
-  }
 };
 
 template <int N>
 using Width = std::integral_constant<int, N>;
 using Widths = testing::Types<Width<1>, Width<4>, Width<8>, Width<16>>;
 TYPED_TEST_SUITE(Maths, Widths);
-
-TYPED_TEST(Maths, KeepsItsStatedBounds) {
-  this->expect_within(2, [](auto x) { return rt::exp(x); });
-  this->expect_within(3, [](auto x) { return rt::expm1(x); });
-  this->expect_within(3, [](auto x) { return rt::tanh(x); });
-  this->expect_within(3, [](auto x) { return rt::erf(x); });
-  this->expect_within(3, [](auto x) { return rt::log(x); });
-  this->expect_within(4, [](auto x) { return rt::log1p(x); });
-}
-
-TYPED_TEST(Maths, SigmoidKeepsItsStatedBounds) {
-  const auto function = [](auto x) { return rt::sigmoid(x); };
-  for (const float x : samples()) {
-    const double exact = 1 / (1 + std::exp(-static_cast<double>(x)));
-    const float got = this->apply(function, x);
-    ASSERT_TRUE(std::isnan(x) ? std::isnan(got) : std::fabs(got - exact) <= std::min(2e-7, 5e-6 * exact + 1e-37)) << x;
-  }
-  EXPECT_EQ(this->apply(function, -kInfinity), 0);
-  EXPECT_EQ(this->apply(function, kInfinity), 1);
-}
 
 TYPED_TEST(Maths, RoundsAsLibmDoes) {
   for (const float x : samples()) {

@@ -17,7 +17,8 @@ constexpr int64_t kMaxUnrolledTrips = 4096;
 constexpr int64_t kFewTrips = 16;
 /// A larger trip count on a loop that can end early stands for "no limit", and is no size to plan memory for.
 constexpr int64_t kMaxPlannedTrips = int64_t{1} << 20;
-constexpr const char* kTrip = "$trip";
+/// The symbol of a size that the model names never starts with a digit.
+constexpr const char* kTrip = "$0trip";
 
 /// How many trips a loop's condition allows.
 struct Limit {
