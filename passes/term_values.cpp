@@ -37,8 +37,7 @@ Tensor term_values(const Kernel& kernel, int term, const std::vector<Axis>& axes
     if (part.kind != Kind::Map) return given[k] = leaf_values(part, axes, program);
     std::vector<Tensor> operands;
     std::ranges::transform(part.operands, std::back_inserter(operands), values);
-    return given[k] = part.op == ScalarOp::Cast ? cast_elements(operands[0], part.dtype)
-                                                : map_elements(part.op, part.dtype, operands);
+    return given[k] = map_elements(part.op, part.dtype, operands);
   };
   return values(term);
 }

@@ -68,8 +68,7 @@ class Tabulator {
       operands.push_back(part.values);
     }
     if (term.kind == Kind::Map && term.idiom == Idiom::None && term.op != ScalarOp::UserCall) {
-      function.values = term.op == ScalarOp::Cast ? cast_elements(operands[0], term.dtype)
-                                                  : map_elements(term.op, term.dtype, operands);
+      function.values = map_elements(term.op, term.dtype, operands);
       function.cycles += kernel_.has_vector_form(term) ? info(term.op).vector_cycles : look_up_cycles_;
     } else if (term.kind == Kind::Subscript && !term.checked) {
       function.values = operands[0];
