@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "ir/evaluate.h"
 #include "passes/joined_axes.h"
 #include "passes/widening.h"
 
@@ -248,13 +247,6 @@ bool reads_own_row(const Kernel& kernel, const Term& reduction, const Term& load
     same[reduction.axes[k].name] = inner[k].variable();
   }
   return load.access.index[0].substitute(same) == kernel.store().access.index[0];
-}
-
-Tensor tabulate(const Tensor& data, const Access& access, const Tensor& fill, const Axes& axes) {
-  const Shape shape = extents_of(axes), positions = axes_of(shape);
-  Bindings renamed;
-  for (size_t k = 0; k < axes.size(); ++k) renamed[axes[k].name] = positions[k];
-  return evaluate_view(data, to_ints(shape), access.substitute(renamed), fill);
 }
 
 int64_t distance_along(const IndexExpr& address, const Axis& axis) {

@@ -31,9 +31,6 @@ Names row_axes(const Kernel& kernel);
 /// Whether a reduction reads just the row that is then replaced. Its result is complete before any of that is stored.
 bool reads_own_row(const Kernel& kernel, const Term& reduction, const Term& load);
 
-/// The elements that an access reads at every point of the axes, with `fill` where its guard fails.
-Tensor tabulate(const Tensor& data, const Access& access, const Tensor& fill, const std::vector<Axis>& axes);
-
 /// Roughly how far an address moves with one step of an axis; 0 only if it does not move.
 int64_t distance_along(const IndexExpr& address, const Axis& axis);
 

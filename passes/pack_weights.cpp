@@ -8,10 +8,10 @@
 #include "ir/contraction.h"
 #include "ir/grid.h"
 #include "passes/layers.h"
-#include "passes/loops.h"
 #include "passes/pipeline.h"
 #include "passes/rewrites.h"
 #include "passes/term_edits.h"
+#include "passes/term_values.h"
 #include "passes/tiling.h"
 
 namespace ingot {

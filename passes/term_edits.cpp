@@ -1,11 +1,6 @@
 #include "passes/term_edits.h"
 
-#include <algorithm>
-
-#include "ir/arithmetic.h"
 #include "ir/idiom.h"
-#include "passes/term_values.h"
-#include "passes/tiling.h"
 
 namespace ingot {
 
@@ -33,28 +28,6 @@ bool is_table_load(const Kernel& kernel, const Term& term, const Program& progra
   if (!loads_weights(term, program) || term.idiom != Idiom::None || term.operands.size() != 1) return false;
   const Term& subscript = kernel.terms[term.operands[0]];
   return !subscript.checked && term.access == Access{{subscript.axes[0].variable()}};
-}
-
-std::optional<std::vector<Axis>> constant_axes(const Kernel& kernel, const std::vector<int>& terms,
-                                               const Program& program) {
-  std::vector<Axis> all;
-  for (const int term : terms) {
-    if (kernel.terms[term].kind == Kind::Literal) continue;
-    const std::optional<std::vector<Axis>> axes = packable_axes(kernel, kernel.terms[term], program);
-    if (!axes) return {};
-    const auto is_among = [](const std::vector<Axis>& some, const std::vector<Axis>& others) {
-      return std::ranges::all_of(some, [&](const Axis& axis) { return std::ranges::count(others, axis) > 0; });
-    };
-    if (is_among(*axes, all)) continue;
-    // Tables along different axes would multiply in size.
-    if (!is_among(all, *axes)) return {};
-    all = *axes;
-  }
-  return all;
-}
-
-Tensor constant_values(const Term& term, const std::vector<Axis>& axes, const Program& program) {
-  return cast_elements(leaf_values(term, axes, program), DType::I32);
 }
 
 int add_weight_buffer(const Tensor& data, Program& program) {

@@ -15,11 +15,6 @@ std::vector<Axis> axes_used(std::vector<Axis> axes, const Access& access);
 std::optional<int64_t> integer_at(const Kernel& kernel, int term);
 /// Whether the term reads a vector of weights at one subscript, which needs no check.
 bool is_table_load(const Kernel& kernel, const Term& term, const Program& program);
-/// The axes that these terms follow, if each is a literal or a load of weights that can be tabulated over them.
-std::optional<std::vector<Axis>> constant_axes(const Kernel& kernel, const std::vector<int>& terms,
-                                               const Program& program);
-/// Such a term at every point of the axes, as i32.
-Tensor constant_values(const Term& term, const std::vector<Axis>& axes, const Program& program);
 
 /// Gives the buffer, not a term.
 int add_weight_buffer(const Tensor& data, Program& program);

@@ -3,12 +3,47 @@
 #include <algorithm>
 
 #include "ir/arithmetic.h"
-#include "passes/loops.h"
+#include "ir/evaluate.h"
 #include "passes/term_edits.h"
+#include "passes/tiling.h"
 
 namespace ingot {
 
 using Kind = Term::Kind;
+
+Tensor tabulate(const Tensor& data, const Access& access, const Tensor& fill, const std::vector<Axis>& axes) {
+  const Shape shape = extents_of(axes), positions = axes_of(shape);
+  Bindings renamed;
+  for (size_t k = 0; k < axes.size(); ++k) renamed[axes[k].name] = positions[k];
+  return evaluate_view(data, to_ints(shape), access.substitute(renamed), fill);
+}
+
+Tensor leaf_values(const Term& term, const std::vector<Axis>& axes, const Program& program) {
+  const Tensor& data = term.kind == Kind::Load ? program.buffers[term.buffer].data : term.literal;
+  return tabulate(data, term.access, term.literal, axes);
+}
+
+std::optional<std::vector<Axis>> constant_axes(const Kernel& kernel, const std::vector<int>& terms,
+                                               const Program& program) {
+  std::vector<Axis> all;
+  for (const int term : terms) {
+    if (kernel.terms[term].kind == Kind::Literal) continue;
+    const std::optional<std::vector<Axis>> axes = packable_axes(kernel, kernel.terms[term], program);
+    if (!axes) return {};
+    const auto is_among = [](const std::vector<Axis>& some, const std::vector<Axis>& others) {
+      return std::ranges::all_of(some, [&](const Axis& axis) { return std::ranges::count(others, axis) > 0; });
+    };
+    if (is_among(*axes, all)) continue;
+    // Tables along different axes would multiply in size.
+    if (!is_among(all, *axes)) return {};
+    all = *axes;
+  }
+  return all;
+}
+
+Tensor constant_values(const Term& term, const std::vector<Axis>& axes, const Program& program) {
+  return cast_elements(leaf_values(term, axes, program), DType::I32);
+}
 
 bool is_constant_term(const Kernel& kernel, int term, const Program& program) {
   const std::vector<bool> needed = kernel.needed_by(term);
@@ -22,11 +57,6 @@ bool is_constant_term(const Kernel& kernel, int term, const Program& program) {
       return false;
   }
   return true;
-}
-
-Tensor leaf_values(const Term& term, const std::vector<Axis>& axes, const Program& program) {
-  const Tensor& data = term.kind == Kind::Load ? program.buffers[term.buffer].data : term.literal;
-  return tabulate(data, term.access, term.literal, axes);
 }
 
 Tensor term_values(const Kernel& kernel, int term, const std::vector<Axis>& axes, const Program& program,

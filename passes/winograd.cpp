@@ -9,6 +9,7 @@
 #include "passes/convolution.h"
 #include "passes/loops.h"
 #include "passes/recipes.h"
+#include "passes/term_values.h"
 #include "passes/toom_cook.h"
 
 namespace ingot {

@@ -9,7 +9,6 @@
 
 #include "ir/arithmetic.h"
 #include "ir/instruction_sets.h"
-#include "passes/loops.h"
 #include "passes/narrow/byte_tables.h"
 #include "passes/narrow/narrow_weights.h"
 #include "passes/narrow/padded_copy.h"
@@ -19,6 +18,7 @@
 #include "passes/passes.h"
 #include "passes/rewrites.h"
 #include "passes/term_edits.h"
+#include "passes/term_values.h"
 #include "passes/widening.h"
 
 namespace ingot {

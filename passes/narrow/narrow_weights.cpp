@@ -5,6 +5,7 @@
 #include "ir/idiom.h"
 #include "passes/narrow/term_bounds.h"
 #include "passes/term_edits.h"
+#include "passes/term_values.h"
 
 namespace ingot {
 namespace {

@@ -12,6 +12,7 @@
 #include "passes/pipeline.h"
 #include "passes/rewrites.h"
 #include "passes/term_edits.h"
+#include "passes/term_values.h"
 
 namespace ingot {
 namespace {

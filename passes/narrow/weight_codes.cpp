@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ir/arithmetic.h"
-#include "passes/loops.h"
 #include "passes/term_values.h"
 
 namespace ingot {

@@ -9,6 +9,7 @@
 #include "passes/narrow/tap_words.h"
 #include "passes/narrow/term_bounds.h"
 #include "passes/term_edits.h"
+#include "passes/term_values.h"
 #include "passes/tiling.h"
 #include "passes/widening.h"
 
