@@ -39,7 +39,7 @@ class Attender {
                                       : stager_.allocate(joined({queries_, keys_}), queries_.size());
     keep(terms_.score, scores);
     keep_reduction(terms_.largest, scores);
-    const int weight = terms_.zeroes_nan ? nan_as_zero(terms_.exponential) : terms_.exponential;
+    const int weight = terms_.zeroes_nan ? add_nan_as_zero(kernel_, terms_.exponential) : terms_.exponential;
     stager_.keep(kernel_, weight, scores);
     keep_reduction(terms_.total, scores);
     kernel_.terms[terms_.mix.left] = scores.load;
@@ -47,11 +47,6 @@ class Attender {
   }
 
  private:
-  int nan_as_zero(int term) {
-    const int is_number = add_map(kernel_, Equal, DType::Bool, {term, term});
-    return add_map(kernel_, Select, DType::F32, {is_number, term, add_literal(kernel_, DType::F32, 0)});
-  }
-
   void keep(int term, const Area& area) { kernel_.terms[term] = stager_.keep(kernel_, term, area).load; }
 
   void keep_reduction(int term, const Area& scores) {
@@ -67,7 +62,7 @@ class Attender {
   // A total is at least 1, unless all its weights have been made 0.
   void divide_sums() {
     const int sum = kernel_.add(kernel_.terms[terms_.mix.sum]);
-    const int total = add_map(kernel_, Max, DType::F32, {terms_.total, add_literal(kernel_, DType::F32, 1)});
+    const int total = add_with(kernel_, Max, terms_.total, 1);
     kernel_.terms[terms_.mix.sum] = {Kind::Map, DType::F32, Div, {sum, total}};
     kernel_.compact(store_);
     stager_.finish(kernel_);

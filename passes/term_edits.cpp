@@ -42,6 +42,18 @@ int add_map(Kernel& kernel, ScalarOp op, DType dtype, std::vector<int> operands,
   return kernel.add({.kind = Kind::Map, .dtype = dtype, .op = op, .operands = std::move(operands), .idiom = idiom});
 }
 
+int add_binary(Kernel& kernel, ScalarOp op, int a, int b) { return add_map(kernel, op, kernel.terms[a].dtype, {a, b}); }
+
+int add_with(Kernel& kernel, ScalarOp op, int a, double number) {
+  return add_binary(kernel, op, a, add_literal(kernel, kernel.terms[a].dtype, number));
+}
+
+int add_nan_as_zero(Kernel& kernel, int x) {
+  const DType dtype = kernel.terms[x].dtype;
+  const int is_number = add_map(kernel, ScalarOp::Equal, DType::Bool, {x, x});
+  return add_map(kernel, ScalarOp::Select, dtype, {is_number, x, add_literal(kernel, dtype, 0)});
+}
+
 int add_weights(Kernel& kernel, const Tensor& values, const std::vector<Axis>& axes, Program& program) {
   const Tensor data = values.reshaped(to_ints(extents_of(axes)));
   return kernel.add({.kind = Kind::Load,

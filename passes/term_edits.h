@@ -20,6 +20,11 @@ bool is_table_load(const Kernel& kernel, const Term& term, const Program& progra
 int add_weight_buffer(const Tensor& data, Program& program);
 int add_literal(Kernel& kernel, DType dtype, double value);
 int add_map(Kernel& kernel, ScalarOp op, DType dtype, std::vector<int> operands, Idiom idiom = {});
+/// `op` of two terms, which has the type of the first.
+int add_binary(Kernel& kernel, ScalarOp op, int a, int b);
+/// The same, of a term and a literal of its type.
+int add_with(Kernel& kernel, ScalarOp op, int a, double number);
+int add_nan_as_zero(Kernel& kernel, int x);
 /// A load of new weights, which have an element for every point of the axes.
 int add_weights(Kernel& kernel, const Tensor& values, const std::vector<Axis>& axes, Program& program);
 /// The same, or a literal if all are equal.

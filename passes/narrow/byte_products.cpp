@@ -183,8 +183,7 @@ Kernel sum_patches(const Kernel& layer, const Product& product, double factor, P
   Tensor ones(DType::I8, to_ints(extents_of(ranged)));
   std::ranges::fill(ones.mutable_elements<int8_t>(), 1);
   const int x = kernel.add(input), total = add_sums(kernel, sums, x, add_weights(kernel, ones, ranged, program));
-  const int scaled = add_map(kernel, Mul, DType::I32, {total, add_literal(kernel, DType::I32, factor)});
-  store_in_buffer(kernel, scaled, program);
+  store_in_buffer(kernel, add_with(kernel, Mul, total, factor), program);
   return kernel;
 }
 

@@ -84,7 +84,7 @@ std::optional<int> as_line(Kernel& kernel, int sum, const Program& program) {
   const int shift =
       31 - static_cast<int>(std::bit_width(static_cast<uint64_t>(std::max({highest, -lowest - 1, int64_t{1}}))));
   const auto with = [&](ScalarOp op, int term, int64_t number) {
-    return add_map(kernel, op, DType::I32, {term, add_literal(kernel, DType::I32, static_cast<int32_t>(number))});
+    return add_with(kernel, op, term, static_cast<int32_t>(number));
   };
   for (const int x_nudge : kNudges) {
     for (const int y_nudge : kNudges) {

@@ -168,13 +168,6 @@ class Digitizer {
     return before_.emplace_back(Kernel{.kind = kind, .axes = joined<Axis>({rows_.axes, inner})});
   }
 
-  static int map(Kernel& kernel, ScalarOp op, int a, int b) {
-    return add_map(kernel, op, kernel.terms[a].dtype, {a, b});
-  }
-  static int with(Kernel& kernel, ScalarOp op, int a, double number) {
-    return map(kernel, op, a, add_literal(kernel, kernel.terms[a].dtype, number));
-  }
-
   template <class T>
   int add_series(Kernel& kernel, DType dtype, const Axis& axis, const std::function<T(int64_t)>& element) const {
     Tensor table(dtype, {axis.max_extent()});
@@ -197,28 +190,26 @@ class Digitizer {
     Kernel& kernel = start(KernelKind::Reduce, {block_});
     const int size = add_map(kernel, Abs, F32, {add_element(kernel)});
     const int largest = kernel.add({.kind = Kind::Reduce, .op = Max, .operands = {size}, .axes = {element_}});
-    const int step =
-        with(kernel, Max, with(kernel, Mul, largest, has_three_digits() ? 2.0 / 0x7F0000 : 1.0 / 127), kLeastStep);
+    const int scaled = add_with(kernel, Mul, largest, has_three_digits() ? 2.0 / 0x7F0000 : 1.0 / 127);
+    const int step = add_with(kernel, Max, scaled, kLeastStep);
     return store_in_buffer(kernel, has_three_digits() ? add_exponent(kernel, step) : step, program_);
   }
 
   static int add_exponent(Kernel& kernel, int x) {
-    const int bits = with(kernel, And, add_map(kernel, BitCast, I32, {x}), kExponentBits);
+    const int bits = add_with(kernel, And, add_map(kernel, BitCast, I32, {x}), kExponentBits);
     return add_map(kernel, BitCast, F32, {bits});
   }
 
   Term write_digits(const Term& step) {
     Kernel& kernel = start(KernelKind::Map, {block_, digit_, element_});
-    const int one = add_literal(kernel, F32, 1), inverse = map(kernel, Div, one, kernel.add(step));
-    const int steps = map(kernel, Mul, add_element(kernel), inverse);
-    const int is_number = add_map(kernel, Equal, Bool, {steps, steps});
-    const int number = add_map(kernel, Select, F32, {is_number, steps, add_literal(kernel, F32, 0)});
-    int digit = add_map(kernel, Cast, I32, {number}, Idiom::Nearest);
+    const int one = add_literal(kernel, F32, 1), inverse = add_binary(kernel, Div, one, kernel.add(step));
+    const int steps = add_binary(kernel, Mul, add_element(kernel), inverse);
+    int digit = add_map(kernel, Cast, I32, {add_nan_as_zero(kernel, steps)}, Idiom::Nearest);
     if (has_three_digits()) {
       // Each digit is to lie in -128 to 127, and so carries into the next from 128 on.
       const int shift = add_series<int32_t>(kernel, I32, digit_, [](int64_t k) { return 8 * k; });
-      const int shifted = map(kernel, ShiftRight, with(kernel, Add, digit, 0x808080), shift);
-      digit = with(kernel, Sub, with(kernel, And, shifted, UINT8_MAX), 128);
+      const int shifted = add_binary(kernel, ShiftRight, add_with(kernel, Add, digit, 0x808080), shift);
+      digit = add_with(kernel, Sub, add_with(kernel, And, shifted, UINT8_MAX), 128);
     }
     const Term digits = store_in_buffer(kernel, add_map(kernel, Cast, I8, {digit}, Idiom::Saturate), program_);
     program_.buffers[digits.buffer].pinned = true;
@@ -231,15 +222,16 @@ class Digitizer {
     Kernel& kernel = start(KernelKind::Map, {block_, digit_});
     const int lower = add_series<float>(kernel, F32, block_, [&](int64_t k) { return std::exp2(-shift_of(k)); });
     const int raise = add_series<float>(kernel, F32, digit_, [](int64_t k) { return std::exp2(8 * k); });
-    return store_in_buffer(kernel, map(kernel, Mul, map(kernel, Mul, kernel.add(step), lower), raise), program_);
+    const int lowered = add_binary(kernel, Mul, kernel.add(step), lower);
+    return store_in_buffer(kernel, add_binary(kernel, Mul, lowered, raise), program_);
   }
 
   Term total_digits(const Term& digits) {
     Kernel& kernel = start(KernelKind::Reduce, {block_, digit_});
     int total = add_sum(kernel, add_map(kernel, Cast, I32, {kernel.add(digits)}), {element_});
     if (const std::optional<int64_t> zero = codes_.zero)
-      total = map(kernel, Mul, total,
-                  add_series<int32_t>(kernel, I32, block_, [&](int64_t k) { return *zero << shift_of(k); }));
+      total = add_binary(kernel, Mul, total,
+                         add_series<int32_t>(kernel, I32, block_, [&](int64_t k) { return *zero << shift_of(k); }));
     return store_in_buffer(kernel, total, program_);
   }
 
@@ -259,7 +251,7 @@ class Digitizer {
       const auto mask = [&](int64_t k) {
         return static_cast<int32_t>(((1U << codes_.bits()) - 1) * 0x01010101U << shift_of(k));
       };
-      weights = map(kernel, And, weights, add_series<int32_t>(kernel, I32, field_, mask));
+      weights = add_binary(kernel, And, weights, add_series<int32_t>(kernel, I32, field_, mask));
     }
     const int products = add_map(kernel, Mul, I32, {weights, add_stored(kernel, as_word(digits))}, Idiom::DotUnsigned);
     const int sum = add_sum(kernel, products, {word_});
@@ -268,7 +260,7 @@ class Digitizer {
       const int zero = add_weights(kernel, codes_.zeros, joined<Axis>({layer_.lines, {group_, field_}}), program_);
       excess = add_map(kernel, Mul, I32, {excess, add_map(kernel, Cast, I32, {zero})}, Idiom::MulHalves);
     }
-    return add_map(kernel, Cast, F32, {map(kernel, Sub, sum, excess)});
+    return add_map(kernel, Cast, F32, {add_binary(kernel, Sub, sum, excess)});
   }
 
   // A scale of the weights at the start of a block.
@@ -283,19 +275,19 @@ class Digitizer {
   int add_sums(Kernel& kernel, const Term& digits, const Term& places, const Term& totals) const {
     const Axes outer = joined<Axis>({layer_.taps, {group_, field_, digit_}});
     const int whole = add_block_sum(kernel, digits, totals);
-    int each = map(kernel, Mul, whole, add_stored(kernel, places));
+    int each = add_binary(kernel, Mul, whole, add_stored(kernel, places));
     std::vector<int> after;
     for (const int given : layer_.scales) {
       const int scale = add_scale(kernel, given);
       if (axes_outside(outer, kernel.dependencies()[scale]) == outer) {
         after.push_back(scale);
       } else {
-        each = map(kernel, Mul, each, scale);
+        each = add_binary(kernel, Mul, each, scale);
       }
     }
     int sum = add_sum(kernel, each, outer);
     if (!layer_.taps.empty()) kernel.terms[sum].access.guard = rows_.reached.guard;
-    for (const int scale : after) sum = map(kernel, Mul, sum, scale);
+    for (const int scale : after) sum = add_binary(kernel, Mul, sum, scale);
     return sum;
   }
 

@@ -178,7 +178,7 @@ class Requantizer {
   int add_rescale(const Scaling& scaling, const Tables& tables, bool doubles, bool ties) {
     int x = lowered(scaling.x);
     if (const auto lift = static_cast<double>(scaling.lift + (doubles ? 1 : 0)); lift > 0)
-      x = add_map(kernel_, ShiftLeft, DType::I32, {x, add_literal(kernel_, DType::I32, lift)});
+      x = add_with(kernel_, ShiftLeft, x, lift);
     std::vector<int> operands = {x};
     for (const Tensor& table : std::span(tables).first(ties ? 5 : 4))
       operands.push_back(add_table(kernel_, table, scaling.axes, program_));

@@ -18,8 +18,7 @@ int add_column(Kernel& kernel, const Term& input, const Axis& tap) {
     Term byte = input;
     byte.access = input.access.substitute({{tap.name, k}});
     const int wide = add_map(kernel, Cast, DType::I32, {kernel.add(byte)});
-    const int placed = add_map(kernel, ShiftLeft, DType::I32, {wide, add_literal(kernel, DType::I32, 8 * k)});
-    word = k == 0 ? wide : add_map(kernel, Or, DType::I32, {word, placed});
+    word = k == 0 ? wide : add_binary(kernel, Or, word, add_with(kernel, ShiftLeft, wide, 8 * k));
   }
   return word;
 }

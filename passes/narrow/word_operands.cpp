@@ -70,7 +70,7 @@ class WordCopier {
     Kernel& copier = before.emplace_back(Kernel{.kind = KernelKind::Map, .axes = joined<Axis>({axes, {word_}})});
     const bool flips = load.dtype != byte;
     int words = has_whole_words(load) ? add_whole(copier, load) : add_joined(copier, load, flips);
-    if (flips) words = add_map(copier, Xor, I32, {words, add_literal(copier, I32, kSigns)});
+    if (flips) words = add_with(copier, Xor, words, kSigns);
     // Vectors will run along the product's last axis.
     if (!axes.empty() && axes.back() == kernel_.axes.back()) std::swap(copier.axes.back(), copier.axes.end()[-2]);
     return {store_in_buffer(copier, words, program_), axes, byte,
@@ -106,9 +106,8 @@ class WordCopier {
       byte.access.keep_within(kWord * word_.variable() + k, run_.extent);
       byte.literal = Tensor::scalar(load.dtype, !flips ? 0 : load.dtype == U8 ? 128 : -128);
       const int wide = add_map(copier, Cast, I32, {copier.add(byte)});
-      const int bits = add_map(copier, And, I32, {wide, add_literal(copier, I32, UINT8_MAX)});
-      const int placed = add_map(copier, ShiftLeft, I32, {bits, add_literal(copier, I32, 8 * k)});
-      word = k == 0 ? placed : add_map(copier, Or, I32, {word, placed});
+      const int placed = add_with(copier, ShiftLeft, add_with(copier, And, wide, UINT8_MAX), 8 * k);
+      word = k == 0 ? placed : add_binary(copier, Or, word, placed);
     }
     return word;
   }

@@ -29,8 +29,7 @@ std::optional<Words> in_halves(Kernel kernel, int product, const Program& progra
   const bool masks = bounds(factors[1]).lo < 0;
   rewrite_terms(kernel, [&](int k) {
     if (k != product) return k;
-    if (masks)
-      factors[1] = add_map(kernel, ScalarOp::And, DType::I32, {factors[1], add_literal(kernel, DType::I32, 0xFFFF)});
+    if (masks) factors[1] = add_with(kernel, ScalarOp::And, factors[1], 0xFFFF);
     return add_map(kernel, ScalarOp::Mul, DType::I32, factors, Idiom::MulHalves);
   });
   return Words{std::move(kernel)};
