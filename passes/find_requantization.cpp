@@ -69,8 +69,8 @@ class Follower {
   bool fits_a_byte(const Requantization& found) const {
     const DType dtype = kernel_.terms[found.result].dtype;
     const int64_t lowest = dtype == DType::I8 ? -128 : 0;
-    return (dtype == DType::I8 || dtype == DType::U8) && found.low <= found.high &&
-           std::min(found.low, found.zero) >= lowest && std::max(found.high, found.zero) <= lowest + 255;
+    return is_byte(dtype) && found.low <= found.high && std::min(found.low, found.zero) >= lowest &&
+           std::max(found.high, found.zero) <= lowest + 255;
   }
 
   // A multiplier of 0 is packed as a channel with no weights.

@@ -6,6 +6,8 @@
 namespace ingot {
 
 inline bool is_byte(DType dtype) { return dtype == DType::I8 || dtype == DType::U8; }
+/// What is added to a byte of the other sign to store it as this one.
+inline int flip_towards(DType byte) { return byte == DType::U8 ? 128 : -128; }
 /// Whether the term is this operation, as the IR has it.
 bool is_map(const Term& term, ScalarOp op);
 bool loads_weights(const Term& term, const Program& program);

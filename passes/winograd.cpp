@@ -9,6 +9,7 @@
 #include "passes/convolution.h"
 #include "passes/loops.h"
 #include "passes/recipes.h"
+#include "passes/term_edits.h"
 #include "passes/term_values.h"
 #include "passes/toom_cook.h"
 
@@ -164,9 +165,7 @@ class Winograd {
 
   // The part that one block reads, with zeros past the end.
   Area signal() const {
-    Axes axes = convolution_.kernel.axes;
-    llvm::append_range(axes, convolution_.channels);
-    std::erase_if(axes, [&](const Axis& axis) { return !convolution_.signal.access.uses(axis.name); });
+    const Axes axes = axes_used(joined({convolution_.kernel.axes, convolution_.channels}), convolution_.signal.access);
     Area area{in_order_of(convolution_.signal, axes), convolution_.signal};
     Bindings local;
     Access within;

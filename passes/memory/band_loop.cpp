@@ -35,12 +35,9 @@ Summing split_reduction(Kernel kernel, Program& program) {
   split_axes(kernel);
   const int anchor = kernel.anchor();
   const Term reduction = kernel.terms[anchor];
-  Type type{reduction.dtype};
+  const Type type{reduction.dtype, extents_of(kernel.axes)};
   Term load{.kind = Kind::Load, .dtype = type.dtype, .literal = Tensor(type.dtype, {})};
-  for (const Axis& axis : kernel.axes) {
-    type.shape.push_back(axis.extent);
-    load.access.index.push_back(axis.variable());
-  }
+  load.access.index = variables_of(kernel.axes);
   load.buffer = program.add_buffer({.type = type, .rewritten = true});
   const auto store = [&](Kernel& into, const Term& value) {
     const int stored = into.add(value);

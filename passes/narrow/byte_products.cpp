@@ -66,8 +66,6 @@ bool has_no_padding_to_sum(const Kernel& kernel, const Product& product) {
 
 DType other_byte(DType byte) { return byte == DType::U8 ? DType::I8 : DType::U8; }
 
-int flip_towards(DType byte) { return byte == DType::U8 ? 128 : -128; }
-
 int add_flipped(Kernel& kernel, int byte, DType to) {
   const int wide = add_map(kernel, Cast, DType::I32, {byte});
   return add_map(kernel, Cast, to, {add_offset(kernel, wide, flip_towards(to))});

@@ -92,8 +92,7 @@ class Copier {
  private:
   // Makes a coordinate of the variables left in `expr`, if they occur only in this sum.
   void take_sum(const IndexExpr& expr) {
-    std::vector<Axis> used = left_;
-    std::erase_if(used, [&](const Axis& axis) { return !expr.uses(axis.name); });
+    const std::vector<Axis> used = axes_used(left_, {{expr}});
     const auto unit =
         std::ranges::find_if(used, [&](const Axis& axis) { return std::abs(*expr.stride(axis.name)) == 1; });
     if (used.size() < 2 || unit == used.end() || !is_static(extents_of(used))) return;

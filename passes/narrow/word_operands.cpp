@@ -73,10 +73,7 @@ class WordCopier {
     if (flips) words = add_with(copier, Xor, words, kSigns);
     // Vectors will run along the product's last axis.
     if (!axes.empty() && axes.back() == kernel_.axes.back()) std::swap(copier.axes.back(), copier.axes.end()[-2]);
-    return {store_in_buffer(copier, words, program_), axes, byte,
-            moved(operand.zero, !flips       ? 0
-                                : byte == U8 ? 128
-                                             : -128)};
+    return {store_in_buffer(copier, words, program_), axes, byte, moved(operand.zero, flips ? flip_towards(byte) : 0)};
   }
 
   int moved(int zero, int64_t amount) {
@@ -104,7 +101,7 @@ class WordCopier {
       Term byte = load;
       byte.access = load.access.substitute({{run_.name, kWord * word_.variable() + k}});
       byte.access.keep_within(kWord * word_.variable() + k, run_.extent);
-      byte.literal = Tensor::scalar(load.dtype, !flips ? 0 : load.dtype == U8 ? 128 : -128);
+      byte.literal = Tensor::scalar(load.dtype, flips ? flip_towards(load.dtype) : 0);
       const int wide = add_map(copier, Cast, I32, {copier.add(byte)});
       const int placed = add_with(copier, ShiftLeft, add_with(copier, And, wide, UINT8_MAX), 8 * k);
       word = k == 0 ? placed : add_binary(copier, Or, word, placed);
