@@ -1,14 +1,13 @@
 #include "driver/paths.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/FormatVariadic.h>
 
 #include <algorithm>
 
 #include "codegen/gradients.h"
 #include "driver/gradients.h"
 #include "driver/job.h"
-#include "driver/report.h"
 #include "frontend/stream/copier.h"
 #include "ir/target_list.h"
 #include "passes/watchers.h"
@@ -59,34 +58,6 @@ void follow_running_path(const Target& list, const std::vector<Path>* later, Emi
     model.program = path.program;
     gradients = path.gradients;
   }
-}
-
-std::string add_paths_to_report(const std::string& report, const Program& first, const EmitOptions& options,
-                                bool json) {
-  if (!is_list(options.target)) return report;
-  constexpr const char* kRow = "  {0,-12} {1,13:N} {2,13:N} {3,8}\n";
-  const Interface whole(first, options);
-  std::string text = cat(report, "\nThe figures above are the first path's.\n",
-                         llvm::formatv("  {0,-12} {1,13} {2,13} {3,8}\n", "Path", "Arena", "Weights", "Kernels"));
-  llvm::json::Array paths;
-  for (const auto& [target, interface] : llvm::zip(paths_of(options.target), whole.paths())) {
-    const Program& program = interface->program();
-    text += llvm::formatv(kRow, target.name, program.arena_bytes, program.weight_bytes(), program.kernels().size());
-    paths.push_back(llvm::json::Object{{"target", target.name},
-                                       {"arena_bytes", program.arena_bytes},
-                                       {"weight_bytes", program.weight_bytes()},
-                                       {"kernel_count", program.kernels().size()}});
-  }
-  if (!json)
-    return cat(text,
-               llvm::formatv("  {0,-12} {1,13:N} {2,13:N}\n", "together", whole.arena_bytes(), whole.weight_bytes()));
-  llvm::json::Value figures = llvm::cantFail(llvm::json::parse(report));
-  llvm::json::Object& keys = *figures.getAsObject();
-  keys["planned_ram_bytes"] = *keys.getInteger("planned_ram_bytes") + whole.arena_bytes() - first.arena_bytes;
-  keys["arena_bytes"] = whole.arena_bytes();
-  keys["weight_bytes"] = whole.weight_bytes();
-  keys["paths"] = std::move(paths);
-  return print_json(figures);
 }
 
 }  // namespace ingot

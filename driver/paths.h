@@ -19,7 +19,4 @@ std::optional<Target> running_path(const Target& list);
 void follow_running_path(const Target& list, const std::vector<Path>* later, EmittedModel& model,
                          std::shared_ptr<const Gradients>& gradients);
 
-/// Adds each path's figures to what `inspect` says of the first, and makes its totals those of the whole output.
-std::string add_paths_to_report(const std::string& report, const Program& first, const EmitOptions& options, bool json);
-
 }  // namespace ingot
