@@ -23,8 +23,6 @@ double error_at(const Tensor& got, const Tensor& expected, int64_t position) {
   return std::isfinite(a) && std::isfinite(b) ? std::abs(a - b) : std::numeric_limits<double>::infinity();
 }
 
-}  // namespace
-
 double largest_finite_magnitude(const Tensor& tensor) {
   double largest = 0;
   for (int64_t i = 0; i < tensor.size(); ++i) {
@@ -33,6 +31,8 @@ double largest_finite_magnitude(const Tensor& tensor) {
   }
   return largest;
 }
+
+}  // namespace
 
 double least_tolerance(DType dtype) {
   return dtype == DType::F16 ? 1.0 / 1024 : dtype == DType::BF16 ? 1.0 / 128 : is_narrow(dtype) ? 1.0 / 4 : 0;

@@ -11,8 +11,6 @@ struct Comparison {
   double largest_error = 0;
 };
 
-double largest_finite_magnitude(const Tensor& tensor);
-
 /// Integers must be equal. Floats may differ by `tolerance` times the largest finite expected magnitude; NaN matches
 /// NaN, and an infinity matches itself.
 Comparison compare_tensors(const Tensor& got, const Tensor& expected, double tolerance);

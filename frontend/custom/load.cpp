@@ -7,6 +7,7 @@
 #include "ir/scanner.h"
 
 namespace ingot::frontend::custom {
+namespace {
 
 void load_ir(Library& library, const std::string& path, llvm::StringRef file) {
   const auto text = std::make_shared<const std::string>(file);
@@ -29,6 +30,8 @@ void load_ir(Library& library, const std::string& path, llvm::StringRef file) {
     library.add(definition);
   }
 }
+
+}  // namespace
 
 void load_operators(Library& library, const std::string& path, const Outliner& outline) {
   const std::unique_ptr<llvm::MemoryBuffer> file = open_file(path);

@@ -11,10 +11,9 @@ using Outliner = std::function<std::string(const std::string& path)>;
 /// Takes C++, IR text, or an ONNX model with functions.
 void load_operators(Library& library, const std::string& path, const Outliner& outline);
 
-// The three kinds of file, each in a source of its own.
+// These two kinds of file each have a source of their own.
 
 void load_cpp(Library& library, const std::string& path, llvm::StringRef outline);
-void load_ir(Library& library, const std::string& path, llvm::StringRef text);
 void load_onnx(Library& library, const std::string& path);
 
 }  // namespace ingot::frontend::custom

@@ -53,6 +53,12 @@ IndexExpr taps_within(const WindowAxis& axis, const IndexExpr& window, const Ind
   return min(ceil_div(end - start, axis.dilation), axis.size) - max(ceil_div(lo - start, axis.dilation), 0);
 }
 
+/// The first channel that `output` reads, when `outputs` channels in `groups` read `inputs_per_group` each.
+IndexExpr group_start(const IndexExpr& output, const IndexExpr& outputs, int64_t groups,
+                      const IndexExpr& inputs_per_group) {
+  return floor_div(output, max(exact_div(outputs, groups, "the number of output channels"), 1)) * inputs_per_group;
+}
+
 }  // namespace
 
 IndexExpr WindowAxis::count(const IndexExpr& length) const {
@@ -84,11 +90,6 @@ Shape window_counts(const Window& window, const Shape& lengths) {
   Shape counts;
   for (size_t axis = 0; axis < window.size(); ++axis) counts.push_back(window[axis].count(lengths[axis]));
   return counts;
-}
-
-IndexExpr group_start(const IndexExpr& output, const IndexExpr& outputs, int64_t groups,
-                      const IndexExpr& inputs_per_group) {
-  return floor_div(output, max(exact_div(outputs, groups, "the number of output channels"), 1)) * inputs_per_group;
 }
 
 Array convolve(const Array& x, const Array& weights, const Window& window, int64_t groups, Channels channels) {

@@ -34,9 +34,6 @@ enum class Channels : uint8_t { First, Last };
 
 Shape sizes_of(const Window& window);
 Shape window_counts(const Window& window, const Shape& lengths);
-/// The first channel that `output` reads, when `outputs` channels in `groups` read `inputs_per_group` each.
-IndexExpr group_start(const IndexExpr& output, const IndexExpr& outputs, int64_t groups,
-                      const IndexExpr& inputs_per_group);
 
 /// The weights are [output channels, input channels per group, window...].
 Array convolve(const Array& x, const Array& weights, const Window& window, int64_t groups,

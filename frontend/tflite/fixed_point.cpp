@@ -46,6 +46,11 @@ Array exp_near_zero(const Array& x) {
   return mul_high(offset + round_shift(higher + square, 1), centre) + centre;
 }
 
+/// (a + b) / 2, rounded up, for numbers that are not negative.
+Array half_sum(const Array& a, const Operand& b) {
+  return combine(ScalarOp::Or, a, b) - (combine(ScalarOp::Xor, a, b) >> 1);
+}
+
 }  // namespace
 
 double fixed(double number, int bits) { return std::round(std::ldexp(number, 31 - bits)); }
@@ -85,10 +90,6 @@ Array rescale(const Array& x, const Multipliers& factors) {
 Array saturating_shift(const Array& x, int count) {
   const double most = INT32_MAX >> count;
   return where(less(most, x), INT32_MAX, maximum(x, -most - 1) << count);
-}
-
-Array half_sum(const Array& a, const Operand& b) {
-  return combine(ScalarOp::Or, a, b) - (combine(ScalarOp::Xor, a, b) >> 1);
 }
 
 Array bit_length(const Array& x) {

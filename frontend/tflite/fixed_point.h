@@ -38,8 +38,6 @@ Array rescale(const Array& x, const Multipliers& factors);
 
 /// x times 2 to the `count`, saturating.
 Array saturating_shift(const Array& x, int count);
-/// (a + b) / 2, rounded up, for numbers that are not negative.
-Array half_sum(const Array& a, const Operand& b);
 /// How many bits an x of 32 takes. 0 takes one.
 Array bit_length(const Array& x);
 /// e to the x in Q0, for x in Q`bits` that is not positive.
