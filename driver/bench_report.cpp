@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "driver/report.h"
-#include "driver/utf8.h"
 #include "ir/text.h"
 #include "passes/ram.h"
 

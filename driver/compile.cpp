@@ -4,13 +4,11 @@
 #include "codegen/paths.h"
 #include "driver/build_systems.h"
 #include "driver/commands.h"
-#include "driver/custom.h"
 #include "driver/inspecting/explain.h"
 #include "driver/job.h"
 #include "driver/known_answer.h"
 #include "driver/nvrtc.h"
 #include "driver/package.h"
-#include "driver/test_data.h"
 #include "ir/target_list.h"
 
 namespace ingot {

@@ -13,7 +13,6 @@
 #include "driver/npz.h"
 #include "driver/paths.h"
 #include "driver/steps.h"
-#include "driver/test_data.h"
 #include "frontend/weights.h"
 #include "ir/suggest.h"
 #include "ir/target_list.h"

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 
-#include "driver/arguments.h"
 #include "driver/utf8.h"
 #include "ir/readable.h"
 #include "ir/text.h"

@@ -17,7 +17,6 @@
 #include "frontend/weights.h"
 #include "ir/readable.h"
 #include "ir/target_list.h"
-#include "ir/text.h"
 
 namespace ingot {
 namespace {

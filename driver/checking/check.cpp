@@ -7,7 +7,6 @@
 #include "driver/checking/trace.h"
 #include "driver/progress.h"
 #include "frontend/stream/copier.h"
-#include "ir/contraction.h"
 #include "ir/evaluate_steps.h"
 #include "ir/extern.h"
 

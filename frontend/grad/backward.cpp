@@ -3,7 +3,6 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "frontend/grad/sweep.h"
-#include "ir/text.h"
 #include "ir/uses.h"
 
 namespace ingot::frontend {

@@ -5,7 +5,6 @@
 #include "ir/idiom.h"
 #include "passes/term_edits.h"
 #include "passes/tiling.h"
-#include "passes/widening.h"
 
 namespace ingot {
 namespace {

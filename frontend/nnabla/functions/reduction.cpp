@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "frontend/nnabla/function_table.h"
-#include "frontend/ops/activations.h"
 #include "frontend/ops/indexing.h"
 #include "frontend/ops/rearrange.h"
 #include "frontend/ops/selection.h"
