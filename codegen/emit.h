@@ -21,9 +21,9 @@ struct EmitOptions {
   std::string options;     ///< Recorded in the header, as the user would type them.
   std::string model_hash;  ///< Recorded in the header.
   FirmwareOptions firmware;
-  std::shared_ptr<const Gradients> gradients;  ///< If set, NAME_backward is emitted too.
-  bool external_weights = false;  ///< They go into NAME.weights, which NAME_load checks.
-  std::string fingerprint;  ///< Of code with external weights. `emit_cpp` works it out.
+  std::shared_ptr<const Gradients> gradients;            ///< If set, NAME_backward is emitted too.
+  bool external_weights = false;                         ///< They go into NAME.weights, which NAME_load checks.
+  std::string fingerprint;                               ///< Of code with external weights. `emit_cpp` works it out.
   std::shared_ptr<const std::vector<Path>> later_paths;  ///< For a list of targets, the programs of all but the first.
 };
 

@@ -86,8 +86,8 @@ std::string Interface::start_signature() const {
 
 std::string Interface::example_of_start() const {
   if (trained().empty()) return "";
-  return cat("//   ", options_.name, "_initial_weights(", weights_argument(), join(trained(), ", ", [&](int id) { return ports_.at(id); }),
-             ");\n");
+  return cat("//   ", options_.name, "_initial_weights(", weights_argument(),
+             join(trained(), ", ", [&](int id) { return ports_.at(id); }), ");\n");
 }
 
 std::string Interface::example_of_backward() const {
@@ -135,7 +135,8 @@ std::function<void(llvm::raw_ostream&)> Interface::start_definition() const {
   for (const int id : trained()) {
     const bool in_file = options_.external_weights;
     if (!in_file) arrays.push_back({cat(options_.name, "_initial_", ports_.at(id)), start_of(id)});
-    code.line("memcpy(", ports_.at(id), ", ", in_file ? weight(id) : arrays.back().name, ", ", start_of(id).bytes().size(), ");");
+    code.line("memcpy(", ports_.at(id), ", ", in_file ? weight(id) : arrays.back().name, ", ",
+              start_of(id).bytes().size(), ");");
   }
   code.close();
   return [arrays, text = code.text(), options = options_](llvm::raw_ostream& out) {

@@ -79,8 +79,7 @@ std::string runtime_preamble(const Target& target, bool wide_indices) {
 
 std::string runtime_for(llvm::StringRef source, llvm::StringRef space) {
   std::set<llvm::StringRef> used;
-  return cat("namespace {\n", sections_for(source, space, false, used),
-             "}  // namespace\n");
+  return cat("namespace {\n", sections_for(source, space, false, used), "}  // namespace\n");
 }
 
 std::string cuda_runtime_for(llvm::StringRef source, llvm::StringRef space, bool wide_indices) {

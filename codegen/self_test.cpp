@@ -26,8 +26,8 @@ class SelfTestPrinter {
   std::vector<SourceFile> print() {
     print_function();
     const std::string name = options_.name + "_self_test";
-    SourceFile source{name + ".cpp",
-                      cat(interface_.banner(), "#include \"", name, ".h\"\n", runtime_preamble(options_.target, false), runtime_for(code_.text(), space_))};
+    SourceFile source{name + ".cpp", cat(interface_.banner(), "#include \"", name, ".h\"\n",
+                                         runtime_preamble(options_.target, false), runtime_for(code_.text(), space_))};
     source.rest = [arrays = arrays_, options = options_, function = code_.text()](llvm::raw_ostream& out) {
       for (const NamedTensor& array : arrays) define_bytes(out, array.name, array.tensor, options);
       out << '\n' << function;
@@ -36,7 +36,9 @@ class SelfTestPrinter {
   }
 
  private:
-  std::string signature() const { return cat("int ", options_.name, "_self_test(", interface_.weights_parameter(), "void* memory)"); }
+  std::string signature() const {
+    return cat("int ", options_.name, "_self_test(", interface_.weights_parameter(), "void* memory)");
+  }
 
   std::string header() const {
     Code code;

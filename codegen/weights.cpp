@@ -38,8 +38,8 @@ int64_t array_alignment(const Tensor& data, const Target& target) {
 }  // namespace
 
 void define_bytes(llvm::raw_ostream& out, const std::string& name, const Tensor& data, const EmitOptions& options) {
-  out << "\n// " << data.type() << "\nalignas(" << array_alignment(data, options.target) << ") " << in_section(options.firmware.weights_section)
-      << "const unsigned char " << name << "[] =";
+  out << "\n// " << data.type() << "\nalignas(" << array_alignment(data, options.target) << ") "
+      << in_section(options.firmware.weights_section) << "const unsigned char " << name << "[] =";
   write_lines(out, data.bytes());
   out << ";\n";
 }
@@ -48,7 +48,8 @@ size_t Interface::store(const Tensor& weight) {
   if (const auto same = of_earlier_paths_.find({weight.dtype(), weight.bytes()}); same != of_earlier_paths_.end())
     return same->second;
   const Target& target = options_.target;
-  const int64_t alignment = target.is_gpu() ? target.alignment_of(std::ssize(weight.bytes()), size_of(weight.dtype())) : array_alignment(weight, target);
+  const int64_t alignment = target.is_gpu() ? target.alignment_of(std::ssize(weight.bytes()), size_of(weight.dtype()))
+                                            : array_alignment(weight, target);
   stored_->push_back({cat(options_.name, "_weight_", stored_->size()),
                       ceil_div(stored_bytes(), alignment).constant() * alignment, weight});
   return stored_->size() - 1;
@@ -87,7 +88,8 @@ SourceFile Interface::weight_definitions() const {
 )",
                                options_.external_weights ? load_definition() : weight_declarations());
   if (options_.external_weights) return {options_.name + "_weights.cpp", text, start_definition()};
-  const auto write = [stored = stored_, parts = stored_parts(), options = options_, start = start_definition()](llvm::raw_ostream& out) {
+  const auto write = [stored = stored_, parts = stored_parts(), options = options_,
+                      start = start_definition()](llvm::raw_ostream& out) {
     if (options.target.is_gpu()) {
       define_joined(out, options.name + "_weights", parts);
     } else {

@@ -74,7 +74,8 @@ EmitOptions with_fingerprint(const Program& program, EmitOptions options) {
 }
 
 const SourceFile* weights_file_in(const std::vector<SourceFile>& files) {
-  const auto found = llvm::find_if(files, [](const SourceFile& file) { return file.name.ends_with(kWeightsExtension); });
+  const auto found =
+      llvm::find_if(files, [](const SourceFile& file) { return file.name.ends_with(kWeightsExtension); });
   return found == files.end() ? nullptr : &*found;
 }
 
@@ -92,7 +93,8 @@ std::string Interface::weights_parameter() const {
 }
 
 std::string Interface::load_signature() const {
-  return cat("int ", options_.name, "_load(const ", options_.name, "_weights** loaded, const void* file, size_t bytes)");
+  return cat("int ", options_.name, "_load(const ", options_.name,
+             "_weights** loaded, const void* file, size_t bytes)");
 }
 
 std::string Interface::place_of(const Stored& weight) const {
@@ -102,16 +104,17 @@ std::string Interface::place_of(const Stored& weight) const {
 // The header leaves it incomplete, so that only NAME_load gives one. A build may have both sources in one unit.
 std::string Interface::file_declaration() const {
   const std::string guard = constant("WEIGHTS_DEFINED");
-  return cat("#ifndef ", guard, "\n#define ", guard, "\nstruct ", options_.name, "_weights {\n  unsigned char bytes[", constant("WEIGHT_FILE_BYTES"), "];\n};\n#endif\n");
+  return cat("#ifndef ", guard, "\n#define ", guard, "\nstruct ", options_.name, "_weights {\n  unsigned char bytes[",
+             constant("WEIGHT_FILE_BYTES"), "];\n};\n#endif\n");
 }
 
 std::string Interface::example_of_load() const {
   if (!options_.external_weights) return "";
   const std::string& name = options_.name;
-  return cat("//   alignas(", constant("ARENA_ALIGNMENT"), ") static unsigned char file[", constant("WEIGHT_FILE_BYTES"),
-             "];\n//   /* Read ", name, kWeightsExtension, " into that, or map it instead. */\n//   const ", name,
-             "_weights* loaded = 0;\n//   if (", name, "_load(&loaded, file, sizeof file) != ", constant("OK"),
-             ") return 1;\n");
+  return cat("//   alignas(", constant("ARENA_ALIGNMENT"), ") static unsigned char file[",
+             constant("WEIGHT_FILE_BYTES"), "];\n//   /* Read ", name, kWeightsExtension,
+             " into that, or map it instead. */\n//   const ", name, "_weights* loaded = 0;\n//   if (", name,
+             "_load(&loaded, file, sizeof file) != ", constant("OK"), ") return 1;\n");
 }
 
 std::string Interface::describe_load() const {
@@ -128,7 +131,9 @@ std::string Interface::describe_load() const {
   define("FOR_OTHER_CODE", ForOtherCode, "The graph, the options or a value that is in the code differs.");
   define("DAMAGED", Damaged, "Its length or its checksum is wrong.");
   define("MISALIGNED", Misaligned, "It is not aligned as an arena is.");
-  code.line("\n// Checks a whole file in memory, and only if it passes sets `*loaded`. Nothing is copied, so keep that memory");
+  code.line(
+      "\n// Checks a whole file in memory, and only if it passes sets `*loaded`. Nothing is copied, so keep that "
+      "memory");
   code.line("// as it is while calls use it. Any number of threads may share it.");
   code.line("typedef struct ", name, "_weights ", name, "_weights;");
   code.line(load_signature(), ";");
@@ -137,7 +142,8 @@ std::string Interface::describe_load() const {
 
 std::string Interface::load_definition() const {
   const std::string &name = options_.name, space = name + "_loader";
-  const llvm::StringRef checker = llvm::StringRef(embedded::loader::weights_file_h).split("ingot::weights_file {").second;
+  const llvm::StringRef checker =
+      llvm::StringRef(embedded::loader::weights_file_h).split("ingot::weights_file {").second;
   Code code;
   code.line("#include \"", name, ".h\"\n\n", file_declaration());
   code.line("namespace {\nnamespace ", space, " {", checker.rsplit('}').first, "}  // namespace ", space);

@@ -11,9 +11,9 @@ constexpr llvm::StringRef kWeightsExtension = ".weights";
 std::string pack_weights_file(const std::vector<std::pair<int64_t, Tensor>>& parts, llvm::StringRef fingerprint,
                               llvm::StringRef model_hash);
 
-/// The fingerprint is a hash of all the code for a program, but for its name, the names of its nodes, and its hooks. Whatever the passes
-/// made of a weight's value is either in the file or in that code, so code with one fingerprint is right for any file
-/// that has it.
+/// The fingerprint is a hash of all the code for a program, but for its name, the names of its nodes, and its hooks.
+/// Whatever the passes made of a weight's value is either in the file or in that code, so code with one fingerprint is
+/// right for any file that has it.
 EmitOptions with_fingerprint(const Program& program, EmitOptions options);
 
 /// The file of weights among emitted files, or null.

@@ -6,8 +6,8 @@
 namespace ingot {
 
 std::string Interface::init_signature() const {
-  return cat("cudaError_t ", options_.name, "_init(", options_.name,
-             "_model* model, ", weights_parameter(), "void* device_weights, cudaStream_t stream)");
+  return cat("cudaError_t ", options_.name, "_init(", options_.name, "_model* model, ", weights_parameter(),
+             "void* device_weights, cudaStream_t stream)");
 }
 
 std::string Interface::describe_cuda_build() const {
@@ -31,7 +31,8 @@ std::string Interface::describe_cuda_build() const {
   for (const auto& [id, shape] : shapes_)
     arguments += allocate("int64_t", shape, constant(ports_.at(id)) + "_RANK * sizeof(int64_t)");
   arguments += allocate("int32_t", "status", "sizeof(int32_t)");
-  code.line(example_of_load(), "//   if (", name, "_init(&model, ", weights_argument(), "weights, stream) != cudaSuccess) return 1;");
+  code.line(example_of_load(), "//   if (", name, "_init(&model, ", weights_argument(),
+            "weights, stream) != cudaSuccess) return 1;");
   if (!program_.states.empty()) code.line("//   if (", name, "_reset(&model, state, stream) != cudaSuccess) return 1;");
   code.line("//   /* Fill the inputs. */\n//   if (", name, "_run(&model", arguments,
             ", stream) != cudaSuccess) return 1;");
