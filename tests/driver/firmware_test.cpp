@@ -8,6 +8,7 @@
 
 #include "ir/target.h"
 #include "tests/driver/command_line.h"
+#include "tests/support/samples.h"
 
 namespace ingot {
 namespace {
