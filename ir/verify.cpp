@@ -15,9 +15,8 @@ namespace {
 void check_type(const Type& type) {
   check_size(type);
   for (const IndexExpr& size : type.shape) {
-    require(
-        size.complexity() <= 4 * kMaxComplexity,
-        "a size's formula has grown too long; narrow the range of --dim, above all at its lower end, or fix the size");
+    require(size.complexity() <= 4 * kMaxComplexity, "a size's formula is past the limit of ", 4 * kMaxComplexity,
+            " operations, which too low a bound in --dim can cause");
   }
 }
 

@@ -62,6 +62,8 @@ IndexExpr group_start(const IndexExpr& output, const IndexExpr& outputs, int64_t
 }  // namespace
 
 IndexExpr WindowAxis::count(const IndexExpr& length) const {
+  // Worked out from the padding, a run-time count would have loose bounds, and a formula that triples with each layer.
+  if (is_same) return ceil_div(length, stride);
   const IndexExpr room = before + length + after - span();
   const IndexExpr windows =
       round_up ? min(ceil_div(room, stride) + 1, ceil_div(before + length, stride)) : floor_div(room, stride) + 1;
@@ -75,7 +77,8 @@ void WindowAxis::share_padding(const IndexExpr& total, bool odd_one_before) {
 }
 
 void WindowAxis::pad_to_same(const IndexExpr& length, bool odd_one_before) {
-  share_padding(max((ceil_div(length, stride) - 1) * stride + span() - length, 0), odd_one_before);
+  share_padding(max(span() - 1 - mod(length - 1, stride), 0), odd_one_before);
+  is_same = true;
 }
 
 Shape sizes_of(const Window& window) {

@@ -13,6 +13,7 @@ struct WindowAxis {
   IndexExpr before = 0;  ///< Padding.
   IndexExpr after = 0;
   bool round_up = false;  ///< A last window may overhang the padding, as long as it starts before it.
+  bool is_same = false;   ///< Padded by `pad_to_same`.
 
   IndexExpr span() const { return (size - 1) * dilation + 1; }
   /// How many windows there are in an axis of `length`.

@@ -30,6 +30,18 @@ TEST(RunTimeSize, SurvivesAChainOfCrops) {
   EXPECT_EQ(call(model, {counting({7})}).size(), 0);
 }
 
+TEST(RunTimeSize, StaysExactThroughSamePadding) {
+  OnnxGraph graph;
+  graph.input("v0", {"1", "1", "n"});
+  for (int k = 0; k < 8; ++k) {
+    graph.node("MaxPool", {cat("v", k)}, {cat("v", k + 1)},
+               {{"auto_pad", "SAME_UPPER"}, {"kernel_shape", Ints{3}}, {"strides", Ints{2}}});
+  }
+  const Model model = read(graph.outputs({"v8"}).model(), {.ranges = {{"n", {1, 1000}}}});
+  EXPECT_EQ(max_elements(model.graph.body.results[0]->shape), 4);
+  EXPECT_THAT(call(model, {counting({1, 1, 512})}), is(floats({1, 1, 2}, {511, 512})));
+}
+
 TEST(RunTimeSize, MustHoldTheExamples) {
   const std::string bytes = OnnxGraph().input("x", {"n"}).node("Neg", {"x"}, {"y"}).outputs({"y"}).model();
   ReadOptions options = with_examples({counting({9})});
