@@ -327,4 +327,12 @@ std::optional<Tensor> Constants::value_of(Value value) {
   return values_.at(value);
 }
 
+std::optional<Tensor> Constants::affordable_value_of(Value value) {
+  try {
+    return value_of(value);
+  } catch (const PastLimit&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace ingot

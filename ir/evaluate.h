@@ -14,6 +14,8 @@ class Constants {
   bool is_constant(Value value);
   /// Nothing if the value is known only at run time.
   std::optional<Tensor> value_of(Value value);
+  /// Nor if it is past a limit, which `value_of` would refuse. For passes, which can leave it to run time.
+  std::optional<Tensor> affordable_value_of(Value value);
 
  private:
   std::unordered_map<Value, bool> constant_;

@@ -42,7 +42,7 @@ int64_t count_zeros(const Tensor& tensor) {
 
 // Null if it overflows, as the unfolded form might not.
 Value evaluated(Builder& b, Value value) {
-  const std::optional<Tensor> tensor = Constants().value_of(value);
+  const std::optional<Tensor> tensor = Constants().affordable_value_of(value);
   return tensor && tensor->all_finite() ? b.constant(*tensor) : nullptr;
 }
 

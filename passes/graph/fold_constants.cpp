@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "ir/evaluate.h"
-#include "ir/limits.h"
 #include "passes/graph/rewrite.h"
 
 namespace ingot {
@@ -56,10 +55,8 @@ void fold_constants(Graph& graph) {
     const int64_t room = node.op == Op::View || node.op == Op::Iota || origin.narrow ? kFreeBytes : kComputedBytes;
     if (node.result()->max_bytes() > std::max(origin.bytes, factors.contains(node.result()) ? 0 : room)) return {};
     try {
-      const std::optional<Tensor> folded = constants.value_of(node.result());
+      const std::optional<Tensor> folded = constants.affordable_value_of(node.result());
       return folded ? Values{b.constant(*folded)} : Values{};
-    } catch (const PastLimit&) {
-      return {};
     } catch (const Error&) {
       // A bad index inside a region is an error only if the region runs.
       if (&b.region() == &graph.body) throw;

@@ -19,7 +19,7 @@ void inline_regions(Graph& graph) {
   Constants constants;
   rewrite(graph, [&](Builder& b, Node& node) -> Values {
     if (node.op == Op::If) {
-      const std::optional<Tensor> condition = constants.value_of(node.inputs[0]);
+      const std::optional<Tensor> condition = constants.affordable_value_of(node.inputs[0]);
       return condition ? splice(b, node.regions[condition->as_int() != 0 ? 0 : 1], {}) : Values{};
     }
     if (node.op != Op::Loop || node.conditional || node.extents[0] != 1) return {};

@@ -43,7 +43,7 @@ bool counts(const Read& read, int64_t depth) {
   };
   if (!read.access.guard.empty() || !std::ranges::all_of(read.access.index, follows_only_depth)) return false;
   const std::optional<Tensor> all =
-      max_elements(read.value->shape) == depth ? Constants().value_of(read.value) : std::nullopt;
+      max_elements(read.value->shape) == depth ? Constants().affordable_value_of(read.value) : std::nullopt;
   if (!all) return false;
   const Tensor seen =
       evaluate_view(*all, {depth}, read.access.substitute(bind('r', axes_of({depth}))), all->element(0));

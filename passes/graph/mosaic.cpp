@@ -99,7 +99,7 @@ Tracer::Tracer(const Region& body, Value origin) : carriers_{origin} {
 }
 
 std::vector<Tracer::Case> Tracer::cases_of_select(const Node& select) {
-  const std::optional<Tensor> mask = constants_.value_of(select.inputs[0]);
+  const std::optional<Tensor> mask = constants_.affordable_value_of(select.inputs[0]);
   const Shape axes = axes_of(select.result()->shape);
   for (const bool wanted : {true, false}) {
     const std::optional<Access> box = mask ? box_of(*mask, wanted, axes) : std::nullopt;

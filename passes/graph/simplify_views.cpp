@@ -51,7 +51,7 @@ bool look_through_scatter(View& view, const Node& scatter) {
 Value drop_subscripts(Builder& b, const Node& scatter, Constants& constants, bool top_level) {
   const auto subscripts = subscript_formulas(scatter, scatter.inputs[1]->shape, [&](Value indices) {
     // Inside a region that never runs, computing them might fail.
-    return top_level || constant_in(indices) ? constants.value_of(indices) : std::nullopt;
+    return top_level || constant_in(indices) ? constants.affordable_value_of(indices) : std::nullopt;
   });
   if (!subscripts || subscripts->empty()) return nullptr;
   return b.scatter(scatter.scalar, scatter.inputs[0], scatter.inputs[1], {}, {},

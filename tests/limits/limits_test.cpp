@@ -172,6 +172,17 @@ TEST_F(Limits, OtherFoldingIsLeftToRunTime) {
   EXPECT_THAT(folded(kMaxFoldingSteps + 2), Ends(0, "reduce add"));
 }
 
+TEST_F(Limits, NoPassRefusesWhatItCannotFold) {
+  const auto model = graph_of_sum(kMaxFoldingSteps + 2)
+                         .input("x", {"2"})
+                         .node("Concat", {"sum", "sum"}, {"sums"}, {{"axis", 0}})
+                         .node("Gather", {"x", "sums"}, {"picked"})
+                         .node("Cast", {"sum"}, {"mask"}, {{"to", 9}})
+                         .node("Where", {"mask", "x", "picked"}, {"y"})
+                         .outputs({"y"});
+  EXPECT_THAT(capped({"inspect", file("a.onnx", model.model())}), succeeds());
+}
+
 TEST_F(Limits, LongChainsDoNotFillTheStack) {
   const auto chain = [](OnnxGraph graph) {
     constexpr int kLength = 20'000;
