@@ -45,6 +45,13 @@ Exit run_command(Arguments arguments) {
   return Exit::Done;
 }
 
+void finish_output() {
+  llvm::outs().flush();
+  const std::error_code error = llvm::outs().error();
+  llvm::outs().clear_error();  // Or the stream would report it in its own words.
+  require(!error, "cannot write to standard output: ", error.message());
+}
+
 Exit refuse(llvm::StringRef message) {
   llvm::outs().flush();
   tell(cat("ingot: error: ", message.rtrim(), '\n'));
@@ -57,7 +64,9 @@ Exit run_program(int argc, const char* const* argv) {
   try {
     const std::variant<Arguments, Exit> parsed = parse_arguments(argc, argv);
     if (const Exit* status = std::get_if<Exit>(&parsed)) return *status;
-    return run_command(std::get<Arguments>(parsed));
+    const Exit status = run_command(std::get<Arguments>(parsed));
+    finish_output();
+    return status;
   } catch (const Error& error) {
     return refuse(error.what());
   } catch (const std::bad_alloc&) {

@@ -52,7 +52,7 @@ std::string parent_of(llvm::StringRef path) {
 void require_not_read(const std::string& path) {
   const auto is_same = [&](const std::string& read) { return fs::equivalent(read, path); };
   require(!fs::exists(path) || llvm::none_of(frontend::files_read(), is_same), "the output would replace ", path,
-          ", which the model is read from; choose another folder or --name");
+          ", which this command reads; choose another name or folder");
 }
 
 }  // namespace
@@ -103,6 +103,11 @@ template <class Contents>
 void Replacement::add_draft(const std::string& path, const Contents& contents) {
   require(!fs::is_directory(path), "cannot write ", path, ": it is a folder");
   require(fs::is_directory(parent_of(path)), "cannot write ", path, ": there is no such folder");
+  const auto is_same = [&](const Move& other) {
+    return llvm::sys::path::filename(other.to) == llvm::sys::path::filename(path) &&
+           fs::equivalent(parent_of(other.to), parent_of(path));
+  };
+  require(llvm::none_of(arrivals_, is_same), "two outputs are both called ", path);
   const std::string draft = private_place_for(path);
   check(write_contents(draft, contents), "write", path);
   // A file that its owner has made private stays so.
@@ -114,7 +119,6 @@ void Replacement::add_draft(const std::string& path, const Contents& contents) {
 void Replacement::add(const std::string& folder, const std::vector<SourceFile>& files) {
   for (const SourceFile& file : files) {
     const std::string path = path_in(folder, file.name);
-    require_not_read(path);
     make_folder(parent_of(path));
     add_draft(path, file);
   }
@@ -129,7 +133,10 @@ void Replacement::add_named(const std::string& path, llvm::StringRef bytes) {
   add_draft(std::string(real), bytes);
 }
 
-void Replacement::remove(const std::string& path) { departures_.push_back({path, private_place_for(path)}); }
+void Replacement::remove(const std::string& path) {
+  require_not_read(path);
+  departures_.push_back({path, private_place_for(path)});
+}
 
 void Replacement::remove_stale_sources(const std::string& folder, const std::string& name,
                                        const std::vector<SourceFile>& kept) {

@@ -10,7 +10,14 @@ namespace ingot {
 
 class Error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit Error(std::string message) : runtime_error(without_zeros(std::move(message))) {}
+
+ private:
+  /// A name may hold one, at which `what()` would end.
+  static std::string without_zeros(std::string text) {
+    for (size_t at = 0; (at = text.find('\0', at)) != std::string::npos;) text.replace(at, 1, "\\00");
+    return text;
+  }
 };
 
 /// The parts, printed one after another.

@@ -6,11 +6,11 @@
 namespace ingot::rt {
 
 /// add_by_lane: `sums` plus a times lane k of `four`. Integers are words of signed bytes, as for `dot_signed`.
-#define INGOT_BY_LANE(instruction)                                                  \
-  if (k == 0) __asm__(instruction "[0]" : "+w"(sums) : "w"(a), "w"(four));          \
-  if (k == 1) __asm__(instruction "[1]" : "+w"(sums) : "w"(a), "w"(four));          \
-  if (k == 2) __asm__(instruction "[2]" : "+w"(sums) : "w"(a), "w"(four));          \
-  if (k == 3) __asm__(instruction "[3]" : "+w"(sums) : "w"(a), "w"(four));          \
+#define INGOT_BY_LANE(instruction)                                         \
+  if (k == 0) __asm__(instruction "[0]" : "+w"(sums) : "w"(a), "w"(four)); \
+  if (k == 1) __asm__(instruction "[1]" : "+w"(sums) : "w"(a), "w"(four)); \
+  if (k == 2) __asm__(instruction "[2]" : "+w"(sums) : "w"(a), "w"(four)); \
+  if (k == 3) __asm__(instruction "[3]" : "+w"(sums) : "w"(a), "w"(four)); \
   return sums
 template <class V>
 INGOT_INLINE V add_by_lane(V a, V four, Index k, V sums) {

@@ -5,6 +5,7 @@
 #include <llvm/Support/Compression.h>
 
 #include "embedded/page.h"
+#include "ir/readable.h"
 
 namespace ingot {
 namespace {
@@ -32,10 +33,11 @@ std::string import_map() {
 
 std::string print_page(const PageData& data) {
   using namespace embedded::page;
-  return cat(start_html, "<style>\n", frame_css, views_css, "</style>\n",                                      //
-             "<script type=\"application/json\" id=\"report\">", inside_script(data.report()), "</script>\n",  //
-             "<script type=\"text/plain\" id=\"details\">", packed(data.details()), "</script>\n",             //
-             "<script type=\"importmap\">", import_map(), "</script>\n",                                       //
+  return cat(start_html, "<style>\n", frame_css, views_css, "</style>\n",  //
+             "<script type=\"application/json\" id=\"report\">", inside_script(printable_json(data.report())),
+             "</script>\n",                                                                         //
+             "<script type=\"text/plain\" id=\"details\">", packed(data.details()), "</script>\n",  //
+             "<script type=\"importmap\">", import_map(), "</script>\n",                            //
              "<script type=\"module\">import \"main.js\";</script>\n");
 }
 

@@ -28,7 +28,6 @@ output %next "next"
 constexpr const char* kSelfTestMain = R"(
 #include <stdio.h>
 #include "m_self_test.h"
-#include "tests/support/samples.h"
 int main(void) {
   _Alignas(M_ARENA_ALIGNMENT) static unsigned char memory[M_SELF_TEST_BYTES];
   return printf("%d", m_self_test(memory)) < 0;

@@ -53,7 +53,7 @@ TEST(Npz, KeepsNamesAndOrder) {
                                            {"not \xFF UTF-8", floats({1})}};
   write_npz(folder / "out.npz", arrays);
   const std::vector<NamedTensor> read = read_npz(folder / "out.npz");
-  ASSERT_THAT(names_of(read), ElementsAre("z", "/head/Conv:0", "../a\\b=ü/", "not \uFFFD UTF-8"));
+  ASSERT_THAT(names_of(read), ElementsAre("z", "/head/Conv:0", "__/a\\b=ü/", "not \uFFFD UTF-8"));
   for (size_t i = 0; i < arrays.size(); ++i) EXPECT_EQ(read[i].tensor, arrays[i].tensor);
 }
 

@@ -242,7 +242,7 @@ INSTANTIATE_TEST_SUITE_P(Large, Int8Layers,
                                          Setting{"avx2_vnni", "avx2-vnni", 11000, 4},
                                          Setting{"portable", "portable", 12000, 6}, Setting{"neon", "neon", 15000, 10},
                                          Setting{"neon_dot", "neon-dot", 16000, 12},
-                                         Setting{"neon_dot_on_x86", "neon-dot", 16004, 4, {}, nullptr},
+                                         Setting{"neon_dot_on_x86", "neon-dot", 16000, 12, {}, nullptr},
                                          Setting{"vnni_on_m4", "avx512-vnni", 13000, 3, {}, "cortex-m4"},
                                          Setting{"sanitized", "avx2", 14000, 4, kSanitized}),
                          [](const auto& setting) { return setting.param.name; });

@@ -174,7 +174,8 @@ TEST(Verifier, NamesTheLineAndTheRule) {
   expect_refusal("%y: f32[2] = reduce sub over [3] %x[i0, r0]", "does not reduce");
   expect_refusal("%y: f32[2] = view %x[i0, $s]", "$s is not defined");
   expect_refusal("%y: f32[2] = const [1]", "needs 8 bytes");
-  expect_refusal("%y: f32[20] = const @0", "@0 is missing");
+  expect_refusal("%y: f32[20] = const @0", "the data of f32[20] is missing");
+  expect_refusal("%y: u8[2] = const @0", "@0 is missing");
   expect_refusal("%y: f32[2, 3] = frobnicate %x", "unknown operation");
   expect_refusal("%y: f32[2000000, 2000000] = view %x[0, 0]", "past the limit");
   expect_refusal("%y: f32[2] = loop $t to 2 (%x) { |%a: f32[2, 3]| yield (%a) }", "result 0 of the loop");

@@ -140,4 +140,17 @@ class Outputs(FolderTest):
         model = self.write("net.onnx", model_of(graph))
         before = self.snapshot()
         self.assertIn("would replace", self.ingot("compile", model, "-o", ".", "--weights=external", status=1))
+        self.assertIn("would replace", self.ingot("compile", model, "-o", ".", "--depfile", model, status=1))
+        self.assertIn("would replace", self.ingot("report", model, "-o", "net.weights", status=1))
+        self.assertIn("both called", self.ingot("compile", model, "-o", ".", "--depfile", "./net.h", status=1))
         self.assertEqual(self.snapshot(), before)
+
+    def test_a_dump_that_is_read_is_not_removed(self) -> None:
+        self.ingot("inspect", DIGITS, "--dump-ir", ".")
+        before = self.snapshot()
+        self.assertIn("would replace", self.ingot("inspect", "00-read.ir", "--dump-ir", ".", status=1))
+        self.assertEqual(self.snapshot(), before)
+
+    def test_a_full_standard_output_is_an_error(self) -> None:
+        said = self.call("sh", "-c", '"$0" inspect "$1" >/dev/full', INGOT, DIGITS, status=1)
+        self.assertIn("ingot: error: cannot write to standard output", said)
