@@ -1,3 +1,4 @@
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/Regex.h>
 

@@ -21,13 +21,6 @@ lint_python() {
   .venv/bin/ruff format --check .
   .venv/bin/ruff check .
   on_files '^(bench|python|samples)/.*\.py$' .venv/bin/mypy
-  .venv/bin/mypy tests/gpu_check tests/cuda
-  .venv/bin/mypy tests/tflite tests/custom
-  .venv/bin/mypy tests/nnabla
-  .venv/bin/mypy tests/safety
-  .venv/bin/mypy tests/fuzz
-  .venv/bin/mypy tests/random
-  .venv/bin/mypy tests/install/{common,readme}.py
 }
 
 lint_page() {

@@ -1,6 +1,8 @@
 #include "passes/graph/rewrite.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
 

@@ -28,8 +28,8 @@ class FreeList {
 
   void give_back(int64_t start, int64_t end) {
     if (ends_.contains(end)) end = remove(end);
-    if (auto below = ends_.lower_bound(start); below != ends_.begin() && (--below)->second == start)
-      remove(start = below->first);
+    if (const auto above = ends_.lower_bound(start); above != ends_.begin() && std::prev(above)->second == start)
+      remove(start = std::prev(above)->first);
     add(start, end);
   }
 

@@ -1,5 +1,7 @@
 // Gives each buffer the lowest offset that is free for its whole life. Which buffer goes first matters, so a few
 // greedy orders are tried, and then a seeded search that stops at the lower bound or after a fixed amount of work.
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <numeric>
 #include <random>

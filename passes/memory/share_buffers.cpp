@@ -1,5 +1,7 @@
 // Honours --in-place, and puts each state's next value where its last one was. Either is written straight into the
 // caller's memory if that is safe, and otherwise made in the arena and copied there last.
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 
 #include "ir/owners.h"

@@ -1,4 +1,6 @@
 // Files as users really have them. tests/driver/data/make_data.py has had NumPy write the arrays.
+#include <llvm/ADT/StringExtras.h>
+
 #include "frontend/fit_array.h"
 #include "tests/driver/command_line.h"
 

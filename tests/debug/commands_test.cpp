@@ -110,8 +110,8 @@ TEST_F(Debugging, EachCommandBuildsWithTheUsersToolchain) {
 TEST_F(Debugging, ProgressIsOnlyForATerminal) {
   const std::string slow = script("slow", "sleep 1.5; echo broken >&2; exit 1");
   const auto on_terminal = [&](const std::string& kind) {
-    return run_process({"env", "TERM=" + kind, "PROGRAM=" INGOT_PROGRAM, "MODEL=" + doubling, "CXX=" + slow, "script",
-                        "-qc", R"("$PROGRAM" bench "$MODEL")", "/dev/null"})
+    return run_process({"env", "TERM=" + kind, cat("PROGRAM=", INGOT_PROGRAM), "MODEL=" + doubling, "CXX=" + slow,
+                        "script", "-qc", R"("$PROGRAM" bench "$MODEL")", "/dev/null"})
         .output;
   };
   const std::string shown = on_terminal("xterm");

@@ -1,4 +1,5 @@
 // --explain and --dump-dot, and what `report` refuses. tests/report has the page itself.
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 
 #include "tests/driver/command_line.h"

@@ -53,7 +53,7 @@ Formula operator/(const Formula& a, const Formula& d) { return combine(floor_div
 Formula operator%(const Formula& a, const Formula& d) { return combine(mod(a.expr, d.expr), a, d, rest); }
 
 Formula random_divisor(std::mt19937& random) {
-  const Formula number = constant(1 + static_cast<int64_t>(random() % 12));
+  Formula number = constant(1 + static_cast<int64_t>(random() % 12));
   switch (random() % 6) {
     case 0: return variable(2);
     case 1: return variable(2) * number;
