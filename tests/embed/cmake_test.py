@@ -132,7 +132,7 @@ class Depfile(FolderTest):
     def test_a_path_that_make_cannot_take_is_refused(self) -> None:
         model = Path(shutil.copy(DIGITS, self.folder / "a\nb.onnx"))
         said = compile_model(model, self.folder / "out", "--depfile", self.folder / "m.d", status=1)
-        self.assertIn("no line break", said)
+        self.assertIn("no control character", said)
         self.assertFalse((self.folder / "out").exists())
 
 
