@@ -80,6 +80,8 @@ Arrays split(const Array& x, int axis, const Shape& lengths) {
 }
 
 Array pad(const Array& x, const Shape& before, const Shape& after, PadMode mode, const std::optional<Tensor>& fill) {
+  require(std::ssize(before) == x.rank() && std::ssize(after) == x.rank(), "the pads do not fit the axes of ",
+          *x.value());
   Shape shape;
   for (int axis = 0; axis < x.rank(); ++axis) {
     shape.push_back(before[axis] + x.size(axis) + after[axis]);

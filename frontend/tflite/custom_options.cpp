@@ -2,6 +2,8 @@
 
 #include <flatbuffers/flexbuffers.h>
 
+#include <algorithm>
+
 #include "frontend/custom/use.h"
 
 namespace ingot::frontend::tflite {
@@ -35,11 +37,13 @@ std::optional<Setting> setting_of(flexbuffers::Reference value) {
 std::optional<Settings> named_options(const OperatorDef& op) {
   Settings settings;
   if (op.custom_options.empty()) return settings;
-  const std::vector<uint8_t> bytes(op.custom_options.bytes_begin(), op.custom_options.bytes_end());
-  std::vector<uint8_t> visited;
-  if (!flexbuffers::VerifyBuffer(bytes.data(), bytes.size(), &visited) || !flexbuffers::GetRoot(bytes).IsMap())
-    return {};
-  const flexbuffers::Map map = flexbuffers::GetRoot(bytes).AsMap();
+  const size_t size = op.custom_options.size();
+  std::vector<uint8_t> bytes(size + 1), visited;  // The verifier lets a key run to the end, so a zero follows.
+  std::ranges::copy(op.custom_options.bytes(), bytes.begin());
+  if (!flexbuffers::VerifyBuffer(bytes.data(), size, &visited)) return {};
+  const flexbuffers::Reference root = flexbuffers::GetRoot(bytes.data(), size);
+  if (!root.IsMap()) return {};
+  const flexbuffers::Map map = root.AsMap();
   for (size_t k = 0; k < std::min(map.size(), map.Keys().size()); ++k)
     settings[map.Keys()[k].AsKey()] = setting_of(map.Values()[k]).value_or("(unreadable)");
   return settings;

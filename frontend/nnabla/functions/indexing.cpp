@@ -106,6 +106,7 @@ Arrays pack_sequences(Call& call) {
 /// nnabla pads with zeros, whatever the attribute `padding_value` says.
 Arrays unpack_sequences(Call& call) {
   const Array rows = call[0], batch_sizes = call.indices(1);
+  require_rank(batch_sizes, 1, "the list of batch sizes");
   const IndexExpr sequences = size_from(call.scope().integers, batch_sizes.reduce(Max, {0}), rows.size(0));
   const IndexExpr extra = max(call.integer("total_length") - batch_sizes.size(0), 0);
   const Array running = below_limits(pad(batch_sizes, {0}, {extra}), sequences);
