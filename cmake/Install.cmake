@@ -20,7 +20,8 @@ set(documents ${CMAKE_INSTALL_DATADIR}/doc/ingot)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${documents})
 install(DIRECTORY docs DESTINATION ${documents})
 # The programs hold code of these, whose licences ask that their notices go along.
-foreach(package libaec-dev libcli11-dev libeigen3-dev libflatbuffers-dev libhdf5-dev libprotobuf-dev llvm-19-dev)
+foreach(package libaec-dev libcli11-dev libeigen3-dev libflatbuffers-dev libhdf5-dev libjemalloc-dev libprotobuf-dev
+    llvm-19-dev)
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
   install(FILES ${notice} DESTINATION ${documents}/third-party RENAME ${package} OPTIONAL)
 endforeach()

@@ -17,7 +17,10 @@ file(GLOB option_sources CONFIGURE_DEPENDS options/*.cpp)
 ingot_optimize(-O0 arguments.cpp ${option_sources})
 
 add_executable(ingot main.cpp)
-target_link_libraries(ingot PRIVATE ingot_driver)
+# glibc's allocator scatters a large graph's small objects, so that each pass over them misses the caches more.
+find_library(JEMALLOC libjemalloc_pic.a REQUIRED)
+find_package(Threads REQUIRED)
+target_link_libraries(ingot PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,${JEMALLOC}> Threads::Threads ingot_driver)
 # LLVM asks for Z3, of which Ingot uses nothing.
 target_link_options(ingot PRIVATE LINKER:--as-needed)
 set_target_properties(ingot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

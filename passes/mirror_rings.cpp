@@ -40,45 +40,79 @@ Kernel repeat_rows(int ring, const Type& type, int axis, const IndexExpr& first,
   return copy_kernel({type.dtype, shape}, ring, from, ring, to);
 }
 
-void mirror(Program& program, const StateBuffers& state, const Target& target) {
-  const int ring = state.before;
-  const auto writes = [&](const Step& step) { return step.has_kernel() && step.kernel.store().buffer == ring; };
-  if (std::ranges::count_if(program.steps, writes) != 1) return;
-  const auto writer = std::ranges::find_if(program.steps, writes);
-  const Shape& stored = writer->kernel.store().access.index;
-  const auto axis = static_cast<int>(std::ranges::find_if(stored, &IndexExpr::has_symbol) - stored.begin());
-  if (axis == std::ssize(stored)) return;
-  const Type type = program.buffers[ring].type;
+/// What touches a ring.
+struct Users {
+  std::vector<Step*> readers, writers;
+  bool is_reset = false;
+};
+
+std::map<int, Users> users_of_buffers(Program& program) {
+  std::map<int, Users> users;
+  for (Step& step : program.steps) {
+    if (step.has_kernel()) users[step.kernel.store().buffer].writers.push_back(&step);
+    for (const Term& load : step.kernel.terms) {
+      if (load.kind != Kind::Load) continue;
+      std::vector<Step*>& readers = users[load.buffer].readers;
+      if (readers.empty() || readers.back() != &step) readers.push_back(&step);
+    }
+  }
+  for (const Kernel& kernel : program.reset) users[kernel.store().buffer].is_reset = true;
+  return users;
+}
+
+// Gives how many rows past the end they now read.
+int64_t unwrap_loads(const Users& users, int ring, const Type& type, int axis, const Target& target) {
   const int64_t rows = type.shape[axis].constant();
   int64_t repeated = 0;
-  for (Step& step : program.steps) {
-    for (Term& load : step.kernel.terms) {
+  for (Step* step : users.readers) {
+    for (Term& load : step->kernel.terms) {
       if (load.kind != Kind::Load || load.buffer != ring) continue;
       const IndexExpr row =
-          unwrapped(load.access.index[axis], step.kernel, rows, max_elements(type.shape) / rows < target.lanes);
+          unwrapped(load.access.index[axis], step->kernel, rows, max_elements(type.shape) / rows < target.lanes);
       if (row == load.access.index[axis] || row.range().hi >= 2 * rows) continue;
       repeated = std::max(repeated, row.range().hi + 1 - rows);
       load.access.index[axis] = row;
     }
   }
-  if (repeated == 0) return;
-  program.buffers[ring].type.shape[axis] = rows + repeated;
+  return repeated;
+}
+
+// Gives the kernel that is to follow the ring's writer.
+std::optional<Kernel> mirror(Program& program, int ring, const Users& users, const Target& target) {
+  if (users.writers.size() != 1) return {};
+  const Kernel& writer = users.writers[0]->kernel;
+  const Shape& stored = writer.store().access.index;
+  const auto axis = static_cast<int>(std::ranges::find_if(stored, &IndexExpr::has_symbol) - stored.begin());
+  if (axis == std::ssize(stored)) return {};
+  const Type type = program.buffers[ring].type;
+  const int64_t repeated = unwrap_loads(users, ring, type, axis, target);
+  if (repeated == 0) return {};
+  program.buffers[ring].type.shape[axis] = type.shape[axis] + repeated;
+  if (users.is_reset) program.reset.push_back(repeat_rows(ring, type, axis, 0, repeated));
   const IndexExpr first = stored[axis].substitute(bind('i', Shape(kMaxRank)));
   const int64_t hop = (stored[axis] - first).range().hi + 1;
-  Step step{.kernel = repeat_rows(ring, type, axis, first, clamp(repeated - first, 0, hop))};
-  step.kernel.sources = writer->kernel.sources;
-  program.steps.insert(writer + 1, std::move(step));
-  const auto fills = [&](const Kernel& kernel) { return kernel.store().buffer == ring; };
-  if (std::ranges::any_of(program.reset, fills)) program.reset.push_back(repeat_rows(ring, type, axis, 0, repeated));
+  Kernel copy = repeat_rows(ring, type, axis, first, clamp(repeated - first, 0, hop));
+  copy.sources = writer.sources;
+  return copy;
 }
 
 }  // namespace
 
 void mirror_rings(Program& program, const PipelineOptions& options) {
-  if (options.target.core != Core::Large) return;
+  if (options.target.core != Core::Large || program.states.empty()) return;
+  std::map<int, Users> users = users_of_buffers(program);
+  std::map<const Step*, Kernel> copies;  // By the writer that each follows.
   for (const StateBuffers& state : program.states) {
-    if (state.form != State::Form::Ring || state.before != state.after) continue;
-    if (admit_rewrite("repeats the first rows of a ring", {state.origin()})) mirror(program, state, options.target);
+    if (state.form != State::Form::Ring || state.before != state.after ||
+        !admit_rewrite("repeats the first rows of a ring", {state.origin()}))
+      continue;
+    if (std::optional<Kernel> copy = mirror(program, state.before, users[state.before], options.target))
+      copies[users[state.before].writers[0]] = std::move(*copy);
+  }
+  for (Step& step : std::exchange(program.steps, {})) {
+    auto copy = copies.extract(&step);
+    program.steps.push_back(std::move(step));
+    if (copy) program.steps.push_back({.kernel = std::move(copy.mapped())});
   }
 }
 

@@ -40,11 +40,6 @@ struct GraphPass {
   void (*run)(Graph&, const PipelineOptions&);
   const char* summary = nullptr;  ///< Given where the pass first runs.
   bool needed = false;
-
-  void apply(Graph& graph, const PipelineOptions& options) const {
-    run(graph, options);
-    verify(graph);
-  }
 };
 
 struct ProgramPass {
@@ -159,15 +154,20 @@ class Dumper {
   int count_ = 0;
 };
 
+// A graph of more nodes is verified before the first pass and after the last: each walk over it misses the caches.
+constexpr size_t kQuickToVerify = 1000;
+
 void transform(Graph& graph, const PipelineOptions& options, Dumper& dump) {
   verify(graph);
   dump("read", graph);
   for (const GraphPass& pass : kGraphPasses) {
     if (!pass.needed && !options.runs(pass.name)) continue;
     begin_pass(pass.name);
-    pass.apply(graph, options);
+    pass.run(graph, options);
+    if (graph.body.nodes.size() <= kQuickToVerify) verify(graph);
     dump(pass.name, graph);
   }
+  verify(graph);
 }
 
 Program plan(Program program, const PipelineOptions& options, Dumper& dump) {
@@ -269,7 +269,8 @@ std::string run_passes(Graph graph, const std::vector<std::string>& names, const
     if (pass == kGraphPasses.end()) {
       lowers = true;
     } else {
-      pass->apply(graph, options);
+      pass->run(graph, options);
+      verify(graph);
     }
   }
   if (!lowers) return print_graph(graph);

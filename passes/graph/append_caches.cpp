@@ -18,8 +18,9 @@ struct Cache {
 
 std::vector<Cache> caches_of(const Graph& graph, const Size& size) {
   std::vector<Cache> caches;
+  const PortIndex ports(graph);
   for (const State& state : graph.states) {
-    const Value before = graph.input(state.input), after = graph.output(state.output);
+    const Value before = ports.input(state.input), after = ports.output(state.output);
     const std::optional<int> axis = cache_axis(*before, *after);
     if (!axis || before->shape[*axis] != size.variable()) continue;
     caches.push_back({state, *axis, after->shape[*axis]});
@@ -31,11 +32,11 @@ std::vector<Cache> caches_of(const Graph& graph, const Size& size) {
 }
 
 // The position after the definition of the last of an expression's symbols.
-size_t known_at(const Graph& graph, const IndexExpr& expr) {
+size_t known_at(const StateEditor& editor, const IndexExpr& expr) {
+  Names symbols;
+  Access{{expr}}.collect_variables(symbols);
   size_t position = 0;
-  for (size_t k = 0; k < graph.body.nodes.size(); ++k) {
-    if (expr.uses(graph.body.nodes[k]->symbol)) position = k + 1;
-  }
+  for (const std::string& symbol : symbols) position = std::max(position, editor.readers().defined_at(symbol));
   return position;
 }
 
@@ -47,7 +48,8 @@ void keep_length(Graph& graph, const Size& size, const Cache& cache) {
     return !graph.is_state_input(name) && std::ranges::count(graph.input(name)->shape, size.variable()) > 0;
   });
   if (!still_given) std::erase_if(graph.sizes, [&](const Size& other) { return other.symbol == size.symbol; });
-  insert_nodes(graph, 0, [&](Builder& b) {
+  StateEditor editor(graph);
+  editor.insert(0, [&](Builder& b) {
     const Value kept = graph.input(length.input);
     if (still_given) {
       define_symbol(b, unused_symbol(graph, "$mismatch"), b.sub(kept, b.iota(DType::I32, {}, size.variable())), {0, 0});
@@ -55,30 +57,31 @@ void keep_length(Graph& graph, const Size& size, const Cache& cache) {
       define_symbol(b, size.symbol, kept, size.range);
     }
   });
-  insert_nodes(graph, std::max<size_t>(known_at(graph, cache.next_length), still_given ? 3 : 1), [&](Builder& b) {
+  editor.insert(known_at(editor, cache.next_length), [&](Builder& b) {
     const Value next = b.iota(DType::I32, {}, min(cache.next_length, INT32_MAX));
     define_symbol(b, unused_symbol(graph, "$length"), next, size.range);
     graph.set_output(length.output, next);
   });
+  editor.commit();
 }
 
-void give_room(Graph& graph, const Size& size, const Cache& cache) {
-  const Value before = graph.input(cache.state.input), after = graph.output(cache.state.output);
+void give_room(Graph& graph, StateEditor& editor, const Size& size, const Cache& cache) {
+  const Value before = editor.before(cache.state), after = editor.after(cache.state);
   const IndexExpr length = size.variable();
   Shape shape = before->shape;
   shape[cache.axis] = size.range.hi;
   const State room = add_part(graph, cache.state, State::Form::Cache, shape, axes_of(shape));
-  const size_t position = known_at(graph, length);
-  Tracer tracer(graph.body, before);
+  const size_t position = known_at(editor, length);
+  Tracer tracer(editor.readers(), before);
   if (at_most(length, cache.next_length) && keeps_rows(tracer, before, after, cache.axis, 0, length, 0)) {
-    return keep_in_place(graph, cache.state, room, {cache.axis, 0, length, cache.next_length - length, std::identity{}},
-                         position);
+    return editor.keep_in_place(cache.state, room, {cache.axis, 0, length, cache.next_length - length, std::identity{}},
+                                position);
   }
   Access filled{axes_of(shape)};
   filled.keep_if(cache.next_length - 1 - filled.index[cache.axis]);
   graph.set_output(room.output, Builder(graph.body).view(after, shape, filled));
-  replace_state(graph, cache.state, position,
-                [&](Builder& b) { return b.view(graph.input(room.input), before->shape, {axes_of(before->shape)}); });
+  editor.replace(cache.state, position,
+                 [&](Builder& b) { return b.view(graph.input(room.input), before->shape, {axes_of(before->shape)}); });
 }
 
 }  // namespace
@@ -86,8 +89,11 @@ void give_room(Graph& graph, const Size& size, const Cache& cache) {
 void append_caches(Graph& graph) {
   for (const Size& size : std::vector(graph.sizes)) {
     const std::vector<Cache> caches = caches_of(graph, size);
-    if (!caches.empty()) keep_length(graph, size, caches[0]);
-    for (const Cache& cache : caches) give_room(graph, size, cache);
+    if (caches.empty()) continue;
+    keep_length(graph, size, caches[0]);
+    StateEditor editor(graph);
+    for (const Cache& cache : caches) give_room(graph, editor, size, cache);
+    editor.commit();
   }
 }
 

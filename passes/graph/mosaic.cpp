@@ -89,12 +89,14 @@ Value Mosaic::build(Builder& b) const {
   return source->shape == shape && access.index == axes_of(shape) ? source : b.view(source, shape, access);
 }
 
-Tracer::Tracer(const Region& body, Value origin) : carriers_{origin} {
-  for (const auto& node : body.nodes) {
-    if (node->results.size() != 1 || std::ranges::none_of(node->inputs, [&](Value input) { return carries(input); }))
-      continue;
-    if (std::ranges::any_of(cases_of(node->result()), [&](const Case& each) { return carries(each.source); }))
-      carriers_.insert(node->result());
+Tracer::Tracer(const Readers& readers, Value origin) {
+  carriers_.insert(origin);
+  for (size_t next = 0; next < carriers_.size();) {
+    for (const Node* node : readers.of(carriers_[next++])) {
+      if (node->results.size() != 1 || carries(node->result())) continue;
+      if (std::ranges::any_of(cases_of(node->result()), [&](const Case& each) { return carries(each.source); }))
+        carriers_.insert(node->result());
+    }
   }
 }
 

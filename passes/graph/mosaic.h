@@ -2,10 +2,11 @@
 // go by this, so that the spelling of an update does not matter.
 #pragma once
 
-#include <unordered_set>
+#include <llvm/ADT/SetVector.h>
 
 #include "ir/builder.h"
 #include "ir/evaluate.h"
+#include "passes/graph/readers.h"
 
 namespace ingot {
 
@@ -26,12 +27,13 @@ struct Mosaic {
 /// Follows the nodes that only move the elements of one value about.
 class Tracer {
  public:
-  Tracer(const Region& body, Value origin);
+  Tracer(const Readers& readers, Value origin);
   /// Follows all that move elements about.
   Tracer() = default;
 
   /// Whether a value holds some of the origin's elements as they are.
   bool carries(Value value) const { return carriers_.empty() || carriers_.contains(value); }
+  llvm::ArrayRef<Value> carriers() const { return carriers_.getArrayRef(); }
   /// `value` read through `access` at `axes_of(shape)`. Only what carries the origin is taken apart.
   Mosaic trace(Value value, const Shape& shape, const Access& access);
   Mosaic trace(Value value) { return trace(value, value->shape, {axes_of(value->shape)}); }
@@ -50,7 +52,7 @@ class Tracer {
   void follow(Mosaic& box, int& budget);
   bool cut(Mosaic& box, const IndexExpr& condition, int& budget);
 
-  std::unordered_set<Value> carriers_;
+  llvm::SetVector<Value> carriers_;
   std::unordered_map<Value, std::vector<Case>> cases_;
   Constants constants_;
 };

@@ -15,10 +15,9 @@ struct Shift {
 };
 
 // A roll is a shift in either direction, so the shorter is taken.
-std::optional<Shift> shift_of(const Graph& graph, const State& state) {
-  const Value before = graph.input(state.input), after = graph.output(state.output);
-  if (const Mosaic whole = Tracer().trace(after); whole.halves.empty() && whole.source == after) return {};
-  Tracer tracer(graph.body, before);
+std::optional<Shift> shift_of(const StateEditor& editor, const State& state) {
+  const Value before = editor.before(state), after = editor.after(state);
+  Tracer tracer(editor.readers(), before);
   std::set<std::tuple<int64_t, int, int64_t>> candidates;
   for (const Mosaic& piece : tracer.trace(after).pieces()) {
     for (int axis = 0; axis < before->rank() && piece.source == before; ++axis) {
@@ -35,10 +34,10 @@ std::optional<Shift> shift_of(const Graph& graph, const State& state) {
 
 class RingMaker {
  public:
-  explicit RingMaker(Graph& graph) : graph_(graph) {}
+  RingMaker(Graph& graph, StateEditor& editor) : graph_(graph), editor_(editor) {}
 
   void make_ring(const State& state, Shift shift) {
-    Shape shape = graph_.input(state.input)->shape;
+    Shape shape = editor_.before(state)->shape;
     const int64_t length = shape[shift.axis].constant(), hop = std::abs(shift.rows);
     const int64_t blocks = ceil_div(length, hop).constant() + 1, rows = blocks * hop,
                   first_new = shift.rows > 0 ? length : -hop;
@@ -51,7 +50,7 @@ class RingMaker {
     const IndexExpr position = position_among(blocks, state);
     const State ring = add_part(graph_, state, State::Form::Ring, shape, at_start);
     const RowHistory history{shift.axis, shift.rows, first_new, hop, std::bind_front(place, position)};
-    keep_in_place(graph_, state, ring, history, positions_.size());
+    editor_.keep_in_place(state, ring, history, 0);
   }
 
  private:
@@ -60,7 +59,7 @@ class RingMaker {
     if (positions_.contains(blocks)) return positions_.at(blocks);
     const State counter = add_counter(graph_, user, State::Form::Position);
     IndexExpr& position = positions_[blocks];
-    insert_nodes(graph_, 0, [&](Builder& b) {
+    editor_.insert(0, [&](Builder& b) {
       position = define_symbol(b, unused_symbol(graph_, "$position"), graph_.input(counter.input), {0, blocks - 1});
     });
     graph_.set_output(counter.output, Builder(graph_.body).iota(DType::I32, {}, mod(position + 1, blocks)));
@@ -68,19 +67,23 @@ class RingMaker {
   }
 
   Graph& graph_;
-  std::map<int64_t, IndexExpr> positions_;  // Their symbols are the graph's first nodes.
+  StateEditor& editor_;
+  std::map<int64_t, IndexExpr> positions_;
 };
 
 }  // namespace
 
 void ring_buffers(Graph& graph) {
-  RingMaker maker(graph);
+  if (graph.states.empty()) return;
+  StateEditor editor(graph);
+  RingMaker maker(graph, editor);
   for (const State& state : std::vector(graph.states)) {
-    const Shape& shape = graph.input(state.input)->shape;
+    const Shape& shape = editor.before(state)->shape;
     if (state.form != State::Form::Plain || !is_static(shape) || max_elements(shape) > INT32_MAX) continue;
-    const std::optional<Shift> shift = shift_of(graph, state);
+    const std::optional<Shift> shift = shift_of(editor, state);
     if (shift && admit_rewrite("makes a ring of a state", {state.origin()})) maker.make_ring(state, *shift);
   }
+  editor.commit();
 }
 
 }  // namespace ingot

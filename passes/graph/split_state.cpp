@@ -12,11 +12,13 @@ namespace {
 
 class Splitter {
  public:
-  Splitter(Graph& graph, State state)
+  Splitter(Graph& graph, StateEditor& editor, State state)
       : graph_(graph),
+        editor_(editor),
         state_(std::move(state)),
-        before_(graph.input(state_.input)),
-        after_(graph.output(state_.output)),
+        before_(editor.before(state_)),
+        after_(editor.after(state_)),
+        tracer_(editor.readers(), before_),
         pieces_(Tracer().trace(after_).pieces()) {}
 
   bool run() {
@@ -35,23 +37,20 @@ class Splitter {
   }
 
  private:
-  // It goes through the whole graph, which a state that is computed in one piece has no need of.
-  Tracer& tracer() { return tracer_ ? *tracer_ : tracer_.emplace(graph_.body, before_); }
+  // Whether it is computed with, or leaves the graph by another way than as the next value.
+  bool is_used(Value carrier) const {
+    const auto computes = [&](const Node* node) {
+      return node->results.size() != 1 || !tracer_.carries(node->result());
+    };
+    return editor_.readers().results_of(carrier) > (carrier == after_ ? 1 : 0) ||
+           std::ranges::any_of(editor_.readers().of(carrier), computes);
+  }
 
-  // Those of the state that are computed with, or leave the graph by another way.
   std::vector<Mosaic> pieces_read() {
-    Values used;
-    for (size_t k = 0; k < graph_.output_names.size(); ++k) {
-      if (graph_.output_names[k] != state_.output) used.push_back(graph_.body.results[k]);
-    }
-    for (const auto& node : graph_.body.nodes) {
-      if (node->results.size() != 1 || !tracer().carries(node->result()))
-        std::ranges::copy(values_read(*node), std::back_inserter(used));
-    }
     std::vector<Mosaic> reads;
-    for (const Value value : used) {
-      if (!tracer().carries(value)) continue;
-      std::ranges::copy_if(tracer().trace(value).pieces(), std::back_inserter(reads),
+    for (const Value value : tracer_.carriers()) {
+      if (!is_used(value)) continue;
+      std::ranges::copy_if(tracer_.trace(value).pieces(), std::back_inserter(reads),
                            [&](const Mosaic& piece) { return piece.source == before_; });
     }
     return reads;
@@ -87,10 +86,10 @@ class Splitter {
       index[axis] = index[axis] + cuts[k];
       const State part = add_part(graph_, state_, State::Form::Plain, shape, index);
       b.sources = after_->node->sources;
-      graph_.set_output(part.output, tracer().trace_rows(after_, axis, cuts[k], shape[axis]).build(b));
+      graph_.set_output(part.output, tracer_.trace_rows(after_, axis, cuts[k], shape[axis]).build(b));
       parts.push_back(graph_.input(part.input));
     }
-    replace_state(graph_, state_, 0, [&](Builder& first) { return first.concat(parts, axis); });
+    editor_.replace(state_, 0, [&](Builder& first) { return first.concat(parts, axis); });
   }
 
   // A history that is stored flat has its old and new rows interleaved. They come apart once the state has the axes
@@ -112,14 +111,14 @@ class Splitter {
     // In the shape in which it is computed, the next value can be stored straight into the state.
     const Mosaic& first = pieces_[0];
     const Shape& computed = first.source->shape;
-    if (pieces_.size() == 1 && computed != first.shape && !tracer().carries(first.source) &&
+    if (pieces_.size() == 1 && computed != first.shape && !tracer_.carries(first.source) &&
         element_count(computed) == element_count(first.shape) &&
         flatten(first.access.index, computed) == flatten(axes_of(first.shape), first.shape)) {
       return computed;
     }
     std::optional<Shape> shape;
     for (const Mosaic& piece : pieces_) {
-      if (piece.source == before_ || piece.access.complexity() == 0 || !tracer().carries(piece.source)) continue;
+      if (piece.source == before_ || piece.access.complexity() == 0 || !tracer_.carries(piece.source)) continue;
       for (const IndexExpr& position : piece.access.index)
         position.for_each_atom([&](const Atom& atom) { shape = shape ? shape : unflattened(atom); });
     }
@@ -130,14 +129,14 @@ class Splitter {
     const State part =
         add_part(graph_, state_, State::Form::Plain, shape, unflatten(flatten(axes_of(shape), shape), before_->shape));
     graph_.set_output(part.output, Builder(graph_.body).reshape(after_, shape));
-    replace_state(graph_, state_, 0,
-                  [&](Builder& first) { return first.reshape(graph_.input(part.input), before_->shape); });
+    editor_.replace(state_, 0, [&](Builder& first) { return first.reshape(graph_.input(part.input), before_->shape); });
   }
 
   Graph& graph_;
+  StateEditor& editor_;
   const State state_;
   const Value before_, after_;
-  std::optional<Tracer> tracer_;
+  Tracer tracer_;
   const std::vector<Mosaic> pieces_;
 };
 
@@ -145,10 +144,12 @@ class Splitter {
 
 void split_state(Graph& graph) {
   // Each round cuts along one more axis, or changes a shape.
-  bool again = true;
+  bool again = !graph.states.empty();
   for (int round = 0; round < kMaxRank && std::exchange(again, false); ++round) {
+    StateEditor editor(graph);
     for (const State& state : std::vector(graph.states))
-      again = (state.form == State::Form::Plain && Splitter(graph, state).run()) || again;
+      again = (state.form == State::Form::Plain && Splitter(graph, editor, state).run()) || again;
+    editor.commit();
     if (again) simplify_views(graph);
   }
 }

@@ -1,5 +1,7 @@
 #include "passes/graph/states.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 
 #include "passes/graph/rewrite.h"
@@ -67,29 +69,27 @@ class Matcher {
 };
 
 // The first position at which all that a mosaic is made of has been computed.
-size_t ready_at(const Region& body, const Mosaic& mosaic, size_t earliest) {
-  std::unordered_set<const Node*> makers;
+size_t ready_at(const Readers& readers, const Mosaic& mosaic, size_t earliest) {
   Names symbols;
   for (const Mosaic& piece : mosaic.pieces()) {
-    makers.insert(piece.source->node);
+    earliest = std::max(earliest, readers.made_at(piece.source));
     piece.access.collect_variables(symbols);
     Access{piece.shape}.collect_variables(symbols);
   }
-  for (size_t k = earliest; k < body.nodes.size(); ++k) {
-    if (makers.contains(body.nodes[k].get()) || symbols.contains(body.nodes[k]->symbol)) earliest = k + 1;
-  }
+  for (const std::string& symbol : symbols) earliest = std::max(earliest, readers.defined_at(symbol));
   return earliest;
 }
 
-}  // namespace
-
-void insert_nodes(Graph& graph, size_t position, const std::function<void(Builder&)>& build) {
-  auto& nodes = graph.body.nodes;
-  const auto count = std::ssize(nodes);
-  Builder b(graph.body);
-  build(b);
-  std::rotate(nodes.begin() + std::ptrdiff_t(position), nodes.begin() + count, nodes.end());
+template <class Ports>
+void remove_ports(std::vector<std::string>& names, Ports& ports, const Names& gone) {
+  for (auto&& [name, port] : llvm::zip(names, ports)) {
+    if (gone.contains(name)) port = nullptr;
+  }
+  std::erase(ports, nullptr);
+  std::erase_if(names, [&](const std::string& name) { return gone.contains(name); });
 }
+
+}  // namespace
 
 State add_part(Graph& graph, const State& whole, State::Form form, const Shape& shape, const Shape& index) {
   const Access read{broadcast_index(index, whole.start.type().shape)};
@@ -109,21 +109,6 @@ State add_counter(Graph& graph, const State& whole, State::Form form) {
   return graph.states.back();
 }
 
-void replace_state(Graph& graph, const State& state, size_t position, const std::function<Value(Builder&)>& stand_in) {
-  const Value before = graph.input(state.input);
-  insert_nodes(graph, position, [&](Builder& b) { replace_uses(graph.body, {{before, stand_in(b)}}); });
-  const auto erase = [](std::vector<std::string>& names, auto& values, const std::string& name) {
-    const auto found = std::ranges::find(names, name);
-    values.erase(values.begin() + (found - names.begin()));
-    names.erase(found);
-  };
-  erase(graph.input_names, graph.body.arguments, state.input);
-  erase(graph.output_names, graph.body.results, state.output);
-  std::erase_if(graph.states, [&](const State& other) { return other.input == state.input; });
-  erase_nodes(graph.body, dead_nodes(graph));
-  if (Lineage* lineage = Lineage::current()) lineage->pruned(graph);
-}
-
 bool keeps_rows(Tracer& tracer, Value before, Value after, int axis, const IndexExpr& start, const IndexExpr& length,
                 const IndexExpr& shift) {
   return std::ranges::all_of(tracer.trace_rows(after, axis, start, length).pieces(), [&](const Mosaic& piece) {
@@ -132,41 +117,79 @@ bool keeps_rows(Tracer& tracer, Value before, Value after, int axis, const Index
   });
 }
 
-void keep_in_place(Graph& graph, const State& state, const State& room, const RowHistory& history, size_t position) {
-  const Value before = graph.input(state.input), after = graph.output(state.output), kept = graph.input(room.input);
+StateEditor::StateEditor(Graph& graph) : graph_(graph), readers_(graph.body), ports_(graph) {
+  for (size_t position = 0; position < graph.body.nodes.size(); ++position) ranks_.push_back(2 * position + 1);
+}
+
+void StateEditor::insert(size_t position, const std::function<void(Builder&)>& build) {
+  ranks_.resize(graph_.body.nodes.size(), SIZE_MAX);
+  Builder b(graph_.body);
+  build(b);
+  ranks_.resize(graph_.body.nodes.size(), 2 * position);
+}
+
+void StateEditor::replace(const State& state, size_t position, const std::function<Value(Builder&)>& stand_in) {
+  insert(position, [&](Builder& b) { replacements_[before(state)] = stand_in(b); });
+  inputs_gone_.insert(state.input);
+  outputs_gone_.insert(state.output);
+}
+
+void StateEditor::keep_in_place(const State& state, const State& room, const RowHistory& history, size_t position) {
+  const Value old = before(state), next = after(state), kept = before(room);
   const auto placed = [&](const Access& access) {
     return with_row(access, history.axis, history.place(access.index[history.axis]));
   };
-  Tracer tracer(graph.body, before);
-  const Mosaic fresh = tracer.trace_rows(after, history.axis, history.first_new - history.shift, history.hop);
-  const size_t ready = ready_at(graph.body, fresh, position);
-
-  // The list of nodes is made anew, with the write before its first reader.
-  Matcher matcher(tracer, before, after, history);
-  std::unordered_map<Value, Value> replacements;
-  Builder b(graph.body);
-  Value written = nullptr;
-  const auto write = [&] {
+  Tracer tracer(readers_, old);
+  const Mosaic fresh = tracer.trace_rows(next, history.axis, history.first_new - history.shift, history.hop);
+  const auto write = [&](Builder& b) {
     const Shape index = axes_of(fresh.shape);
-    b.sources = after->node ? after->node->sources : std::vector<std::string>{};
+    b.sources = next->node ? next->node->sources : std::vector<std::string>{};
     return b.scatter(ScalarOp::Replace, kept, fresh.build(b), {}, {},
                      placed(with_row({index}, history.axis, index[history.axis] + history.first_new)));
   };
-  for (auto nodes = std::exchange(graph.body.nodes, {}); auto& node : nodes) {
-    const bool may_match =
-        &node - nodes.data() >= std::ptrdiff_t(ready) && node->results.size() == 1 && tracer.carries(node->result());
-    const Node& old = *graph.body.nodes.emplace_back(std::move(node));
-    const std::optional<Access> access = may_match ? matcher.match(old.result()) : std::nullopt;
+
+  // The write goes before its first reader.
+  const size_t ready = ready_at(readers_, fresh, position);
+  Values carriers = tracer.carriers().vec();
+  std::ranges::sort(carriers, {}, [&](Value value) { return readers_.made_at(value); });
+  Matcher matcher(tracer, old, next, history);
+  Value written = nullptr;
+  for (const Value value : carriers) {
+    const bool may_match = readers_.made_at(value) > ready && !replacements_.contains(value);
+    const std::optional<Access> access = may_match ? matcher.match(value) : std::nullopt;
     if (!access) continue;
-    if (!written) written = write();
-    b.sources = old.sources;
-    replacements[old.result()] = b.view(written, old.result()->shape, placed(*access));
-    if (Lineage* lineage = Lineage::current()) lineage->replaced(old.result(), replacements[old.result()]);
+    insert(readers_.made_at(value), [&](Builder& b) {
+      if (!written) written = write(b);
+      b.sources = value->node->sources;
+      replacements_[value] = b.view(written, value->shape, placed(*access));
+    });
+    if (Lineage* lineage = Lineage::current()) lineage->replaced(value, replacements_[value]);
   }
-  graph.set_output(room.output, written ? written : write());
-  replace_uses(graph.body, replacements);
-  replace_state(graph, state, position,
-                [&](Builder& first) { return first.view(kept, before->shape, placed({axes_of(before->shape)})); });
+  Builder last(graph_.body);
+  graph_.set_output(room.output, written ? written : write(last));
+  replace(state, position, [&](Builder& b) { return b.view(kept, old->shape, placed({axes_of(old->shape)})); });
+}
+
+void StateEditor::put_in_order() {
+  auto& nodes = graph_.body.nodes;
+  ranks_.resize(nodes.size(), SIZE_MAX);
+  std::multimap<size_t, std::unique_ptr<Node>> ranked;
+  for (auto&& [rank, node] : llvm::zip(ranks_, nodes)) ranked.emplace(rank, std::move(node));
+  llvm::move(llvm::make_second_range(ranked), nodes.begin());
+}
+
+void StateEditor::remove_replaced_states() {
+  replace_uses(graph_.body, replacements_);
+  remove_ports(graph_.input_names, graph_.body.arguments, inputs_gone_);
+  remove_ports(graph_.output_names, graph_.body.results, outputs_gone_);
+  std::erase_if(graph_.states, [&](const State& state) { return inputs_gone_.contains(state.input); });
+  erase_nodes(graph_.body, dead_nodes(graph_));
+  if (Lineage* lineage = Lineage::current()) lineage->pruned(graph_);
+}
+
+void StateEditor::commit() {
+  put_in_order();
+  if (!inputs_gone_.empty()) remove_replaced_states();
 }
 
 }  // namespace ingot

@@ -148,7 +148,7 @@ class GraphGrower {
   Value convolve(Value x) {
     const frontend::Window taps = window(x);
     const int64_t channels = x->shape[1].constant(), groups = one_of<int64_t>({1, 1, channels, 2});
-    require(channels % groups == 0, "it does not fit");
+    require(channels > 0 && channels % groups == 0, "it does not fit");
     const int64_t each = groups == channels ? one_of({1, 1, 2}) : size();
     const bool transposed = pick(6) == 0;
     Shape shape = transposed ? Shape{channels, each} : Shape{groups * each, channels / groups};
