@@ -92,6 +92,8 @@ class Interface {
   std::string example_of_load() const;
   /// The inputs that are weights.
   std::vector<int> trained() const;
+  bool is_trained(int input) const;
+  std::set<int> owners_of_outputs() const;
   const Tensor& start_of(int trained) const;
   std::string start_signature() const;
   std::function<void(llvm::raw_ostream&)> start_definition() const;
@@ -113,6 +115,7 @@ class Interface {
   std::string declare(const char* result, const char* suffix, const std::string& parameters) const;
 
   const Program& program_;
+  const std::set<int> written_ = owners_of_outputs();
   const EmitOptions& options_;
   std::map<int, std::string> ports_, shapes_;
   std::map<std::string, std::string> sizes_;

@@ -70,9 +70,12 @@ int64_t Interface::arena_bytes() const {
 
 std::vector<int> Interface::trained() const {
   std::vector<int> ids = program_.inputs;
-  std::erase_if(
-      ids, [&](int id) { return !options_.gradients || !options_.gradients->weight_named(program_.buffers[id].name); });
+  std::erase_if(ids, [&](int id) { return !is_trained(id); });
   return ids;
+}
+
+bool Interface::is_trained(int input) const {
+  return options_.gradients && options_.gradients->weight_named(program_.buffers[input].name);
 }
 
 const Tensor& Interface::start_of(int trained) const {

@@ -64,8 +64,7 @@ void Interface::name_all(const Gradients* gradients) {
     return name;
   };
   for (const Size& size : program_.sizes) sizes_[size.symbol] = unique("size", size.name);
-  for (const int id : program_.inputs)
-    ports_[id] = unique(llvm::is_contained(trained(), id) ? "weight" : "in", program_.buffers[id].name);
+  for (const int id : program_.inputs) ports_[id] = unique(is_trained(id) ? "weight" : "in", program_.buffers[id].name);
   for (const int id : program_.outputs) name_output(id, unique("out", program_.buffers[id].name));
   for (const StateBuffers& state : program_.states)
     ports_[state.before] = unique("kept", state.is_counter() ? name_of(state.form) : state.origin());
@@ -95,9 +94,14 @@ std::vector<int> Interface::parameters() const {
   return ids;
 }
 
+std::set<int> Interface::owners_of_outputs() const {
+  std::set<int> owners;
+  for (const int output : program_.outputs) owners.insert(program_.owner(output));
+  return owners;
+}
+
 std::string Interface::parameter_type(int id) const {
-  const bool written = std::ranges::any_of(program_.outputs, [&](int output) { return program_.owner(output) == id; });
-  return cat(written ? "" : "const ", c_name_of(program_.buffers[id].type.dtype), "*");
+  return cat(written_.contains(id) ? "" : "const ", c_name_of(program_.buffers[id].type.dtype), "*");
 }
 
 std::string Interface::declare(const char* result, const char* suffix, const std::string& parameters) const {
@@ -122,9 +126,9 @@ std::string Interface::describe_port(int id) const {
   const std::string prefix = constant(ports_.at(id));
   Code code;
   code.line("// ",
-            buffer.is_output()                  ? "Output "
-            : llvm::is_contained(trained(), id) ? "Weight "
-                                                : "Input ",
+            buffer.is_output() ? "Output "
+            : is_trained(id)   ? "Weight "
+                               : "Input ",
             quote(buffer.name), ": ", buffer.type,
             buffer.over >= 0 && !program_.ports_in_arena ? cat(", written over ", parameter(id)) : "", ".");
   if (is_narrow(buffer.type.dtype)) code.line("// Each element holds ", describe_storage(buffer.type.dtype), ".");

@@ -1,5 +1,7 @@
 #include "ir/graph.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <array>
 
@@ -47,7 +49,7 @@ bool Graph::is_state_output(const std::string& name) const {
 Value Graph::add_state(const std::string& name, Type type, Tensor start) {
   const auto unused = [&](const std::string& wanted) {
     std::string free = wanted;
-    for (int copy = 2; std::ranges::count(input_names, free) + std::ranges::count(output_names, free) > 0; ++copy)
+    for (int copy = 2; llvm::is_contained(input_names, free) || llvm::is_contained(output_names, free); ++copy)
       free = cat(wanted, "_", copy);
     return free;
   };

@@ -5,6 +5,10 @@
 
 namespace ingot {
 
+/// Usually the very one that was last made of the same parts. A large graph has millions, but few that differ, and
+/// those then stay in the caches.
+std::shared_ptr<const Atom> shared_atom(Atom::Kind kind, Interval range, const std::string& name, const IndexExpr& left,
+                                        const IndexExpr& right);
 /// The atom as it stands, not simplified.
 IndexExpr make_atom(Atom::Kind kind, const IndexExpr& left, const IndexExpr& right);
 /// The simplified equivalent of `make_atom`.

@@ -119,7 +119,7 @@ std::string print_ir_atom(const Atom& atom) {
 
 IndexExpr make_atom(Kind kind, const IndexExpr& left, const IndexExpr& right) {
   check_formula(left, right);
-  return {1, std::make_shared<Atom>(Atom{kind, combine(kind, left.range(), right.range()), "", left, right})};
+  return {1, shared_atom(kind, combine(kind, left.range(), right.range()), "", left, right)};
 }
 
 IndexExpr apply(Kind kind, const IndexExpr& left, const IndexExpr& right) {
@@ -147,8 +147,8 @@ IndexExpr::IndexExpr(int64_t factor, std::shared_ptr<const Atom> atom) {
   }
 }
 
-IndexExpr IndexExpr::variable(std::string name, Interval range, const IndexExpr& limit) {
-  return {1, std::make_shared<Atom>(Atom{Kind::Variable, range, std::move(name), 0, limit})};
+IndexExpr IndexExpr::variable(const std::string& name, Interval range, const IndexExpr& limit) {
+  return {1, shared_atom(Kind::Variable, range, name, 0, limit)};
 }
 
 int64_t IndexExpr::constant() const {

@@ -41,7 +41,7 @@ class IndexExpr {
 
   /// A variable is known by its name. A name that starts with `$` is a symbol: one value for a whole tensor operation.
   /// `limit`, if it is not constant, is a run-time size that the variable stays below.
-  static IndexExpr variable(std::string name, Interval range, const IndexExpr& limit = 0);
+  static IndexExpr variable(const std::string& name, Interval range, const IndexExpr& limit = 0);
 
   int64_t offset() const { return offset_; }
   const std::vector<Summand>& summands() const { return summands_; }

@@ -40,21 +40,26 @@ bool mentions(const IndexExpr& position, char prefix) {
 }
 
 /// A contraction runs in vectors along the axes that it keeps, so its weights are packed along one that it sums.
-void note_summed_axes(const Node& node, std::unordered_map<Value, int>& axes) {
-  for (size_t k = 0; node.op == Op::Contract && k < 2; ++k) {
-    Value x = node.inputs[k];
-    while (made_by(x, Op::Map) && x->node->inputs[0]->shape == x->shape) x = x->node->inputs[0];
-    const Shape& index = node.accesses[k].index;
-    const auto summed = std::ranges::find_if(index, [](const IndexExpr& position) { return mentions(position, 'r'); });
-    if (summed != index.end()) axes.try_emplace(x, summed - index.begin());
-  }
+std::unordered_map<Value, int> summed_axes(const Graph& graph) {
+  std::unordered_map<Value, int> axes;
+  std::unordered_map<Value, Value> starts;  // Of chains of maps.
+  const auto start_of = [&](Value x) { return starts.contains(x) ? starts.at(x) : x; };
+  for_each_node(graph.body, [&](const Node& node) {
+    if (node.op == Op::Map && node.inputs[0]->shape == node.result()->shape)
+      starts[node.result()] = start_of(node.inputs[0]);
+    for (size_t k = 0; node.op == Op::Contract && k < 2; ++k) {
+      const Shape& index = node.accesses[k].index;
+      const auto summed =
+          std::ranges::find_if(index, [](const IndexExpr& position) { return mentions(position, 'r'); });
+      if (summed != index.end()) axes.try_emplace(start_of(node.inputs[k]), summed - index.begin());
+    }
+  });
+  return axes;
 }
 
 class Packer {
  public:
-  explicit Packer(const Graph& graph) {
-    for_each_node(graph.body, [&](const Node& node) { note_summed_axes(node, axes_); });
-  }
+  explicit Packer(const Graph& graph) : axes_(summed_axes(graph)) {}
 
   Values operator()(Builder& b, const Node& node) {
     const bool gathers = node.op == Op::Gather;

@@ -12,8 +12,8 @@ add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION _GLIBCXX_ASSERT
 set(CMAKE_BUILD_TYPE None)
 add_subdirectory(${root} ingot EXCLUDE_FROM_ALL)
 # Optimizing all of it would take ten times as long to build.
-set_source_files_properties(${root}/ir/index_expr.cpp ${root}/ir/index_division.cpp ${root}/ir/type.cpp
-  TARGET_DIRECTORY ingot_ir PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(${root}/ir/index_atoms.cpp ${root}/ir/index_division.cpp ${root}/ir/index_expr.cpp
+  ${root}/ir/type.cpp TARGET_DIRECTORY ingot_ir PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 
 # Of the driver, only what reads arrays is built.
 add_executable(fuzzer target.cpp mutate.cpp ../readers.cpp ${root}/driver/npy.cpp ${root}/driver/read_npz.cpp)
