@@ -23,8 +23,10 @@ void merge_common(Graph& graph) {
   rewrite(graph, [&](Builder& b, Node& node) -> Values {
     if (node.results.size() != 1 || !node.regions.empty()) return {};
     auto& alike = seen[hash(node)];
+    // A region that has ended is not seen again.
+    while (!alike.empty() && !b.sees(*alike.back().second)) alike.pop_back();
     for (const auto& [earlier, region] : alike) {
-      if (!b.sees(*region) || !same(*earlier, node)) continue;
+      if (!same(*earlier, node)) continue;
       if (node.op != Op::Const) merge_sources(earlier->sources, node.sources);
       return {earlier->result()};
     }
