@@ -4,7 +4,7 @@
 readonly BUILD_PACKAGES=(clang-19 cmake flatbuffers-compiler-dev g++ libarchive-dev libclang-19-dev libclang-cpp19-dev
   libcli11-dev libeigen3-dev libflatbuffers-dev libhdf5-dev libjemalloc-dev libprotobuf-dev libzstd-dev llvm-19-dev
   ninja-build protobuf-compiler zlib1g-dev)
-readonly TEST_PACKAGES=(libclang-rt-19-dev libgmock-dev libgtest-dev llvm-19-tools)
+readonly TEST_PACKAGES=(graphviz libclang-rt-19-dev libgmock-dev libgtest-dev llvm-19-tools)
 readonly ARM_PACKAGES=(gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-dev qemu-system-arm)
 readonly AARCH64_PACKAGES=(g++-aarch64-linux-gnu qemu-user)
 readonly RISCV_PACKAGES=(gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf qemu-system-misc)
