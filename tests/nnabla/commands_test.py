@@ -262,6 +262,12 @@ class Commands(CommandTest[File]):
         _, text = single("STFT", "stft_param { window_size: 2 stride: 1 fft_size: 2 as_istft_backward: true }")
         self.assert_refused(("net.protobuf", binary(str(text))), "attribute 'number 7'")
 
+    def test_batch_sizes_must_be_a_list(self) -> None:
+        for shape in [(), (2, 2)]:
+            t = Text()
+            y = t.call("PadPackedSequence", [t.input("x", [8, 3]), t.weights("sizes", shape)], "y", [4, 3, 3])
+            self.assert_refused(("net.nntxt", t.finish(y)), "the list of batch sizes")
+
     def test_missing_and_misshapen_parameters_are_named(self) -> None:
         self.assert_refused(("net.nntxt", dense()), "'fc/W' is missing", "--parameters")
         self.assert_refused(archive(("n.nntxt", dense()), ("p.h5", hdf5(name="other"))), "'fc/W' is missing")

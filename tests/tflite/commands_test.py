@@ -136,6 +136,15 @@ class Commands(CommandTest[Model | bytes]):
         m.apply("HASHTABLE", [], [])
         self.assert_refused(m, "FlexErf (a Flex", "MyLayer (a custom", "SKIP_GRAM", "accelerator", "HASHTABLE")
 
+    def test_an_option_s_name_ends_with_the_options(self) -> None:
+        m = Model([0])
+        x = m.argument("float32", [2])
+        y = m.like(x)
+        # A FlexBuffers map of one integer. No byte is zero, so its key is all of them.
+        m.apply("MyLayer", [x], [y]).customOptions = list(b"knob\x01\x05\x01\x01\x01z\x04\x02$\x01")
+        m.give(y)
+        self.assertIn(r'attribute "knob\01\05\01\01\01z\04\02$\01".', self.ingot("stub", m))
+
     def test_impossible_quantization(self) -> None:
         for scale in (0.0, -1.0, np.nan, np.inf):
             self.assert_refused(dense(Scale(scale)), "tensor 't0'", "a scale must be positive")
