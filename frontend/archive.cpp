@@ -13,6 +13,8 @@
 namespace ingot {
 namespace {
 
+constexpr size_t kMaxNameBytes = 65535;
+
 using Archive = std::unique_ptr<archive, decltype(&archive_free)>;
 
 /// libarchive takes and gives names in the thread's locale. It is UTF-8 for as long as the result lives.
@@ -45,6 +47,9 @@ la_ssize_t append_to_string(archive* /*file*/, void* text, const void* bytes, si
 }
 
 void write_entry(const Archive& file, const ZipEntry& entry) {
+  // libarchive leaks on an empty name, and overruns a buffer on one that is too long for the format.
+  require(!entry.name.empty() && entry.name.size() <= kMaxNameBytes, "a name in a zip archive has from 1 to ",
+          kMaxNameBytes, " bytes, but '", entry.name.substr(0, 40), "' has ", entry.name.size());
   const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> header(archive_entry_new(), archive_entry_free);
   archive_entry_set_pathname(header.get(), entry.name.c_str());
   archive_entry_set_mode(header.get(), AE_IFREG | 0644);

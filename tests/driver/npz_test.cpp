@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "driver/npy.h"
+#include "frontend/archive.h"
 #include "tests/driver/support.h"
 
 namespace ingot {
@@ -55,6 +56,15 @@ TEST(Npz, KeepsNamesAndOrder) {
   const std::vector<NamedTensor> read = read_npz(folder / "out.npz");
   ASSERT_THAT(names_of(read), ElementsAre("z", "/head/Conv:0", "__/a\\b=ü/", "not \uFFFD UTF-8"));
   for (size_t i = 0; i < arrays.size(); ++i) EXPECT_EQ(read[i].tensor, arrays[i].tensor);
+}
+
+TEST(Npz, RefusesANameThatIsTooLongForAnArchive) {
+  const TemporaryFolder folder;
+  const std::string longest(65531, 'a');
+  write_npz(folder / "out.npz", {{longest, counting()}});
+  EXPECT_THAT([&] { write_npz(folder / "out.npz", {{longest + "a", counting()}}); }, refuses("' has 65536"));
+  EXPECT_THAT(names_of(read_npz(folder / "out.npz")), ElementsAre(longest));
+  EXPECT_THAT([] { zip_up({{"", "bytes"}}); }, refuses("'' has 0"));
 }
 
 TEST(Npz, HoldsHalvesAsTheyAreAndOtherNarrowTypesAsStorage) {
