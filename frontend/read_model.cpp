@@ -5,6 +5,7 @@
 #include <llvm/Support/Path.h>
 
 #include "frontend/custom/library.h"
+#include "frontend/negative_sizes.h"
 #include "frontend/nnabla/decode.h"
 #include "frontend/nnabla/plan.h"
 #include "frontend/nnabla/read_nnabla.h"
@@ -134,6 +135,7 @@ Model read_any_format(const std::string& path, const ReadOptions& options) {
   } else {
     model = naming_file(path, [&] { return import_onnx(decode_file(path, std::move(file), hash), options); });
   }
+  check_for_negative_sizes(model.graph);
   model.hash = llvm::toHex(hash.final(), /*LowerCase=*/true);
   return model;
 }

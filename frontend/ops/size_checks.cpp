@@ -10,15 +10,19 @@ bool may_be_zero(const IndexExpr& value) { return value.range().lo <= 0 && value
 bool check_zero(Builder& builder, const IndexExpr& value) {
   if (value.is_constant() || !may_be_zero(value)) return value == 0;
   const auto checks_it = [&](const std::unique_ptr<Node>& node) {
-    const Node* source = node->op == Op::Symbol ? made_by(node->inputs[0], Op::Iota) : nullptr;
-    return source != nullptr && node->range == Interval{0, 0} &&
-           (source->indices[0] == value || source->indices[0] == -value);
+    const IndexExpr* zero = checked_zero(*node);
+    return zero != nullptr && (*zero == value || *zero == -value);
   };
   if (llvm::none_of(builder.region().nodes, checks_it)) builder.symbol(builder.iota(DType::I64, {}, value), {0, 0});
   return true;
 }
 
 }  // namespace
+
+const IndexExpr* checked_zero(const Node& node) {
+  const Node* source = node.op == Op::Symbol ? made_by(node.inputs[0], Op::Iota) : nullptr;
+  return source != nullptr && node.range == Interval{0, 0} ? source->indices.data() : nullptr;
+}
 
 bool check_equal(Builder& builder, const IndexExpr& a, const IndexExpr& b) { return check_zero(builder, a - b); }
 

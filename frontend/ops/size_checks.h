@@ -6,6 +6,9 @@
 
 namespace ingot::frontend {
 
+/// The formula that a node checks to be zero, if it is such a check.
+const IndexExpr* checked_zero(const Node& node);
+
 // These are false if the relation can never hold.
 
 bool check_equal(Builder& builder, const IndexExpr& a, const IndexExpr& b);

@@ -187,6 +187,23 @@ output %3 "head"
   EXPECT_EQ(read_npz(out).at(0).tensor, floats({2, 7}));
 }
 
+// Two negative sizes would multiply to a count of elements that the input does not have.
+TEST_F(Commands, RunReportsASizeThatWouldBeNegative) {
+  const std::string model = file("inner.ir", R"(ingot-ir 1
+size $n in 0..4 "n"
+input %0: f32[$n, $n] "x"
+%1: f32[$n - 2, $n - 2] = view %0[i0 + 1, i1 + 1]
+%2: f32[] = reduce add over [$n - 2, $n - 2] %1[r0, r1]
+output %2 "sum"
+)");
+  const auto run = [&](const Tensor& x) {
+    return ingot({"run", model, "--inputs", npz("in.npz", {{"x", x}}), "--outputs", out});
+  };
+  EXPECT_THAT(run(Tensor(DType::F32, {1, 1})), Ends(1, "size"));
+  ASSERT_THAT(run(tensor_of<float>(DType::F32, {3, 3}, {1, 2, 3, 4, 5, 6, 7, 8, 9})), succeeds());
+  EXPECT_EQ(read_npz(out).at(0).tensor, Tensor::scalar(DType::F32, 5));
+}
+
 TEST_F(Commands, RunGivesOneAnswerUnderAnyOptionsAndCleansUp) {
   const std::string scratch = folder / "scratch";
   make_folder(scratch);

@@ -1,4 +1,7 @@
 // Sizes that are left to run time.
+#include <llvm/ADT/STLExtras.h>
+
+#include "frontend/negative_sizes.h"
 #include "ir/evaluate.h"
 #include "tests/frontend/onnx_builder.h"
 
@@ -62,6 +65,16 @@ TEST(RunTimeSize, IsCheckedWhereItMustAgree) {
   const Model model = read_ranged(graph);
   EXPECT_THAT(call(model, {counting({4})}), is(floats({3, 8})));
   EXPECT_THROW(call(model, {counting({5})}), Error);
+}
+
+TEST(RunTimeSize, IsCheckedOnceWhereItMayBeNegative) {
+  OnnxGraph graph;
+  graph.input("x", {"1", "1", "n"}).weight("w", counting({1, 1, 2}));
+  graph.node("ConvTranspose", {"x", "w"}, {"z"}, {{"pads", Ints{2, 1}}}).node("Neg", {"z"}, {"y"});
+  Model model = read_ranged(graph);
+  frontend::check_for_negative_sizes(model.graph);
+  EXPECT_EQ(llvm::count_if(model.graph.body.nodes, [](const auto& node) { return node->op == Op::Symbol; }), 1);
+  EXPECT_THAT(call(model, {counting({1, 1, 3})}), is(floats({1, 1, 1}, {-7})));
 }
 
 TEST(RunTimeSize, IsRefusedWhereItCannotAgree) {

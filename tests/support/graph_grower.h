@@ -151,6 +151,8 @@ class GraphGrower {
     require(channels > 0 && channels % groups == 0, "it does not fit");
     const int64_t each = groups == channels ? one_of({1, 1, 2}) : size();
     const bool transposed = pick(6) == 0;
+    for (const auto& [axis, length] : llvm::zip(taps, llvm::drop_begin(x->shape, 2)))
+      require(!transposed || at_most(0, axis.covered(length)), "it does not fit");
     Shape shape = transposed ? Shape{channels, each} : Shape{groups * each, channels / groups};
     for (const IndexExpr& extent : frontend::sizes_of(taps)) shape.push_back(extent);
     require(max_elements(shape) * max_elements(x->shape) < 4'000'000 * channels, "it does not fit");
