@@ -55,11 +55,11 @@ int Access::complexity() const {
   return count;
 }
 
-IndexExpr counter(std::string name, const IndexExpr& extent) {
+IndexExpr counter(const std::string& name, const IndexExpr& extent) {
   // If the extent may be 0 or 1, the variable must stay one, or what it indexes would seem safe to read outside its
   // loop.
   const int64_t last = extent.is_constant() ? (extent - 1).offset() : std::max<int64_t>(extent.range().hi, 2) - 1;
-  return IndexExpr::variable(std::move(name), {0, last}, extent);
+  return IndexExpr::variable(name, {0, last}, extent);
 }
 
 Shape axes_of(const Shape& shape) { return counters('i', shape); }

@@ -23,7 +23,7 @@ struct Access {
 };
 
 /// A variable from 0 to `extent` - 1. With an extent of 1 it is just 0.
-IndexExpr counter(std::string name, const IndexExpr& extent);
+IndexExpr counter(const std::string& name, const IndexExpr& extent);
 /// `i0`, `i1`, ...: the position in a node's result.
 Shape axes_of(const Shape& shape);
 /// `r0`, `r1`, ...: the position in what a node reduces.

@@ -1,6 +1,8 @@
 // The steps by which random graphs grow. Each makes a float tensor of another, and throws if it does not fit that.
 #pragma once
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <numeric>
 
 #include "frontend/ops/linear_algebra.h"
