@@ -42,10 +42,12 @@ void write_output(const Arguments& arguments, const std::vector<SourceFile>& emi
   const std::vector<SourceFile> files = packaged(arguments, emitted, options);
   std::vector<std::string> paths;
   for (const SourceFile& file : files) paths.push_back(path_in(folder, file.name));
+  // It may be refused, so it comes before any folder is made.
+  const std::string depfile = arguments.depfile.empty() ? "" : print_depfile(paths);
   Replacement replacement;
   replacement.add(folder, files);
   replacement.remove_stale_sources(llvm::sys::path::parent_path(paths[0]).str(), options.name, emitted);
-  if (!arguments.depfile.empty()) replacement.add_named(arguments.depfile, print_depfile(paths));
+  if (!depfile.empty()) replacement.add_named(arguments.depfile, depfile);
   replacement.commit();
   for (const std::string& path : paths) llvm::outs() << path << '\n';
 }
