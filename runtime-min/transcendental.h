@@ -68,10 +68,10 @@ INGOT_INLINE V exp(V x) {
     const auto vanishes = x < kLowest;
     x = at_most(select(vanishes, V{}, x), splat<V>(89.0f));
     const auto n = nearest_integer(x, 1.44269502f);
-    const V fraction = reduced_expm1(x, integer_value(n)) + 1.0f;
-    // Two steps reach the subnormals and infinity.
-    const auto half = bits_of(bits_as<Like<int32_t, V>>(n) >> 1);
-    return select(vanishes, V{}, fraction * two_to_the(half) * two_to_the(n - half));
+    // Two factors, 2^(n / 2) and the rest, reach the subnormals and infinity.
+    const auto biased = n + 254U, half = biased >> 1U << 23U;
+    const V scaled = mul_add(reduced_expm1(x, integer_value(n)), bits_as<V>(half), bits_as<V>(half));
+    return select(vanishes, V{}, scaled * bits_as<V>((biased << 23U) - half));
   }
 }
 
@@ -190,10 +190,15 @@ INGOT_INLINE V erf(V x) {
 #if INGOT_LANES >= 16
     if constexpr (lanes_of<V> == 16) return with_sign_of(piecewise(size, kErfPieces), x);
 #endif
-    // 1 + ln(1 - erf(x)) / x from 0 to 4. Without the 1, its rounding would be a unit of the result.
-    const V slope = polynomial(size, -4.0711242e-05f, 0.000381025602f, -0.00125181943f, -0.000205611854f, 0.0193216391f,
-                               -0.102814384f, -0.636616528f, -0.12837922f);
-    return with_sign_of(moderate_expm1(mul_add(size, slope, neg(size))), x);
+    // Two short chains of steps run side by side, and so are quicker than one formula for the whole range.
+    // erf(x) / x - 1 from 0 to 1. With the 1, its rounding would be a unit of the result.
+    const V slope =
+        polynomial(size * size, -0.000562592351f, 0.00491627585f, -0.0267102756f, 0.112801455f, -0.37612322f, 0.128379121f);
+    // The eighth root of 1 - erf(x) from 1 to 4, fitted for the error of the result.
+    const V root = polynomial(size, 0.000149848696f, -0.00246972428f, 0.0129258353f, -0.0113735031f, -0.0614264086f,
+                              -0.145060554f, 1.0008347f);
+    const V fourth = (root * root) * (root * root);
+    return with_sign_of(select(size < 1.0f, mul_add(size, slope, size), mul_add(neg(fourth), fourth, splat<V>(1.0f))), x);
   }
 }
 
