@@ -16,6 +16,10 @@ using enum ScalarOp;
 using Kind = Term::Kind;
 using Axes = std::vector<Axis>;
 
+// A tile of narrow vectors takes one cache line from each row of the values. Many such lines, far apart, evict each
+// other.
+constexpr int64_t kStripFloats = 16, kLeastStripKeys = 256;
+
 class Attender {
  public:
   Attender(Stager& stager, const Kernel& kernel, const Attention& terms, int64_t block)
@@ -28,6 +32,22 @@ class Attender {
     }
     queries_ = {cuts.emplace_back(stager.cut(longest, block)).part()};
     narrow(kernel_, cuts);
+  }
+
+  /// Copies the values so that each strip of their features is one stretch of memory. All blocks of queries share it.
+  void keep_values_in_strips() {
+    const Names needs = kernel_.dependencies()[terms_.mix.right];
+    const auto is_feature = [&](const Axis& axis) { return needs.contains(axis.name); };
+    const auto features = llvm::find_if(kernel_.axes, is_feature);
+    if (llvm::count_if(kernel_.axes, is_feature) != 1 || !features->extent.is_constant() ||
+        features->max_extent() % kStripFloats != 0 || features->extent == kStripFloats)
+      return;
+    const Axis strips{features->name, features->max_extent() / kStripFloats},
+        within{kernel_.fresh_name('i'), kStripFloats};
+    *features = within;
+    kernel_.axes.insert(features, strips);
+    kernel_.substitute({{strips.name, strips.variable() * kStripFloats + within.variable()}});
+    keep(terms_.mix.right, stager_.allocate(joined({Axes{strips}, keys_, Axes{within}})));
   }
 
   /// Vectors run along the queries, or else along the keys, as suits a mask that has both.
@@ -89,10 +109,17 @@ std::vector<Recipe> attention_recipes(const Kernel& whole, const Program&, const
   Kernel kernel = whole;
   split_axes(kernel);
   const std::optional<Attention> terms = attention_in(kernel);
+  const IndexExpr queries = query_axis(kernel, *terms)->extent,
+                  keys = element_count(extents_of(kernel.terms[terms->mix.sum].axes));
+  // The copy would cost a single query as much as its product.
+  const bool in_strips = target.lanes < kStripFloats && keys.range().hi >= kLeastStripKeys &&
+                         (queries == keys || queries.range().lo >= 2 * panel_width(target));
   std::vector<Recipe> recipes;
   for (const bool along_queries : {true, false}) {
     recipes.emplace_back([=, block = panel_width(target)](Stager& stager) {
-      Attender(stager, kernel, *terms, block).run(along_queries);
+      Attender attender(stager, kernel, *terms, block);
+      if (in_strips) attender.keep_values_in_strips();
+      attender.run(along_queries);
     });
   }
   return recipes;

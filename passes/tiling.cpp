@@ -22,6 +22,8 @@ using Kind = Term::Kind;
 constexpr double kLatency = 4;  // Of one step of an accumulator.
 constexpr double kTileOverhead = 12;
 constexpr int64_t kPageFloats = 1024;
+// Of the first-level cache, and the cycles that 8 floats take to come from the second.
+constexpr double kNearestFloats = 8 << 10, kRefillCycles = 1.7;
 constexpr int kMaxVectors = 8, kMaxRows = 16;
 constexpr double kDearCode = 1500;   // In flash, a tile this long would be worth as much as twice the time.
 constexpr int kFloatRegisters = 20;  // Of the 32 in a microcontroller's floating-point unit.
@@ -329,6 +331,21 @@ class Tiler {
     return target_.is_microcontroller() ? 0 : count;
   }
 
+  // With 16 registers, a tile has little work to hide the wait for vectors that have left the first-level cache. Those
+  // whose steps lie a multiple of 64 floats apart can use only a quarter of it, and are not fetched ahead as well.
+  double with_refills(double cycles, const Axis& vector, double steps, double rows, double floats) const {
+    if (target_.lanes != 8 || rows == 1) return cycles;
+    const Term& sum = kernel_.terms[innermost_sum()];
+    for (const int factor : kernel_.terms[sum.operands[0]].operands) {
+      const Term& term = kernel_.terms[factor];
+      if (term.kind != Kind::Load || term.dtype != DType::F32 || !needs_[factor].contains(vector.name)) continue;
+      const int64_t apart = packed_[factor] ? 0 : distance_along(term.access.index[0], sum.axes.back());
+      if (packed_[factor] && steps * floats > kNearestFloats) cycles = std::max(cycles, floats / 8 * kRefillCycles);
+      if (static_cast<double>(apart) > floats && apart % 64 == 0 && steps * 64 > kNearestFloats) cycles += 1;
+    }
+    return cycles;
+  }
+
   // A tile along an outer axis keeps a result further from the operand whose memory it could have had.
   double spread_along(const Axis& axis) const {
     const auto inside = kernel_.axes.end() - std::ranges::find(kernel_.axes, axis) - 1;
@@ -351,8 +368,8 @@ class Tiler {
     const double others = max_points(kernel_.axes) / static_cast<double>(vector.max_extent() * row.max_extent());
     const int own = vector.name.empty() ? own_lanes(anchor_) : 0;
     const auto tile_cycles = [&](double rows, double vectors) {
-      const double reduce = own ? own_axis_cycles(anchor_, own, row.name, rows)
-                                : steps * (step_cycles(step.total(rows, vectors)) + 0.5 + 2 * stray);
+      const double each = with_refills(step_cycles(step.total(rows, vectors)), vector, steps, rows, vectors * lanes);
+      const double reduce = own ? own_axis_cycles(anchor_, own, row.name, rows) : steps * (each + 0.5 + 2 * stray);
       return reduce + blocks * cycles_of(block_end.total(rows, vectors)) + cycles_of(epilogue.total(rows, vectors)) +
              kTileOverhead;
     };

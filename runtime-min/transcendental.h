@@ -66,12 +66,12 @@ INGOT_INLINE V exp(V x) {
     }
 #endif
     const auto vanishes = x < kLowest;
-    x = at_most(select(vanishes, V{}, x), splat<V>(89.0f));
+    x = clamped(x, kLowest, 89.0f);
     const auto n = nearest_integer(x, 1.44269502f);
     // Two factors, 2^(n / 2) and the rest, reach the subnormals and infinity.
     const auto biased = n + 254U, half = biased >> 1U << 23U;
     const V scaled = mul_add(reduced_expm1(x, integer_value(n)), bits_as<V>(half), bits_as<V>(half));
-    return select(vanishes, V{}, scaled * bits_as<V>((biased << 23U) - half));
+    return scaled * select(vanishes, V{}, bits_as<V>((biased << 23U) - half));
   }
 }
 
@@ -192,13 +192,14 @@ INGOT_INLINE V erf(V x) {
 #endif
     // Two short chains of steps run side by side, and so are quicker than one formula for the whole range.
     // erf(x) / x - 1 from 0 to 1. With the 1, its rounding would be a unit of the result.
-    const V slope =
-        polynomial(size * size, -0.000562592351f, 0.00491627585f, -0.0267102756f, 0.112801455f, -0.37612322f, 0.128379121f);
+    const V slope = polynomial(size * size, -0.000562592351f, 0.00491627585f, -0.0267102756f, 0.112801455f,
+                               -0.37612322f, 0.128379121f);
     // The eighth root of 1 - erf(x) from 1 to 4, fitted for the error of the result.
     const V root = polynomial(size, 0.000149848696f, -0.00246972428f, 0.0129258353f, -0.0113735031f, -0.0614264086f,
                               -0.145060554f, 1.0008347f);
     const V fourth = (root * root) * (root * root);
-    return with_sign_of(select(size < 1.0f, mul_add(size, slope, size), mul_add(neg(fourth), fourth, splat<V>(1.0f))), x);
+    return with_sign_of(select(size < 1.0f, mul_add(size, slope, size), mul_add(neg(fourth), fourth, splat<V>(1.0f))),
+                        x);
   }
 }
 
