@@ -16,9 +16,7 @@ using enum ScalarOp;
 using Kind = Term::Kind;
 using Axes = std::vector<Axis>;
 
-// A tile of narrow vectors takes one cache line from each row of the values. Many such lines, far apart, evict each
-// other.
-constexpr int64_t kStripFloats = 16, kLeastStripKeys = 256;
+constexpr int64_t kStripFloats = 16, kLeastCopiedKeys = 256;
 
 class Attender {
  public:
@@ -39,15 +37,19 @@ class Attender {
     const Names needs = kernel_.dependencies()[terms_.mix.right];
     const auto is_feature = [&](const Axis& axis) { return needs.contains(axis.name); };
     const auto features = llvm::find_if(kernel_.axes, is_feature);
-    if (llvm::count_if(kernel_.axes, is_feature) != 1 || !features->extent.is_constant() ||
-        features->max_extent() % kStripFloats != 0 || features->extent == kStripFloats)
-      return;
-    const Axis strips{features->name, features->max_extent() / kStripFloats},
-        within{kernel_.fresh_name('i'), kStripFloats};
+    if (llvm::count_if(kernel_.axes, is_feature) != 1 || !features->extent.is_constant()) return;
+    const int64_t width = features->max_extent();
+    if (width % kStripFloats != 0 || width == kStripFloats) return;
+    const Axis strips{features->name, width / kStripFloats}, within{kernel_.fresh_name('i'), kStripFloats};
     *features = within;
     kernel_.axes.insert(features, strips);
     kernel_.substitute({{strips.name, strips.variable() * kStripFloats + within.variable()}});
     keep(terms_.mix.right, stager_.allocate(joined({Axes{strips}, keys_, Axes{within}})));
+  }
+
+  /// Copies one head's keys out from among the others'.
+  void keep_keys() {
+    keep(terms_.match.right, stager_.allocate(joined({keys_, kernel_.terms[terms_.match.sum].axes})));
   }
 
   /// Vectors run along the queries, or else along the keys, as suits a mask that has both.
@@ -96,6 +98,15 @@ class Attender {
   Axes queries_;
 };
 
+// A tile of narrow vectors takes one cache line from each row of the values, and many such lines, far apart, evict each
+// other. But the copies would cost a single query as much as its products.
+bool is_worth_copying(const Kernel& kernel, const Attention& terms, const Target& target) {
+  const IndexExpr queries = query_axis(kernel, terms)->extent;
+  const IndexExpr keys = element_count(extents_of(kernel.terms[terms.mix.sum].axes));
+  return target.lanes < kStripFloats && keys.range().hi >= kLeastCopiedKeys &&
+         (queries == keys || queries.range().lo >= 2 * panel_width(target));
+}
+
 }  // namespace
 
 std::optional<Axis> query_axis(const Kernel& kernel, const Attention& terms) {
@@ -109,16 +120,13 @@ std::vector<Recipe> attention_recipes(const Kernel& whole, const Program&, const
   Kernel kernel = whole;
   split_axes(kernel);
   const std::optional<Attention> terms = attention_in(kernel);
-  const IndexExpr queries = query_axis(kernel, *terms)->extent,
-                  keys = element_count(extents_of(kernel.terms[terms->mix.sum].axes));
-  // The copy would cost a single query as much as its product.
-  const bool in_strips = target.lanes < kStripFloats && keys.range().hi >= kLeastStripKeys &&
-                         (queries == keys || queries.range().lo >= 2 * panel_width(target));
+  const bool copies = is_worth_copying(kernel, *terms, target);
   std::vector<Recipe> recipes;
   for (const bool along_queries : {true, false}) {
     recipes.emplace_back([=, block = panel_width(target)](Stager& stager) {
       Attender attender(stager, kernel, *terms, block);
-      if (in_strips) attender.keep_values_in_strips();
+      if (copies) attender.keep_values_in_strips();
+      if (copies && along_queries) attender.keep_keys();
       attender.run(along_queries);
     });
   }

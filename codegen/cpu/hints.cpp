@@ -94,6 +94,18 @@ void prefetch_next_rows(const Term& load, const Kernel& kernel, const Scope& sco
                  terms, code);
 }
 
+// A long sum down a few columns meets a new cache line in every trip, too fast for a small tile to hide.
+void prefetch_down_columns(const Term& load, const Kernel& kernel, const Scope& scope, TermPrinter& terms, Code& code) {
+  const std::vector<Axis>& summed = kernel.terms[kernel.anchor()].axes;
+  if (scope.lanes != 8 || summed.size() > 1 || !is_plain_load(load) || load.access.uses(kernel.schedule.vector_axis))
+    return;
+  const IndexExpr& address = load.access.index[0];
+  const int64_t size = size_of(load.dtype), step = address.stride(summed[0].name).value_or(0);
+  if (address.stride(kernel.schedule.row_axis) == 1 && step * size > kLineBytes &&
+      step * size * summed[0].max_extent() >= kLeastPrefetchedBytes)
+    print_prefetch(load, (address + kRowsAhead * step + kernel.schedule.rows / 2) * size, scope, terms, code);
+}
+
 }  // namespace
 
 // Left to itself, Clang unrolls short loops around a whole tile, and then keeps all their weights on the stack.
@@ -118,6 +130,7 @@ void print_trip_hints(const Kernel& kernel, size_t level, const Scope& scope, Te
   for (const Term& load : kernel.terms) {
     prefetch_next_panel(load, kernel, scope, terms, code);
     prefetch_next_rows(load, kernel, scope, terms, code);
+    prefetch_down_columns(load, kernel, scope, terms, code);
   }
 }
 
