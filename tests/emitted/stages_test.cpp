@@ -1,4 +1,6 @@
 // Kernels that are large enough to run in stages, against the evaluator.
+#include <gmock/gmock.h>
+
 #include <numeric>
 #include <random>
 
@@ -119,6 +121,42 @@ TEST(Stages, AttentionIsAsEvaluated) { EXPECT_EQ(check_staged(seeds(5), random_l
 
 TEST(Stages, AttentionKeepsNanAndInfinity) {
   EXPECT_EQ(check_staged({0, 1}, [](uint32_t seed) { return masked_attention(900, seed == 1); }, extreme_masks), 1);
+}
+
+// Narrow vectors copy a head's keys and values once for all its blocks, and each thread has a copy of its own.
+TEST(Stages, HeadsDoNotSeeEachOthersCopies) {
+  const auto heads = [] {
+    return parse_graph(R"(ingot-ir 1
+size $n in 256..400 "n"
+input %q: f32[$n, 5, 32] "q"
+input %k: f32[$n, 5, 32] "k"
+input %v: f32[$n, 5, 32] "v"
+%s: f32[5, $n, $n] = contract over [32] %q[i1, i0, r0], %k[i2, i0, r0]
+%m: f32[5, $n, 1] = reduce max over [$n] %s[i0, i1, r0]
+%c: f32[5, $n, $n] = sub %s, %m
+%e: f32[5, $n, $n] = exp %c
+%t: f32[5, $n, 1] = reduce add over [$n] %e[i0, i1, r0]
+%p: f32[5, $n, $n] = div %e, %t
+%y: f32[5, $n, 32] = contract over [$n] %p[i0, i1, r0], %v[r0, i0, i2]
+output %y "y"
+)",
+                       "heads");
+  };
+  std::vector<EmittedModel> models;
+  for (const int threads : {1, 3}) {
+    PipelineOptions options{target_named("portable")};
+    options.target.threads = threads;
+    models.push_back(emit_model(heads(), cat("m", threads), options));
+  }
+  EXPECT_THAT(models[1].files, testing::Contains(testing::Field(&SourceFile::text, testing::HasSubstr("served["))));
+  const Harness harness(models, strict_flags());
+  for (const uint32_t seed : seeds(2)) {
+    const std::vector<Tensor> inputs = random_inputs(heads(), seed);
+    const Tensor alone = harness.run(0, inputs)[0].tensor;
+    const Comparison result = compare_tensors(alone, evaluate(heads(), inputs)[0], 2e-5);
+    EXPECT_TRUE(result.matches) << result.summary;
+    EXPECT_TRUE(harness.run(1, inputs)[0].tensor == alone);
+  }
 }
 
 // The size has the name that the outermost loop over blocks would get.
