@@ -35,7 +35,8 @@ std::vector<float> samples() {
   };
   for (const float x : {INFINITY, 0x1p-126f, 0.70710678f, 1.41421356f, 80.0f, 88.5f, 88.7228394f, 103.972f, 103.98f})
     add_around(x);
-  for (const float x : {0x1.c583a8p-3f, 0x1.c5d03p-3f, 0x1.cc388p-3f}) add_around(x);  // Hardest for `erf`.
+  // Hardest for `erf`.
+  for (const float x : {0x1.c583a8p-3f, 0x1.c5d03p-3f, 0x1.cc388p-3f, 0x1.06e4d6p+0f, 0x1.09adb4p+0f}) add_around(x);
   for (int quarters = 0; quarters <= 80; ++quarters) add_around(static_cast<float>(quarters) / 4);
   for (int halves = 1; halves < 300; halves += 2) add_around(static_cast<float>(halves) * 0.34657359f);
   for (uint64_t bits = 0; bits < 1ULL << 32; bits += 20011) all.push_back(bits_as<float>(static_cast<uint32_t>(bits)));
