@@ -63,7 +63,9 @@ add_dependencies(fuzzer_parts ingot_frontend)
 
 # Widths that this processor has run as its instructions, and the others as plain arrays.
 ingot_tests(runtime ingot_options READS_SOURCE)
-target_compile_options(runtime_tests PRIVATE -O1 -march=native)
+# On a processor with AVX10, Clang 19 warns of the features that it has itself detected.
+target_compile_options(runtime_tests PRIVATE -O1 -march=native
+                       $<$<CXX_COMPILER_ID:Clang>:-Wno-invalid-feature-combination>)
 set_target_properties(runtime_tests PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 
 # The same bounds hold where a product is rounded before it is added.
