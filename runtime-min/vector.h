@@ -98,6 +98,10 @@ using Element = decltype(first_of(V{}));
 template <class V>
 constexpr int floats_in = is_same_v<Element<V>, float> ? lanes_of<V> : 0;
 
+/// is_integer_register: whether V is one of the compiler's own vectors of integers.
+template <class V>
+constexpr bool is_integer_register = lanes_of<V> > 1 && !is_class_v<V> && is_integral_v<Element<V>>;
+
 /// splat: one value in every lane.
 template <class V, class T>
 INGOT_INLINE V splat(T value) {
@@ -240,6 +244,8 @@ INGOT_INLINE V at_least(V x, V limit) {
     return x;
   }
 #endif
+  // GCC 12 finds the instruction only where the whole choice is one expression.
+  if constexpr (is_integer_register<V>) return x < limit ? limit : x;
   return select(x < limit, limit, x);
 }
 
@@ -266,6 +272,7 @@ INGOT_INLINE V at_most(V x, V limit) {
     return x;
   }
 #endif
+  if constexpr (is_integer_register<V>) return limit < x ? limit : x;
   return select(limit < x, limit, x);
 }
 

@@ -12,15 +12,6 @@ namespace {
 
 constexpr int kPieces = 512, kLastLogistic = 255;
 
-struct Piece {
-  Array start, rise;
-};
-
-Piece piece_of(const Array& table, const Array& position) {
-  const Array start = take(table, position, 0).cast(DType::I32);
-  return {start, take(table, position + 1, 0).cast(DType::I32) - start};
-}
-
 /// In steps of 2^-16, at multiples of 1 / 24. Each is moved by half of what its straight piece misses in the middle.
 Ints logistic_samples() {
   const auto curve = [](double k) { return 65536 / (1 + std::exp(-k / 24)); };
@@ -31,11 +22,20 @@ Ints logistic_samples() {
   return samples;
 }
 
+/// Each piece's rise above its 16-bit start, so that one look-up finds both.
+Ints logistic_pieces() {
+  const Ints samples = logistic_samples();
+  Ints pieces;
+  for (int k = 0; k < kLastLogistic; ++k) pieces.push_back((samples[k + 1] - samples[k]) * 65536 + samples[k]);
+  return pieces;
+}
+
 /// The logistic function of |x|, with `bits` more bits than the table, or `beyond` past its end.
 Array logistic_of_magnitude(const Array& x, int bits, double beyond) {
   const Array size = x.map(ScalarOp::Abs), position = size >> bits;
-  const Piece piece = piece_of(integer_table(x, logistic_samples(), DType::U16), clip(position, 0, kLastLogistic - 1));
-  return where(less(position, kLastLogistic), (piece.start << bits) + (size & ((1 << bits) - 1)) * piece.rise, beyond);
+  const Array piece = take(integer_table(x, logistic_pieces(), DType::I32), clip(position, 0, kLastLogistic - 1), 0);
+  const Array start = piece & 0xFFFF, rise = piece >> 16;
+  return where(less(position, kLastLogistic), (start << bits) + (size & ((1 << bits) - 1)) * rise, beyond);
 }
 
 }  // namespace
@@ -54,8 +54,10 @@ Array interpolate(const Array& codes, Quantization from, float to_scale, const s
   }
   samples.push_back(std::round(function(last) * gain));
   const Array table = codes.with(codes.builder().constant(tensor_of(DType::I16, samples)));
-  const Piece piece = piece_of(table, ((codes >> 7) + 256) & (kPieces - 1));
-  return piece.start + ((piece.rise * (codes & 127) + 64) >> 7);
+  const Array position = ((codes >> 7) + 256) & (kPieces - 1);
+  const Array start = take(table, position, 0).cast(DType::I32);
+  const Array rise = take(table, position + 1, 0).cast(DType::I32) - start;
+  return start + ((rise * (codes & 127) + 64) >> 7);
 }
 
 Array logistic_16(const Array& x) {
