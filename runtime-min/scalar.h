@@ -75,10 +75,8 @@ template <class V>
 INGOT_INLINE V magnitude(V x) {
   if constexpr (is_unsigned_v<V>) {
     return x;
-  } else if constexpr (is_integer_register<V>) {
-    return at_least(x, neg(x));
   } else if constexpr (is_integral_v<Element<V>>) {
-    return select(x < 0, neg(x), x);
+    return at_least(x, neg(x));
   } else if constexpr (is_floating_point_v<V>) {
     return libm_fabs(x);
   } else {
